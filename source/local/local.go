@@ -1,0 +1,189 @@
+// Package local is the [source.Store] for the machine's own file systems.
+//
+// Symbolic links are followed. Only regular files can be read, since a job
+// splits its input by size and may read a part of it twice. What is written is
+// on disk, name and all, by the time that the call returns.
+package local
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"syscall"
+
+	"github.com/rddbatch/rddbatch/internal/retry"
+	"github.com/rddbatch/rddbatch/source"
+)
+
+// Store is the local file system. Its zero value is ready to use.
+type Store struct{}
+
+var _ source.Store = Store{}
+
+var errNotRegular = retry.Permanent(errors.New("a pipe, socket or device is not supported; use a regular file"))
+
+// URL returns name itself.
+func (Store) URL(name string) string { return name }
+
+// Stat describes the file or folder at name, and refuses anything else.
+func (Store) Stat(ctx context.Context, name string) (source.File, error) {
+	if err := context.Cause(ctx); err != nil {
+		return source.File{}, pathError("stat", name, err)
+	}
+	info, err := os.Stat(name)
+	if err == nil && !isFileOrFolder(info) {
+		err = errNotRegular
+	}
+	if err != nil {
+		return source.File{}, pathError("stat", name, err)
+	}
+	return describe(name, info), nil
+}
+
+// List describes the children of dir. A child that cannot be read, such as a
+// pipe or a dangling link, is listed as a file of one byte that fails to open:
+// it harms no job that ignores it, and none takes it for an empty file.
+func (Store) List(ctx context.Context, dir string) ([]source.File, error) {
+	if err := context.Cause(ctx); err != nil {
+		return nil, pathError("list", dir, err)
+	}
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		return nil, pathError("list", dir, err)
+	}
+	files := make([]source.File, 0, len(entries))
+	for _, entry := range entries {
+		if err := context.Cause(ctx); err != nil {
+			return nil, pathError("list", dir, err)
+		}
+		name := path.Join(dir, entry.Name())
+		info, err := os.Stat(name)
+		switch {
+		case err == nil && isFileOrFolder(info):
+			files = append(files, describe(name, info))
+		case err == nil || entry.Type()&fs.ModeSymlink != 0:
+			files = append(files, source.File{Path: name, Size: 1})
+		case !errors.Is(err, fs.ErrNotExist): // else it has just been deleted
+			return nil, pathError("stat", name, err)
+		}
+	}
+	return files, nil
+}
+
+// RemoveAll deletes name and all below it. It deletes links, not their targets.
+func (Store) RemoveAll(ctx context.Context, name string) error {
+	if err := context.Cause(ctx); err != nil {
+		return pathError("remove", name, err)
+	}
+	if _, err := os.Lstat(name); errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
+		return nil
+	}
+	if err := os.RemoveAll(name); err != nil {
+		return pathError("remove", name, err)
+	}
+	return pathError("remove", name, syncFolder(path.Dir(name)))
+}
+
+// MkdirAll makes the folder dir and those above it.
+func (Store) MkdirAll(ctx context.Context, dir string) error {
+	if err := context.Cause(ctx); err != nil {
+		return pathError("mkdir", dir, err)
+	}
+	return pathError("mkdir", dir, makeFolders(dir))
+}
+
+// Rename moves a file or a folder in one step, into a folder that exists. It
+// fails with fs.ErrExist if there is anything at to.
+func (Store) Rename(ctx context.Context, from, to string) error {
+	err := context.Cause(ctx)
+	if err == nil {
+		err = renameExclusive(from, to)
+	}
+	if errors.Is(err, errors.ErrUnsupported) || errors.Is(err, syscall.EINVAL) {
+		err = renameIfAbsent(from, to)
+	}
+	if err == nil {
+		err = syncFolder(path.Dir(to))
+	}
+	if err == nil && path.Dir(from) != path.Dir(to) {
+		err = syncFolder(path.Dir(from))
+	}
+	return pathError("rename "+from+" to", to, err)
+}
+
+// renameIfAbsent serves file systems, such as NFS, that cannot be told to keep
+// an existing target. It is safe only against writers that share a lock.
+func renameIfAbsent(from, to string) error {
+	if _, err := os.Lstat(to); err == nil {
+		return syscall.EEXIST
+	}
+	return syscall.Rename(from, to)
+}
+
+func makeFolders(dir string) error {
+	if info, err := os.Stat(dir); err == nil {
+		if !info.IsDir() {
+			return syscall.ENOTDIR
+		}
+		return nil
+	}
+	if parent := path.Dir(dir); parent != dir {
+		if err := makeFolders(parent); err != nil {
+			return err
+		}
+	}
+	// MkdirAll, unlike Mkdir, lets another task win the race.
+	if err := os.MkdirAll(dir, 0o777); err != nil {
+		return err
+	}
+	return syncFolder(path.Dir(dir))
+}
+
+// syncFolder makes the names in dir durable, where that can be asked for: some
+// file systems refuse, and so does a folder that may be written but not read.
+func syncFolder(dir string) error {
+	folder, err := os.Open(dir)
+	if err == nil {
+		defer folder.Close()
+		err = folder.Sync()
+	}
+	for _, cannot := range []error{fs.ErrPermission, fs.ErrNotExist, errors.ErrUnsupported, syscall.EINVAL} {
+		if errors.Is(err, cannot) {
+			return nil
+		}
+	}
+	return err
+}
+
+func isFileOrFolder(info fs.FileInfo) bool { return info.Mode().IsRegular() || info.IsDir() }
+
+func describe(name string, info fs.FileInfo) source.File {
+	file := source.File{Path: name, IsDir: info.IsDir(), ModTime: info.ModTime()}
+	if !file.IsDir {
+		file.Size = info.Size()
+		file.Version = fmt.Sprintf("%x-%x-%x", info.Sys().(*syscall.Stat_t).Ino, file.Size, file.ModTime.UnixNano())
+	}
+	return file
+}
+
+// pathError names the operation and the file once, and passes nil through.
+func pathError(op, name string, err error) error {
+	if err == nil {
+		return nil
+	}
+	if inner, ok := errors.AsType[*fs.PathError](err); ok && inner.Path == name {
+		err = inner.Err
+	}
+	if errors.Is(err, syscall.ENOTDIR) {
+		err = belowFileError{err}
+	}
+	return &fs.PathError{Op: op, Path: name, Err: err}
+}
+
+// A belowFileError makes a path below a file missing, as in the other stores.
+type belowFileError struct{ error }
+
+func (e belowFileError) Unwrap() []error { return []error{e.error, fs.ErrNotExist} }
