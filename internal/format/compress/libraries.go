@@ -1,0 +1,96 @@
+package compress
+
+import (
+	"bufio"
+	"io"
+
+	"github.com/dsnet/compress/bzip2"
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zlib"
+	"github.com/klauspost/compress/zstd"
+)
+
+// This file fits the libraries' codecs to decoder and encoder.
+
+// maxZstdWindow bounds a decoder's memory. The zstd command has the same limit.
+const maxZstdWindow = 128 << 20
+
+// must is for constructors that fail only on a bad option.
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+type gzipDecoder struct{ gzip.Reader }
+
+func newGzipDecoder() decoder { return new(gzipDecoder) }
+func newGzipEncoder() encoder { return gzip.NewWriter(nil) }
+
+func (d *gzipDecoder) Reset(r *bufio.Reader) error { return d.Reader.Reset(r) }
+
+// A zlibDecoder reads streams that are joined end to end, as Hadoop does.
+type zlibDecoder struct {
+	input  *bufio.Reader
+	stream io.Reader
+}
+
+func newZlibDecoder() decoder { return new(zlibDecoder) }
+func newZlibEncoder() encoder { return zlib.NewWriter(nil) }
+
+func (d *zlibDecoder) Reset(r *bufio.Reader) (err error) {
+	d.input = r
+	if used, ok := d.stream.(zlib.Resetter); ok {
+		return used.Reset(r, nil)
+	}
+	d.stream, err = zlib.NewReader(r)
+	return err
+}
+
+func (d *zlibDecoder) Read(p []byte) (int, error) {
+	for {
+		n, err := d.stream.Read(p)
+		if err != io.EOF {
+			return n, err
+		}
+		if _, err := d.input.Peek(1); err != nil {
+			return n, err
+		}
+		if err := d.Reset(d.input); err != nil || n > 0 {
+			return n, noEOF(err)
+		}
+	}
+}
+
+type zstdDecoder struct{ *zstd.Decoder }
+
+// With a concurrency of one, zstd starts no goroutine and so needs no Close.
+func newZstdDecoder() decoder {
+	return zstdDecoder{must(zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxZstdWindow)))}
+}
+
+func newZstdEncoder() encoder {
+	return must(zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(1<<20), zstd.WithZeroFrames(true)))
+}
+
+func (d zstdDecoder) Reset(r *bufio.Reader) error {
+	if _, err := r.Peek(1); err != nil {
+		return err // the library takes no bytes for an empty stream
+	}
+	return d.Decoder.Reset(r)
+}
+
+type bzip2Decoder struct{ *bzip2.Reader }
+
+func newBzip2Decoder() decoder { return bzip2Decoder{must(bzip2.NewReader(nil, nil))} }
+
+func (d bzip2Decoder) Reset(r *bufio.Reader) error { return d.Reader.Reset(r) }
+
+type bzip2Encoder struct{ *bzip2.Writer }
+
+func newBzip2Encoder() encoder {
+	return bzip2Encoder{must(bzip2.NewWriter(nil, &bzip2.WriterConfig{Level: bzip2.BestCompression}))}
+}
+
+func (e bzip2Encoder) Reset(w io.Writer) { _ = e.Writer.Reset(w) } // it never fails

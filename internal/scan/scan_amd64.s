@@ -1,0 +1,108 @@
+//go:build !purego
+
+#include "textflag.h"
+
+// MEMBERS sets mask to one bit for each of the 32 bytes at offset(SI). A shuffle
+// gives zero for a byte whose top bit is set, so each half of the table answers
+// only for its own 128 bytes.
+#define MEMBERS(offset, mask) \
+	VMOVDQU   offset(SI), Y0 \
+	VPXOR     Y0, Y11, Y1    \
+	VPSRLW    $4, Y0, Y2     \
+	VPSHUFB   Y0, Y8, Y0     \
+	VPSHUFB   Y1, Y9, Y1     \
+	VPAND     Y2, Y12, Y2    \
+	VPOR      Y0, Y1, Y0     \
+	VPSHUFB   Y2, Y10, Y2    \
+	VPAND     Y0, Y2, Y0     \
+	VPCMPEQB  Y0, Y2, Y0     \
+	VPMOVMSKB Y0, mask
+
+// ONE_BIT writes the index of the lowest bit of AX, or junk, and clears the bit.
+#define ONE_BIT(offset) \
+	TZCNTQ AX, BX         \
+	BLSRQ  AX, AX         \
+	ADDL   R8, BX         \
+	MOVL   BX, offset(DI)
+
+// EIGHT_BITS writes eight indexes for the low byte of AX, and keeps the real ones.
+#define EIGHT_BITS \
+	MOVBLZX   AX, BX          \
+	SHRQ      $8, AX          \
+	VPMOVZXBD (R11)(BX*8), Y0 \
+	POPCNTL   BX, BX          \
+	VPADDD    Y0, Y3, Y0      \
+	VPADDD    Y3, Y13, Y3     \
+	VMOVDQU   Y0, (DI)        \
+	LEAQ      (DI)(BX*4), DI
+
+#define BROADCAST(value, x, y) \
+	MOVQ         value, AX \
+	VMOVQ        AX, x     \
+	VPBROADCASTQ x, y
+
+// func scanVectors(nibbles *[2][16]byte, out []uint32, data []byte, base uint32, edges, before uint8) int
+TEXT ·scanVectors(SB), NOSPLIT, $0-72
+	MOVQ           nibbles+0(FP), AX
+	VBROADCASTI128 (AX), Y8
+	VBROADCASTI128 16(AX), Y9
+	BROADCAST($0x8040201008040201, X10, Y10)
+	BROADCAST($0x8080808080808080, X11, Y11)
+	BROADCAST($0x0f0f0f0f0f0f0f0f, X12, Y12)
+	BROADCAST($0x0000000800000008, X13, Y13)
+	MOVQ           out_base+8(FP), DI
+	MOVQ           data_base+32(FP), SI
+	MOVQ           data_len+40(FP), CX
+	MOVL           base+56(FP), R8
+	MOVBQZX        edges+60(FP), R9
+	NEGQ           R9                    // all ones when looking for edges
+	MOVBQZX        before+61(FP), R10
+	LEAQ           ·setBits(SB), R11
+
+next:
+	MEMBERS(0, AX)
+	MEMBERS(32, BX)
+	SHLQ $32, BX
+	ORQ  BX, AX
+
+	// An edge is a bit that differs from the one below it.
+	LEAQ (R10)(AX*2), BX
+	MOVQ AX, R10
+	SHRQ $63, R10
+	ANDQ R9, BX
+	XORQ BX, AX
+
+	// Lines are nearly always sparse and words dense, so this is predictable.
+	POPCNTQ AX, DX
+	CMPQ    DX, $4
+	JA      dense
+	ONE_BIT(0)
+	ONE_BIT(4)
+	ONE_BIT(8)
+	ONE_BIT(12)
+	LEAQ    (DI)(DX*4), DI
+	JMP     advance
+
+dense:
+	VMOVD        R8, X3
+	VPBROADCASTD X3, Y3
+	EIGHT_BITS
+	EIGHT_BITS
+	EIGHT_BITS
+	EIGHT_BITS
+	EIGHT_BITS
+	EIGHT_BITS
+	EIGHT_BITS
+	EIGHT_BITS
+
+advance:
+	ADDQ $64, SI
+	ADDL $64, R8
+	SUBQ $64, CX
+	JNZ  next
+
+	SUBQ out_base+8(FP), DI
+	SHRQ $2, DI
+	MOVQ DI, ret+64(FP)
+	VZEROUPPER
+	RET
