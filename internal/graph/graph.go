@@ -47,4 +47,7 @@ type Dependency struct {
 // partition of the dependency's parent, and the node that depends on it.
 type Shuffle struct {
 	ID ID
+
+	// Action is what the executor runs for each map task.
+	Action any
 }

@@ -97,12 +97,13 @@ func (b *Budget) trimTo(idleBytes int64) {
 }
 
 // capacityFor rounds n up to one of four sizes per doubling, so that freed
-// buffers fit later requests and at most a fifth of one is waste.
+// buffers fit later requests and little is wasted. Each is a whole number of
+// pages, also where a page is 64 KB.
 func capacityFor(n int) int {
 	const smallest = 64 << 10
 	if n <= smallest {
 		return smallest
 	}
-	step := 1 << (bits.Len(uint(n-1)) - 3)
+	step := max(smallest, 1<<(bits.Len(uint(n-1))-3))
 	return (n + step - 1) &^ (step - 1)
 }

@@ -13,18 +13,32 @@ const HugePage = 2 << 20
 // mapPages returns size bytes of fresh memory. Like make, it panics if the
 // system has none.
 func mapPages(size int) []byte {
-	buffer, err := unix.Mmap(-1, 0, size, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANON)
-	if err != nil {
-		panic(fmt.Errorf("cannot allocate %d bytes: %w", size, err))
+	if size < HugePage {
+		return mmap(size)
 	}
-	if size >= HugePage {
-		adviseHugePages(buffer)
-	}
+	// Huge pages need alignment, which not every kernel gives unasked.
+	span := mmap(size + HugePage)
+	skip := int(-uintptr(unsafe.Pointer(&span[0])) % HugePage)
+	buffer := span[skip : skip+size : skip+size]
+	unmap(span[:skip])
+	unmap(span[skip+size:])
+	adviseHugePages(buffer)
 	return buffer
 }
 
+func mmap(size int) []byte {
+	start, err := unix.MmapPtr(-1, 0, nil, uintptr(size), unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANON)
+	if err != nil {
+		panic(fmt.Errorf("cannot allocate %d bytes: %w", size, err))
+	}
+	return unsafe.Slice((*byte)(start), size)
+}
+
 func unmap(buffer []byte) {
-	if err := unix.Munmap(buffer); err != nil {
+	if len(buffer) == 0 {
+		return
+	}
+	if err := unix.MunmapPtr(unsafe.Pointer(&buffer[0]), uintptr(len(buffer))); err != nil {
 		panic(fmt.Errorf("memory: unmapping a buffer: %w", err))
 	}
 }
@@ -34,3 +48,6 @@ func As[T any](buffer []byte) []T {
 	var zero T
 	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(buffer))), len(buffer)/int(unsafe.Sizeof(zero)))
 }
+
+// InWord views a word as a T, which must hold no pointers and fit in it.
+func InWord[T any](word *uint64) *T { return (*T)(unsafe.Pointer(word)) }

@@ -1,0 +1,7 @@
+package memory
+
+// Prefetch asks the CPU to start loading buffer[offset] for each offset, so
+// that the cache misses of a batch overlap. Offsets out of range are harmless.
+//
+//go:noescape
+func Prefetch(buffer []byte, offsets []uint32)

@@ -1,0 +1,137 @@
+package shuffle
+
+// A Combiner folds the values of equal keys before they are shuffled. The table
+// keeps one word of state for each key: a small value itself, or the index of a
+// larger one that the combiner holds.
+//
+// A reader may get several partial results for one key, in the order of the
+// records that they stand for.
+type Combiner interface {
+	// Fold folds the value of record first+i of the batch into state i, for
+	// each state in turn.
+	Fold(first int, states States)
+
+	// Append appends the encoding of a state to dst.
+	Append(dst []byte, state uint64) []byte
+
+	// HeapSize returns the bytes that the combiner holds for its states.
+	HeapSize() int64
+
+	// Reset forgets all states.
+	Reset()
+}
+
+// States are the states of consecutive records. Equal keys share one.
+type States struct {
+	slots []slot
+	found []uint32
+}
+
+// Len returns the number of records.
+func (s States) Len() int { return len(s.found) }
+
+// At returns the state of record i. A fresh state is zero, and has had no value.
+func (s States) At(i int) (state *uint64, fresh bool) {
+	found := s.found[i]
+	return &s.slots[found&^freshBit].state, found >= freshBit
+}
+
+// When a full table has removed less than a fifth of its records, eight times
+// as many go straight through before it gets another try.
+const (
+	worthwhileRecords = 1.25 // for each key
+	restFactor        = 8
+)
+
+// combining is the part of a Writer that folds equal keys.
+type combining struct {
+	writer   *Writer
+	combiner Combiner
+	table    *table
+
+	records  int   // in the table
+	resting  int   // records still to pass it by
+	reserved int64 // for the combiner's heap
+	values   Batch
+}
+
+// Combine is like Write, but has c fold the values, which only c knows. Every
+// call on one writer must pass the same combiner.
+func (w *Writer) Combine(keys *Batch, c Combiner) error {
+	if w.combining == nil {
+		w.combining = &combining{writer: w, combiner: c, table: newTable(w.account, int(w.account.Share()/4))}
+	}
+	for first := 0; first < keys.Len(); first += step {
+		some := keys.Slice(first, min(first+step, keys.Len()))
+		if err := w.combining.add(first, &some); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *combining) add(first int, keys *Batch) error {
+	if c.resting > 0 {
+		c.resting -= keys.Len()
+		return c.passBy(first, keys)
+	}
+	if longBytes := c.table.hash(keys); !c.table.makeRoom(longBytes) || !c.reserveHeap() {
+		if float64(c.records) < worthwhileRecords*float64(c.table.count) {
+			c.resting = restFactor * c.records
+		}
+		if err := c.flush(); err != nil {
+			return err
+		}
+		return c.add(first, keys)
+	}
+	c.records += keys.Len()
+	c.combiner.Fold(first, c.table.lookUp(keys))
+	return nil
+}
+
+// reserveHeap counts the combiner's memory, and reports whether it may stay.
+func (c *combining) reserveHeap() bool {
+	const grain = 256 << 10
+	size := c.combiner.HeapSize()
+	if size > c.reserved {
+		c.writer.account.Reserve(size + grain - c.reserved)
+		c.reserved = size + grain
+	}
+	// Half the table's limit, as the collector needs as much again.
+	return size <= int64(c.table.limit/2) || c.table.count == 0
+}
+
+// passBy gives each record a state of its own, and writes it at once.
+func (c *combining) passBy(first int, keys *Batch) error {
+	n := keys.Len()
+	slots, found := c.table.probes[:n], c.table.found[:n]
+	for i := range slots {
+		slots[i].state, found[i] = 0, uint32(i)|freshBit
+	}
+	c.combiner.Fold(first, States{slots, found})
+	c.values.Reset()
+	for i := range slots {
+		c.values.Extend(c.combiner.Append(c.values.Data, slots[i].state))
+	}
+	c.combiner.Reset()
+	return c.writer.Write(keys, &c.values)
+}
+
+// flush moves the table's contents to the writer's buckets.
+func (c *combining) flush() error {
+	defer c.combiner.Reset()
+	c.records = 0
+	return c.table.drain(func(keys *Batch, states []uint64) error {
+		c.values.Reset()
+		for _, state := range states {
+			c.values.Extend(c.combiner.Append(c.values.Data, state))
+		}
+		return c.writer.Write(keys, &c.values)
+	})
+}
+
+func (c *combining) free() {
+	c.table.free()
+	c.writer.account.Release(c.reserved)
+	c.reserved = 0
+}

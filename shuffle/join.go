@@ -1,0 +1,113 @@
+package shuffle
+
+// A join or co-group is one shuffle with two inputs. Each value starts with a
+// byte for its side, and the right side's outputs are given to the reader first,
+// so that within a key all its values come before the left side's.
+const (
+	RightSide byte = iota
+	LeftSide
+)
+
+// CoGroups reads a partition with two sides one key at a time. The right side
+// of the key is spooled, and the left side streams past.
+type CoGroups struct {
+	groups  *Groups
+	right   *Spool
+	onLeft  bool // whether the reader is on a left value that was not handed out
+	hasLeft bool
+	err     error
+}
+
+// CoGroups returns the reader's co-groups, which must be closed. From then on,
+// move through them alone.
+func (r *Reader) CoGroups() *CoGroups { return &CoGroups{groups: r.Groups(), right: r.NewSpool()} }
+
+// NextKey moves to the next key that either side has.
+func (c *CoGroups) NextKey() bool {
+	c.right.Reset()
+	if c.err != nil || !c.groups.NextKey() {
+		return false
+	}
+	for c.onLeft = false; c.err == nil && !c.onLeft && c.groups.NextValue(); {
+		if value := c.groups.Value(); value[0] == LeftSide {
+			c.onLeft = true
+		} else {
+			c.err = c.right.Add(value[1:])
+		}
+	}
+	c.hasLeft = c.onLeft
+	return c.Err() == nil
+}
+
+// Key returns the current key, which is valid until NextKey is called.
+func (c *CoGroups) Key() []byte { return c.groups.Key() }
+
+// Has reports which sides have the current key.
+func (c *CoGroups) Has() (left, right bool) { return c.hasLeft, c.right.Len() > 0 }
+
+// NextLeft returns the key's next left value, which is valid until the next move.
+func (c *CoGroups) NextLeft() (value []byte, ok bool) {
+	if !c.onLeft && !c.groups.NextValue() {
+		return nil, false
+	}
+	c.onLeft = false
+	return c.groups.Value()[1:], true
+}
+
+// EachRight calls yield with each of the key's right values, and reports whether
+// it got to the end. It may be called many times.
+func (c *CoGroups) EachRight(yield func(value []byte) bool) bool {
+	finished, err := c.right.Each(yield)
+	if err != nil {
+		c.err = err
+	}
+	return finished
+}
+
+// Err returns the error that ended the reading, if any.
+func (c *CoGroups) Err() error {
+	if c.err != nil {
+		return c.err
+	}
+	return c.groups.reader.Err()
+}
+
+// Close frees the spool.
+func (c *CoGroups) Close() { c.right.Reset() }
+
+// A JoinKind says which values without a partner a join keeps.
+type JoinKind struct {
+	KeepLeft, KeepRight bool
+}
+
+// Join calls yield with each pair of a left and a right value that share a key,
+// until it returns false. A missing partner is nil; no other value is.
+func (r *Reader) Join(kind JoinKind, yield func(key, left, right []byte) bool) error {
+	c := r.CoGroups()
+	defer c.Close()
+	var left []byte
+	withRight := func(right []byte) bool {
+		if right == nil {
+			right = []byte{}
+		}
+		return yield(c.Key(), left, right)
+	}
+	for more := true; more && c.NextKey(); {
+		hasLeft, hasRight := c.Has()
+		if left = nil; !hasLeft {
+			more = !kind.KeepRight || c.EachRight(withRight)
+			continue
+		}
+		for more && (hasRight || kind.KeepLeft) {
+			if left, hasLeft = c.NextLeft(); !hasLeft {
+				break
+			}
+			if hasRight {
+				more = c.EachRight(withRight)
+			} else {
+				more = yield(c.Key(), left, nil)
+			}
+		}
+	}
+	return c.Err()
+}

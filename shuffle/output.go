@@ -1,0 +1,91 @@
+package shuffle
+
+import (
+	"io"
+	"sync"
+)
+
+// An Output is all that one writer wrote. Any number of readers may read it at
+// once. It holds memory or disk space until it is freed.
+type Output struct {
+	runs    []*run
+	records int64
+
+	mu        sync.Mutex
+	droppable bool
+	dropped   bool
+	holds     int
+}
+
+// Records returns the number of records in all partitions.
+func (o *Output) Records() int64 { return o.records }
+
+// Free discards the output. A reader that is still at work gets a [LostError].
+func (o *Output) Free() {
+	for _, r := range o.runs {
+		r.free()
+	}
+}
+
+// Hold keeps a droppable output from being dropped until release is called. It
+// reports false if it is too late.
+func (o *Output) Hold() (release func(), ok bool) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.dropped {
+		return nil, false
+	}
+	o.holds++
+	return func() {
+		o.mu.Lock()
+		defer o.mu.Unlock()
+		o.holds--
+	}, true
+}
+
+// drop reports whether an evicted run may be forgotten, and notes that it was.
+func (o *Output) drop() bool {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.dropped = o.dropped || o.droppable && o.holds == 0
+	return o.dropped
+}
+
+// A Manifest is the plain data with which another process reads an exported
+// output.
+type Manifest struct {
+	Buckets int
+	Records int64
+	Runs    []ManifestRun
+}
+
+// A ManifestRun describes one run of an exported output.
+type ManifestRun struct {
+	Size          int64
+	LargestRecord int
+}
+
+// Export writes the output as one file: its runs, end to end.
+func (o *Output) Export(w io.Writer) (Manifest, error) {
+	m := Manifest{Records: o.records}
+	for _, r := range o.runs {
+		size, err := r.writeTo(w)
+		if err != nil {
+			return Manifest{}, err
+		}
+		m.Buckets = r.buckets
+		m.Runs = append(m.Runs, ManifestRun{size, r.largest})
+	}
+	return m, nil
+}
+
+// Import returns an output that reads an exported file by range.
+func Import(file io.ReaderAt, m Manifest) *Output {
+	o := &Output{records: m.Records}
+	var start int64
+	for _, r := range m.Runs {
+		o.runs = append(o.runs, &run{buckets: m.Buckets, largest: r.LargestRecord, stored: io.NewSectionReader(file, start, r.Size)})
+		start += r.Size
+	}
+	return o
+}

@@ -1,0 +1,139 @@
+package shuffle
+
+import (
+	"context"
+	"math"
+
+	"github.com/rddbatch/rddbatch/internal/memory"
+	"github.com/rddbatch/rddbatch/sortpartition"
+)
+
+const (
+	entryBytes = 16
+	noLimit    = math.MaxInt64
+)
+
+// A pieceSorter cuts a stream into pieces that fit its memory, and sorts each.
+type pieceSorter struct {
+	account *memory.Account
+	spec    *Spec
+	sorter  sortpartition.Sorter
+
+	data, entries reusable
+	input         stream
+	buffer        []byte // the last piece, then what was read beyond it
+	parsed        int
+	room          int // for entries
+}
+
+func newPieceSorter(account *memory.Account, spec *Spec) *pieceSorter {
+	return &pieceSorter{account: account, spec: spec}
+}
+
+// start begins on a stream, with about limit bytes of memory.
+func (s *pieceSorter) start(input stream, limit int64) {
+	size, largest := input.size()
+	if need := size.bytes + 2*entryBytes*size.records; need > limit {
+		part := float64(limit) / float64(need)
+		size.bytes = min(size.bytes, max(int64(part*float64(size.bytes)), int64(largest)+2*blockSize))
+		size.records = int64(part*float64(size.records)) + 1
+	}
+	s.input, s.parsed, s.room = input, 0, int(size.records)
+	s.buffer = s.data.get(s.account, int(size.bytes)+sortpartition.ShortKey)[:0]
+	s.entries.get(s.account, 2*entryBytes*s.room)
+}
+
+// next returns the next sorted piece, which is valid until the one after.
+func (s *pieceSorter) next(ctx context.Context) (_ piece, last bool, err error) {
+	s.buffer = s.buffer[:copy(s.buffer, s.buffer[s.parsed:])]
+	if s.buffer, err = s.input.fill(ctx, s.buffer); err != nil {
+		return piece{}, false, err
+	}
+	space := memory.As[sortpartition.Entry](s.entries.buffer)
+	entries := s.parse(space[:s.room])
+	if s.spec.Order == ByHash {
+		for i := range entries {
+			e := &entries[i]
+			e.Rank = sortpartition.Hash(s.spec.group(s.buffer[e.Start : e.Start+e.Len]))
+		}
+		s.sorter.SortByRank(s.buffer, entries, space[s.room:])
+	} else {
+		s.sorter.SortByKey(s.buffer, entries, space[s.room:])
+	}
+	return piece{data: s.buffer, entries: entries}, len(s.input) == 0 && s.parsed == len(s.buffer), nil
+}
+
+// parse makes entries for the whole records in the buffer, while there is room.
+func (s *pieceSorter) parse(entries []sortpartition.Entry) []sortpartition.Entry {
+	data, at, n := s.buffer, 0, 0
+	for ; n < len(entries); n++ {
+		keyStart, keyEnd := field(data, at)
+		_, end := field(data, keyEnd)
+		if end > len(data) {
+			break
+		}
+		entries[n] = sortpartition.Entry{Start: uint32(keyStart), Len: uint32(keyEnd - keyStart)}
+		at = end
+	}
+	s.parsed = at
+	return entries[:n]
+}
+
+func (s *pieceSorter) free() {
+	s.data.free(s.account)
+	s.entries.free(s.account)
+}
+
+// A piece is sorted records in memory.
+type piece struct {
+	data       []byte
+	entries    []sortpartition.Entry
+	done       int
+	key, value []byte
+}
+
+// cacheBytes is the size from which a piece's records are unlikely to be cached.
+const cacheBytes = 1 << 20
+
+func (p *piece) next() bool {
+	if p.done == len(p.entries) {
+		return false
+	}
+	if p.done%prefetchAhead == 0 && len(p.data) > cacheBytes {
+		p.prefetch()
+	}
+	e := p.entries[p.done]
+	p.done++
+	start, end := field(p.data, int(e.Start+e.Len))
+	p.key, p.value = p.data[e.Start:e.Start+e.Len], p.data[start:end]
+	return true
+}
+
+const prefetchAhead = 16
+
+func (p *piece) prefetch() {
+	var offsets [2 * prefetchAhead]uint32
+	ahead := p.entries[min(p.done+prefetchAhead, len(p.entries)):min(p.done+2*prefetchAhead, len(p.entries))]
+	for i, e := range ahead {
+		offsets[2*i], offsets[2*i+1] = e.Start, e.Start+e.Len
+	}
+	memory.Prefetch(p.data, offsets[:2*len(ahead)])
+}
+
+// reusable is a buffer that is replaced only when it is too small.
+type reusable struct{ buffer []byte }
+
+// get returns at least n bytes, of arbitrary contents.
+func (r *reusable) get(account *memory.Account, n int) []byte {
+	if n > len(r.buffer) {
+		r.free(account)
+		r.buffer = account.Alloc(n)
+		r.buffer = r.buffer[:cap(r.buffer)]
+	}
+	return r.buffer
+}
+
+func (r *reusable) free(account *memory.Account) {
+	account.Free(r.buffer)
+	r.buffer = nil
+}

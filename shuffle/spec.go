@@ -1,0 +1,96 @@
+// Package shuffle moves records from the tasks that make them to the partitions
+// that own their keys, and delivers them in order, within a memory budget.
+//
+// It is a distribution sort. Each partition is cut into buckets that are small
+// enough to sort in the CPU's cache, and that lie in the order of their keys.
+//
+//  1. A [Writer] takes batches of encoded records, optionally folds equal keys
+//     in a hash table, and appends each record to its bucket.
+//  2. When its memory is full, or it is closed, the buckets become a run. A run
+//     stays in memory until the budget wants the room, and then goes to the
+//     [Disk] in compressed, checksummed blocks with an index of its buckets.
+//  3. A [Reader] takes the buckets of one partition in turn: it gathers one from
+//     every run, sorts it, and hands out its records.
+//  4. A bucket that is too large, as a hot key's is, is sorted in pieces that
+//     become runs again, and those are merged, a bounded number at a time.
+//
+// Records with equal keys always come in the order in which they were written,
+// output by output. [Groups] and [CoGroups] build on that.
+//
+// Batch, Combiner, States and the methods that write and read records serve
+// rdd.Shuffle. The rest is the engine's machinery, and may change from one
+// release to the next.
+package shuffle
+
+import "github.com/rddbatch/rddbatch/sortpartition"
+
+// A Batch is a list of keys, or of values.
+type Batch = sortpartition.Batch
+
+// An Order is the order of the records within a partition.
+type Order int
+
+const (
+	// ByHash orders by the key's hash, then by key. It is the cheapest order
+	// that brings equal keys together.
+	ByHash Order = iota
+
+	// ByKey orders by the bytes of the key.
+	ByKey
+
+	// AsWritten does not sort.
+	AsWritten
+)
+
+// A Spec is what the writers and readers of one shuffle agree on.
+type Spec struct {
+	Partitions int
+	Order      Order
+
+	// Buckets is the number of buckets in each partition; see [Buckets]. More
+	// than one needs ByHash, or ByKey with Ranges.
+	Buckets int
+
+	// Ranges, if set, places keys in place of their hash. It has a range for
+	// each bucket of each partition.
+	Ranges *sortpartition.Ranges
+
+	// Group, if set, returns the start of a key that places it and makes its
+	// group. The rest of the key orders the records within the group.
+	Group func(key []byte) []byte
+}
+
+// Sequence is the spec of a plain list of records: one partition, as written.
+var Sequence = &Spec{Partitions: 1, Buckets: 1, Order: AsWritten}
+
+const (
+	bucketBytes = 512 << 10 // with its sort entries, this fits an L2 cache
+	mostBuckets = 4096      // beyond this, the ends of the buckets do not
+)
+
+// Buckets returns the buckets to give each partition of a shuffle that moves
+// about so many bytes.
+func Buckets(partitions int, bytes int64) int {
+	return max(1, int(min(bytes/bucketBytes, mostBuckets))/partitions)
+}
+
+func (s *Spec) totalBuckets() int { return s.Partitions * s.Buckets }
+
+// sortsEarly reports whether writers sort their runs. They do when the keys'
+// distribution is unknown, so that the work is not left to few readers.
+func (s *Spec) sortsEarly() bool { return s.Order == ByKey && s.Ranges == nil }
+
+func (s *Spec) group(key []byte) []byte {
+	if s.Group == nil {
+		return key
+	}
+	return s.Group(key)
+}
+
+// rank returns the number that orders key before its bytes do.
+func (s *Spec) rank(key []byte) uint64 {
+	if s.Order == ByHash {
+		return sortpartition.Hash(s.group(key))
+	}
+	return sortpartition.Prefix(key)
+}

@@ -1,0 +1,227 @@
+package shuffle
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/rddbatch/rddbatch/internal/memory"
+	"github.com/rddbatch/rddbatch/internal/retry"
+	"github.com/rddbatch/rddbatch/sortpartition"
+)
+
+// step is how many records are placed at a time: enough for their cache misses
+// to overlap, and few enough that the work on them stays in the L1 cache.
+const step = 256
+
+const (
+	// earlySortBytes bounds a run that the writer sorts, for the sake of the cache.
+	earlySortBytes = 16 << 20
+
+	// sequenceBytes bounds the runs of a sequence, which gain nothing by size.
+	sequenceBytes = 4 << 20
+)
+
+// A Writer takes the records of one task. It is not safe for concurrent use.
+type Writer struct {
+	ctx     context.Context
+	account *memory.Account
+	disk    *Disk
+	spec    *Spec
+
+	output  *Output
+	buckets *buckets
+	limit   int // on the memory of buckets
+	places  [step]uint32
+	groups  Batch
+
+	combining *combining   // made on first use
+	sorter    *pieceSorter // likewise
+	sampling  *sampling    // only in a sampler
+}
+
+// NewWriter returns a writer that draws on the memory of ctx's task.
+func NewWriter(ctx context.Context, disk *Disk, spec *Spec) *Writer {
+	w := &Writer{ctx: ctx, account: memory.From(ctx), disk: disk, spec: spec}
+	w.output = new(Output)
+	w.buckets = newBuckets(spec.totalBuckets())
+	w.limit = int(w.account.Share() / 4)
+	if spec.sortsEarly() {
+		w.limit = min(w.limit/2, earlySortBytes)
+	} else if spec == Sequence {
+		w.limit = min(w.limit, sequenceBytes)
+	}
+	return w
+}
+
+// PreferDropping makes the output one that is dropped, not spilled, when memory
+// is short. Its readers must call [Output.Hold].
+func (w *Writer) PreferDropping() { w.output.droppable = true }
+
+// Write sends each record to the partition that owns its key. If values is nil,
+// every value is empty. The batches may be reused once it returns.
+func (w *Writer) Write(keys, values *Batch) error { return w.WriteTo(nil, keys, values) }
+
+// WriteTo is like Write, but record i goes to partitions[i].
+func (w *Writer) WriteTo(partitions []uint32, keys, values *Batch) error {
+	if w.sampling != nil {
+		w.sampling.add(w.groupsOf(keys))
+		return nil
+	}
+	for first := 0; first < keys.Len(); first += step {
+		some := keys.Slice(first, min(first+step, keys.Len()))
+		places := w.places[:some.Len()]
+		if partitions == nil {
+			w.place(&some, places)
+		} else {
+			w.placeWithin(partitions[first:], &some, places)
+		}
+		if err := w.scatter(places, &some, values, first); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// place finds the bucket of each key.
+func (w *Writer) place(keys *Batch, places []uint32) {
+	switch total := w.spec.totalBuckets(); {
+	case total == 1:
+		clear(places)
+	case w.spec.Ranges != nil:
+		w.spec.Ranges.Find(w.groupsOf(keys), places)
+	default:
+		groups := w.groupsOf(keys)
+		for i := range places {
+			places[i] = sortpartition.HashRange(sortpartition.Hash(groups.At(i)), total)
+		}
+	}
+}
+
+func (w *Writer) placeWithin(partitions []uint32, keys *Batch, places []uint32) {
+	for i := range places {
+		places[i] = partitions[i] * uint32(w.spec.Buckets)
+		if w.spec.Buckets > 1 {
+			places[i] += sortpartition.HashRange(w.spec.rank(keys.At(i)), w.spec.Buckets)
+		}
+	}
+}
+
+func (w *Writer) groupsOf(keys *Batch) *Batch {
+	if w.spec.Group == nil {
+		return keys
+	}
+	w.groups = Batch{Data: keys.Data, Bounds: w.groups.Bounds[:0]}
+	for i := range keys.Len() {
+		start := keys.Bounds[2*i]
+		w.groups.Bounds = append(w.groups.Bounds, start, start+uint32(len(w.spec.Group(keys.At(i)))))
+	}
+	return &w.groups
+}
+
+// scatter appends key i and value first+i to bucket places[i].
+func (w *Writer) scatter(places []uint32, keys, values *Batch, first int) error {
+	b := w.buckets
+	var value []byte
+	for i, bucket := range places {
+		if values != nil {
+			value = values.At(first + i)
+		}
+		b.add(w.account, bucket, keys.At(i), value)
+	}
+	return w.sealIfFull()
+}
+
+// add appends one record to a bucket.
+func (w *Writer) add(bucket uint32, key, value []byte) error {
+	w.buckets.add(w.account, bucket, key, value)
+	return w.sealIfFull()
+}
+
+func (w *Writer) sealIfFull() error {
+	if w.buckets.bytes <= w.limit {
+		return nil
+	}
+	if err := w.seal(); err != nil {
+		return err
+	}
+	w.buckets = newBuckets(w.spec.totalBuckets())
+	return nil
+}
+
+// seal makes a run of the buckets.
+func (w *Writer) seal() (err error) {
+	if w.buckets.largest > MaxRecord {
+		return retry.Permanent(fmt.Errorf("a record of %d bytes is above the limit of 1 GB", w.buckets.largest))
+	}
+	if w.buckets.nonEmpty {
+		w.buckets.finish()
+		if w.spec.sortsEarly() {
+			if err := w.sortBuckets(); err != nil {
+				return err
+			}
+		}
+		for _, c := range w.buckets.chains {
+			w.output.records += c.records
+		}
+		w.output.runs = append(w.output.runs, retain(w.account, w.disk, w.buckets, w.output.drop))
+		w.buckets = new(buckets)
+	}
+	if w.ctx.Err() != nil {
+		return context.Cause(w.ctx)
+	}
+	return w.disk.takeFailure()
+}
+
+// sortBuckets replaces the buckets with a copy in which each is sorted.
+func (w *Writer) sortBuckets() error {
+	if w.sorter == nil {
+		w.sorter = newPieceSorter(w.account, w.spec)
+	}
+	unsorted := &runReader{run: &run{memory: w.buckets, largest: w.buckets.largest}, output: -1}
+	w.buckets = newBuckets(w.spec.totalBuckets())
+	defer unsorted.memory.free(w.account)
+	for bucket := range unsorted.memory.chains {
+		segment, err := unsorted.segment(bucket)
+		if err != nil {
+			return err
+		}
+		w.sorter.start(stream{segment}, noLimit)
+		piece, _, err := w.sorter.next(w.ctx)
+		if err != nil {
+			return err
+		}
+		for piece.next() {
+			w.buckets.add(w.account, uint32(bucket), piece.key, piece.value)
+		}
+	}
+	w.buckets.finish()
+	return nil
+}
+
+// Close finishes the output and hands it to the caller.
+func (w *Writer) Close() (*Output, error) {
+	defer w.Abort()
+	if w.combining != nil {
+		if err := w.combining.flush(); err != nil {
+			return nil, err
+		}
+	}
+	if err := w.seal(); err != nil {
+		return nil, err
+	}
+	output := w.output
+	w.output = new(Output)
+	return output, nil
+}
+
+// Abort discards what was written. After Close it does nothing.
+func (w *Writer) Abort() {
+	w.output.Free()
+	w.buckets.free(w.account)
+	if w.combining != nil {
+		w.combining.free()
+	}
+	if w.sorter != nil {
+		w.sorter.free()
+	}
+}

@@ -1,0 +1,53 @@
+// Package sortpartition places and orders keys, which are plain bytes here.
+//
+// [Hash] and [Ranges] say where a key goes, a [Sorter] orders the keys in one
+// buffer, and a [Tournament] merges ordered streams. All three look at a key's
+// 64-bit rank first, which is its hash or its leading bytes, and touch the key
+// itself only on a tie. Nothing here does I/O.
+//
+// This is the engine's machinery. Programs use package rdd; the names here may
+// change from one release to the next.
+package sortpartition
+
+import "encoding/binary"
+
+// A Batch is a list of byte strings that lie in one buffer.
+type Batch struct {
+	Data []byte
+
+	// Bounds holds the start and the end in Data of each string in turn.
+	Bounds []uint32
+}
+
+// Len returns the number of strings.
+func (b *Batch) Len() int { return len(b.Bounds) / 2 }
+
+// At returns string i.
+func (b *Batch) At(i int) []byte { return b.Data[b.Bounds[2*i]:b.Bounds[2*i+1]] }
+
+// Slice returns the strings from i up to j, without copying.
+func (b *Batch) Slice(i, j int) Batch { return Batch{b.Data, b.Bounds[2*i : 2*j]} }
+
+// Append adds a copy of s.
+func (b *Batch) Append(s []byte) { b.Extend(append(b.Data, s...)) }
+
+// Extend takes b.Data with one more string appended to it.
+func (b *Batch) Extend(data []byte) {
+	b.Bounds = append(b.Bounds, uint32(len(b.Data)), uint32(len(data)))
+	b.Data = data
+}
+
+// Reset empties the batch and keeps its memory.
+func (b *Batch) Reset() { b.Data, b.Bounds = b.Data[:0], b.Bounds[:0] }
+
+// Prefix returns the first 8 bytes of key as a number, padded with zeros. A key
+// with a lesser prefix is the lesser key.
+func Prefix(key []byte) uint64 {
+	if cap(key) < 8 {
+		var padded [8]byte
+		copy(padded[:], key)
+		return binary.BigEndian.Uint64(padded[:])
+	}
+	// Reading past the end and masking spares a branch that text mispredicts.
+	return binary.BigEndian.Uint64(key[:8]) &^ (^uint64(0) >> (8 * uint(min(len(key), 8))))
+}

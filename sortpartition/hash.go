@@ -1,0 +1,56 @@
+package sortpartition
+
+import (
+	"encoding/binary"
+	"math/bits"
+
+	"github.com/zeebo/xxh3"
+)
+
+// ShortKey is the length of the longest key that fits two words.
+const ShortKey = 16
+
+// Hash returns the hash of key, which is the same in every process.
+func Hash(key []byte) uint64 {
+	if len(key) > ShortKey {
+		return xxh3.Hash(key)
+	}
+	var padded [ShortKey]byte
+	bytes := &padded
+	if cap(key) >= ShortKey {
+		bytes = (*[ShortKey]byte)(key[:ShortKey])
+	} else {
+		copy(padded[:], key)
+	}
+	low, high := Words(bytes, uint32(len(key)))
+	return HashWords(low, high, uint32(len(key)))
+}
+
+// Words returns the first n bytes, at most [ShortKey], padded with zeros.
+func Words(bytes *[ShortKey]byte, n uint32) (low, high uint64) {
+	mask := &wordMasks[n%uint32(len(wordMasks))]
+	return binary.LittleEndian.Uint64(bytes[:8]) & mask[0], binary.LittleEndian.Uint64(bytes[8:]) & mask[1]
+}
+
+// HashWords returns the [Hash] of the short key that has these [Words].
+func HashWords(low, high uint64, n uint32) uint64 {
+	a, b := bits.Mul64(low^0x9e3779b97f4a7c15, high^0xc2b2ae3d27d4eb4f)
+	a, b = bits.Mul64(a^0xd6e8feb86659fd93^uint64(n), b^0xff51afd7ed558ccd)
+	return a ^ b
+}
+
+// HashRange says in which of n equal ranges a hash lies. Taken in order, the
+// ranges are in hash order whatever n is.
+func HashRange(hash uint64, n int) uint32 {
+	index, _ := bits.Mul64(hash, uint64(n))
+	return uint32(index)
+}
+
+// wordMasks[n] keeps n bytes. Its length is a power of two, which spares the
+// bounds check.
+var wordMasks = func() (masks [2 * ShortKey][2]uint64) {
+	for n := range ShortKey + 1 {
+		masks[n] = [2]uint64{1<<(8*n) - 1, 1<<(8*max(n-8, 0)) - 1}
+	}
+	return masks
+}()
