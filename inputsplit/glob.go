@@ -20,17 +20,18 @@ const (
 	maxAlternatives = 10_000
 )
 
-// match returns the files and folders that glob names, each once, by name.
-func (l *lister) match(ctx context.Context, glob string) ([]source.File, error) {
+// match returns the files and folders that glob names from the folder base, each
+// once, by name.
+func (l *lister) match(ctx context.Context, base, glob string) ([]source.File, error) {
 	alternatives, err := expandBraces(glob)
 	if err != nil {
-		return nil, retry.Permanent(fmt.Errorf("input %s: %w", l.store.URL(glob), err))
+		return nil, retry.Permanent(fmt.Errorf("input %s: %w", l.store.URL(path.Join(base, glob)), err))
 	}
 	matches, err := gather(ctx, alternatives, func(ctx context.Context, glob string) ([]source.File, error) {
-		return l.matchBelow(ctx, "/", strings.Split(path.Clean(glob), "/"))
+		return l.matchBelow(ctx, base, strings.Split(path.Clean(glob), "/"))
 	})
 	if err == nil && len(matches) == 0 && alternatives[0] != glob {
-		return l.lookUp(ctx, glob)
+		return l.lookUp(ctx, path.Join(base, glob))
 	}
 	slices.SortFunc(matches, func(a, b source.File) int { return comparePaths(a.Path, b.Path) })
 	return slices.CompactFunc(matches, func(a, b source.File) bool { return a.Path == b.Path }), err

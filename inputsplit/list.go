@@ -73,8 +73,17 @@ func List(ctx context.Context, r source.Resolver, patterns []string, opts ListOp
 		if err != nil {
 			return nil, err
 		}
-		return (&lister{store: store, opts: opts, calls: calls}).list(ctx, glob)
+		return (&lister{store: store, opts: opts, calls: calls}).list(ctx, baseOf(r, pattern), glob)
 	})
+}
+
+// baseOf returns the leading folders that r adds to pattern, such as the working
+// directory. The user did not type them, so they are no glob.
+func baseOf(r source.Resolver, pattern string) string {
+	if r, ok := r.(interface{ Base(url string) string }); ok {
+		return r.Base(pattern)
+	}
+	return "/"
 }
 
 // gather calls expand on several items at once, and joins the results in order.
@@ -103,8 +112,8 @@ type lister struct {
 	calls chan struct{} // holds a token for each call under way
 }
 
-func (l *lister) list(ctx context.Context, glob string) ([]File, error) {
-	matches, err := l.match(ctx, glob)
+func (l *lister) list(ctx context.Context, base, glob string) ([]File, error) {
+	matches, err := l.match(ctx, base, strings.TrimPrefix(glob, base))
 	if err != nil {
 		return nil, err
 	}
