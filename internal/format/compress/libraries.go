@@ -81,11 +81,29 @@ func (d zstdDecoder) Reset(r *bufio.Reader) error {
 	return d.Decoder.Reset(r)
 }
 
-type bzip2Decoder struct{ *bzip2.Reader }
+type bzip2Decoder struct {
+	stream  *bzip2.Reader
+	drained bool
+}
 
-func newBzip2Decoder() decoder { return bzip2Decoder{must(bzip2.NewReader(nil, nil))} }
+func newBzip2Decoder() decoder { return new(bzip2Decoder) }
 
-func (d bzip2Decoder) Reset(r *bufio.Reader) error { return d.Reader.Reset(r) }
+// Reset reuses only a reader that reached its end: the library's own Reset keeps
+// unread bytes, and gives them as the start of the next stream.
+func (d *bzip2Decoder) Reset(r *bufio.Reader) (err error) {
+	if d.drained {
+		d.drained = false
+		return d.stream.Reset(r)
+	}
+	d.stream, err = bzip2.NewReader(r, nil)
+	return err
+}
+
+func (d *bzip2Decoder) Read(p []byte) (int, error) {
+	n, err := d.stream.Read(p)
+	d.drained = err == io.EOF
+	return n, err
+}
 
 type bzip2Encoder struct{ *bzip2.Writer }
 
