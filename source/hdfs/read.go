@@ -1,0 +1,253 @@
+package hdfs
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"sort"
+
+	library "github.com/colinmarc/hdfs/v2"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/rddbatch/rddbatch/internal/hadoop/wire"
+	"github.com/rddbatch/rddbatch/internal/retry"
+	"github.com/rddbatch/rddbatch/source"
+)
+
+// readBufferSize serves only small reads, which the library handles badly.
+// Larger ones go straight to the caller's buffer.
+const readBufferSize = 16 << 10
+
+var errChanged = retry.Permanent(source.ErrChanged)
+
+// Open reads a range of file. When a DataNode fails, the read goes on from
+// another replica.
+func (s *Store) Open(ctx context.Context, file source.File, offset, length int64) (io.ReadCloser, error) {
+	if offset < 0 || length < 0 {
+		return nil, s.fail("open", file.Path, retry.Permanent(fs.ErrInvalid))
+	}
+	offset = min(offset, file.Size)
+	length = min(length, file.Size-offset)
+	r := &reader{store: s, ctx: ctx, file: file, offset: offset, end: offset + length}
+	if err := s.persist(ctx, r.reopen); err != nil {
+		return nil, s.fail("open", file.Path, err)
+	}
+	return struct {
+		io.Reader
+		io.Closer
+	}{bufio.NewReaderSize(r, readBufferSize), r}, nil
+}
+
+// A reader reads a range, and opens the file again after a fault.
+type reader struct {
+	store       *Store
+	ctx         context.Context
+	file        source.File
+	offset, end int64
+	located     *locatedFile // nil after a fault
+	closed      bool
+}
+
+// reopen is the only way in which a reader moves: the library's Seek can land on
+// the wrong bytes once it has read.
+func (r *reader) reopen() error {
+	located, err := r.store.locate(r.ctx, r.file.Path, r.offset, r.end-r.offset)
+	if err != nil {
+		return err
+	}
+	if version(located.status, located.size) != r.file.Version {
+		err = errChanged
+	} else {
+		_, err = located.file.Seek(r.offset, io.SeekStart)
+	}
+	if err != nil {
+		located.close()
+		return err
+	}
+	r.located = located
+	return nil
+}
+
+func (r *reader) Read(p []byte) (int, error) {
+	switch {
+	case r.closed:
+		return 0, r.store.fail("read", r.file.Path, fs.ErrClosed)
+	case r.offset == r.end:
+		return 0, io.EOF
+	}
+	n, err := r.readOnce(p)
+	if err != nil {
+		err = r.store.persist(r.ctx, func() (err error) {
+			n, err = r.readOnce(p)
+			return err
+		})
+	}
+	return n, r.store.fail("read", r.file.Path, err)
+}
+
+func (r *reader) readOnce(p []byte) (int, error) {
+	if r.located == nil {
+		if err := r.reopen(); err != nil {
+			return 0, err
+		}
+	}
+	broken := r.located.brokenReads.Load()
+	n, err := r.located.file.Read(p)
+	if err == nil && r.located.brokenReads.Load() != broken {
+		// The library hands over a packet that was cut short without checking its checksums.
+		err = errors.New("the connection broke")
+	}
+	if err != nil {
+		err = r.located.cause(err)
+		r.release()
+		return 0, fmt.Errorf("no DataNode can serve byte %d (%w); see `hdfs fsck`", r.offset, err)
+	}
+	n = int(min(int64(n), r.end-r.offset))
+	r.offset += int64(n)
+	return n, nil
+}
+
+func (r *reader) release() {
+	if r.located != nil {
+		r.located.close()
+		r.located = nil
+	}
+}
+
+func (r *reader) Close() error {
+	r.release()
+	r.closed = true
+	return nil
+}
+
+// A locatedFile is an open file that knows the blocks of one range, and has read
+// nothing yet.
+type locatedFile struct {
+	*session
+	file   *library.FileReader
+	status *library.FileStatus
+	size   int64 // with what has been flushed to an unfinished block
+
+	offset, length    int64
+	ignoresUnfinished bool
+}
+
+func (s *Store) locate(ctx context.Context, path string, offset, length int64) (_ *locatedFile, err error) {
+	l := &locatedFile{offset: offset, length: length}
+	if l.session, err = s.newSession(ctx, l.call); err != nil {
+		return nil, err
+	}
+	if err := l.open(path); err != nil {
+		l.close()
+		return nil, err
+	}
+	return l, nil
+}
+
+func (l *locatedFile) open(path string) (err error) {
+	if l.file, err = l.client.Open(path); err != nil {
+		return l.cause(err)
+	}
+	if isFolder(l.status) {
+		return errChanged
+	}
+	err = l.fetchBlocks()
+	if remote := library.Error(nil); errors.As(err, &remote) && remote.Exception() == replicaNotFound {
+		l.ignoresUnfinished = true // the writer never began its last block
+		err = l.fetchBlocks()
+	}
+	if err != nil {
+		return err
+	}
+	// The blocks were fetched by path, and may be those of a newer file.
+	after, err := l.store.status(l.ctx, path)
+	if err != nil {
+		return err
+	}
+	if after.GetFileId() != l.status.GetFileId() {
+		return errChanged
+	}
+	l.status, l.size = after, l.measure()
+	return nil
+}
+
+const replicaNotFound = "org.apache.hadoop.hdfs.server.datanode.ReplicaNotFoundException"
+
+// fetchBlocks relies on the library doing so at the first Read, even an empty one.
+func (l *locatedFile) fetchBlocks() error {
+	if _, err := l.file.Read(nil); !errors.Is(err, io.EOF) {
+		return l.cause(err)
+	}
+	return nil
+}
+
+// measure returns the length that the library has learnt from the DataNodes,
+// which it reveals only by how far it lets us seek.
+func (l *locatedFile) measure() int64 {
+	known := int64(l.status.GetLength())
+	isPastEnd := func(extra int) bool {
+		_, err := l.file.Seek(known+int64(extra)+1, io.SeekStart)
+		return err != nil
+	}
+	if isPastEnd(0) {
+		return known
+	}
+	// The writer may have finished a block since the status was fetched.
+	return known + int64(sort.Search(2*int(l.status.GetBlocksize()), isPastEnd))
+}
+
+// Fields of GetBlockLocationsRequestProto and LocatedBlocksProto.
+const (
+	locateOffset = 2
+	locateLength = 3
+
+	locatedBlocks            = 2
+	locatedUnderConstruction = 3
+	locatedLastBlock         = 4
+)
+
+func (l *locatedFile) call(ctx context.Context, method string, request wire.Message) ([]byte, error) {
+	switch method {
+	case "getFileInfo":
+		return l.getFileInfo(ctx, request)
+	case "getBlockLocations":
+		return l.getBlockLocations(ctx, request)
+	}
+	return l.store.call(ctx, method, request)
+}
+
+// getFileInfo stops the library before it acts on a layout that we refuse.
+func (l *locatedFile) getFileInfo(ctx context.Context, request wire.Message) ([]byte, error) {
+	encoded, err := l.store.lookUp(ctx, "getFileInfo", request)
+	if err != nil {
+		return nil, err
+	}
+	l.status = &library.FileStatus{}
+	if err := proto.Unmarshal(encoded, l.status); err != nil {
+		return nil, err
+	}
+	return wire.Message{}.Bytes(responseResult, encoded), checkLayout(l.status)
+}
+
+// getBlockLocations asks for our range alone, where the library would fetch
+// every block of a huge file for each split.
+func (l *locatedFile) getBlockLocations(ctx context.Context, request wire.Message) ([]byte, error) {
+	response, err := l.store.call(ctx, "getBlockLocations", request.Uint(locateOffset, uint64(l.offset)).Uint(locateLength, uint64(l.length)))
+	if err != nil {
+		return nil, err
+	}
+	located, err := wire.Parse(response, responseResult)
+	if err != nil || !located.Bool(locatedUnderConstruction) {
+		return response, err
+	}
+	// The library takes the last block in the list for the unfinished one, but the
+	// NameNode sends that apart.
+	amendment := wire.Message{}.Bool(locatedUnderConstruction, false)
+	if last := located.Bytes(locatedLastBlock); last != nil && !l.ignoresUnfinished {
+		amendment = wire.Message{}.Bytes(locatedBlocks, last)
+	}
+	return wire.Message(response).Bytes(responseResult, amendment), nil
+}
