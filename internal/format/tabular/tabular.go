@@ -1,0 +1,91 @@
+// Package tabular says what a file format with rows and columns offers, so that
+// job files, peek, compact and the rdd library treat all of them alike.
+package tabular
+
+import (
+	"context"
+	"io"
+
+	"github.com/rddbatch/rddbatch/internal/column"
+	"github.com/rddbatch/rddbatch/source"
+)
+
+// A Format reads and writes one kind of file, with options that are already set.
+// Its errors name the file, and those that a retry cannot cure are permanent.
+type Format interface {
+	// Columns looks at the start or the footer of a file, and returns its columns
+	// in their order. Those of a text format have an Undeclared type.
+	Columns(ctx context.Context, store source.Store, file source.File) (column.Schema, error)
+
+	// Splittable reports whether a file can be read by byte ranges.
+	Splittable(file source.File) bool
+
+	// Read calls yield with the rows that a byte range owns, until it returns false.
+	Read(ctx context.Context, r Request, yield func(*column.Batch) bool) (Seam, error)
+
+	// Locate calls found for each of the rising positions that Read gave, with the
+	// row's line, or its number if the format has no lines, and its text, if any.
+	Locate(ctx context.Context, store source.Store, file source.File, positions []int64, found func(line int64, text []byte)) error
+
+	// NewWriter starts a file.
+	NewWriter(ctx context.Context, w io.Writer, schema column.Schema) (Writer, error)
+}
+
+// A Request says what to read.
+type Request struct {
+	Store          source.Store
+	File           source.File
+	Offset, Length int64
+
+	// Columns are the columns wanted, with their types. They are matched by name,
+	// and there may be none.
+	Columns column.Schema
+
+	// Present, if set, has an entry for each of Columns, which Read sets once it
+	// has met that column. One that the file lacks is read as nulls, except by a
+	// format with a header line, to which that is an error.
+	Present []bool
+
+	// Positions adds a last Int column, whose values Locate turns into lines.
+	Positions bool
+
+	// Bounds may spare reading parts of the file that no wanted row is in. The
+	// caller still filters the rows.
+	Bounds []Bound
+
+	// BadRow hears of each row that is left out because a wanted column cannot be
+	// read. An error from it ends the reading. If it is nil, any such row is an
+	// error that names its line.
+	BadRow func(position int64, reason error) error
+
+	// Exact says that a row starts at Offset and another at Offset+Length, so
+	// that nothing needs to be guessed.
+	Exact bool
+}
+
+// A Bound says that in every wanted row a column is not null, and lies between
+// two values, both included.
+type Bound struct {
+	Column int // in Request.Columns
+
+	// Limits holds the least and the greatest value. A null is no limit.
+	Limits *column.Vector
+}
+
+// A Seam says where the rows of a range started and ended, if the reader had to
+// guess the start. The guess was right if the range before it ended there.
+type Seam struct {
+	Checked    bool // whether the format needs the check at all
+	Start, End int64
+}
+
+// A Writer writes rows to one file.
+type Writer interface {
+	Write(batch *column.Batch) error
+
+	// Buffered returns about how many bytes of the file it has yet to pass on.
+	Buffered() int64
+
+	// Close ends the file, and leaves the underlying writer open.
+	Close() error
+}
