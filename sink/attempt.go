@@ -1,0 +1,262 @@
+package sink
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"path"
+	"strings"
+	"sync"
+
+	"github.com/rddbatch/rddbatch/internal/format/compress"
+	"github.com/rddbatch/rddbatch/internal/retry"
+	"github.com/rddbatch/rddbatch/sink/internal/hive"
+	"github.com/rddbatch/rddbatch/sink/internal/journal"
+	"github.com/rddbatch/rddbatch/source"
+)
+
+// longestName is the limit on a path's segment in every store.
+const longestName = 255
+
+// A Stage is where the tasks of one run write one output. It is plain data that
+// may be sent to other processes.
+type Stage struct {
+	URL         string
+	Mode        Mode
+	Compression string // for formats that compress inside their files
+	SingleFile  bool
+	Columns     []string // those to partition by
+
+	Run, Work string
+}
+
+// A Receipt lists the files of one finished attempt. It is plain data too.
+type Receipt struct {
+	URL, Run       string
+	Task           int
+	Paths, Tickets []string // paths are relative to the output
+}
+
+// An Attempt is one try of one task at writing its share of an output. Only the
+// files of attempts whose receipts are published ever appear. It is safe for
+// concurrent use, but each of its files is not.
+type Attempt struct {
+	ctx   context.Context
+	stage Stage
+	area  journal.Stage
+	codec *compress.Codec
+	task  int
+
+	mu    sync.Mutex
+	uses  map[string]int // of each path
+	open  map[*file]bool
+	files []journal.File
+	err   error // the first failure to write
+	ended bool
+}
+
+// Open starts an attempt at the task of the given number. ctx covers all of it.
+func (s Stage) Open(ctx context.Context, resolver source.Resolver, task int) (*Attempt, error) {
+	codec, err := compress.ByName(s.Compression)
+	if err != nil {
+		return nil, err
+	}
+	output, err := journal.Resolve(ctx, resolver, s.URL)
+	if err != nil {
+		return nil, err
+	}
+	area := journal.Stage{Output: output, Run: s.Run, Work: s.Work}
+	return &Attempt{ctx: ctx, stage: s, area: area, codec: codec, task: task, uses: map[string]int{}, open: map[*file]bool{}}, nil
+}
+
+// Create starts a file such as "part-00003.csv", in the partition that has the
+// given value for each column ("" is null). It compresses what is written, adds
+// the codec's suffix and, under [Append], makes the name unique.
+//
+// A file costs nothing once it is closed. A task that meets many partitions
+// sorts its rows by them, or closes a file and later creates the same name again,
+// which gives the next in name order: part-00003_0001.csv.
+func (a *Attempt) Create(name string, partition ...string) (io.WriteCloser, error) {
+	return a.create(name, partition, a.codec)
+}
+
+// CreateRaw is like Create, but stores the bytes as they are. It suits formats
+// that compress inside, and side files, whose names may include folders.
+func (a *Attempt) CreateRaw(name string, partition ...string) (io.WriteCloser, error) {
+	return a.create(name, partition, nil)
+}
+
+func (a *Attempt) create(name string, partition []string, codec *compress.Codec) (io.WriteCloser, error) {
+	if codec != nil {
+		name += codec.Suffix
+	}
+	name, err := a.place(name, partition)
+	if err != nil {
+		return nil, retry.Permanent(fmt.Errorf("output %s: %w", a.stage.URL, err))
+	}
+	staged, err := a.area.Create(a.ctx, journal.Name(name))
+	if err != nil {
+		return nil, err
+	}
+	f := &file{attempt: a, staged: staged, top: staged}
+	if codec != nil {
+		f.encoder = codec.NewWriter(staged)
+		f.top = f.encoder
+	}
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.open[f] = true
+	return f, nil
+}
+
+// place returns the path of a new file, relative to the output.
+func (a *Attempt) place(name string, partition []string) (string, error) {
+	switch {
+	case !fs.ValidPath(strings.ToValidUTF8(name, "?")) || name == journal.Itself || name == journal.Marker:
+		return "", fmt.Errorf("%q cannot name a file of an output", name)
+	case len(partition) != len(a.stage.Columns):
+		return "", fmt.Errorf("%d partition values for %d columns", len(partition), len(a.stage.Columns))
+	case a.stage.SingleFile:
+		return journal.Itself, nil
+	}
+	dir := ""
+	for i, value := range partition {
+		folder := hive.Folder(a.stage.Columns[i], value)
+		if len(folder) > longestName {
+			return "", fmt.Errorf("the partition %.40q... is too long for the name of a folder", folder)
+		}
+		dir = path.Join(dir, folder)
+	}
+	dir, name = path.Split(path.Join(dir, name))
+	if a.stage.Mode == Append {
+		name = withRun(name, a.stage.Run)
+	}
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.ended {
+		return "", fs.ErrClosed
+	}
+	earlier := a.uses[dir+name]
+	if a.uses[dir+name]++; earlier > 0 {
+		name = beforeExtension(name, sequence(earlier))
+	}
+	return dir + name, nil
+}
+
+// withRun puts the run first, so that appended parts sort by run.
+func withRun(name, run string) string {
+	if rest, ok := strings.CutPrefix(name, partPrefix); ok {
+		return partPrefix + run + "-" + rest
+	}
+	return beforeExtension(name, "-"+run)
+}
+
+// sequence spells n so that spellings sort as the numbers do, and after a dot.
+func sequence(n int) string {
+	digits := fmt.Sprintf("%04d", n)
+	return strings.Repeat("_", len(digits)-3) + digits
+}
+
+func beforeExtension(name, addition string) string {
+	end := len(name)
+	if dot := strings.IndexByte(name[1:], '.'); dot >= 0 {
+		end = dot + 1
+	}
+	return name[:end] + addition + name[end:]
+}
+
+// Finish closes the files that are still open and returns the attempt's receipt.
+// It fails if any write did.
+func (a *Attempt) Finish() (Receipt, error) {
+	for _, f := range a.openFiles() {
+		f.Close()
+	}
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.err != nil {
+		return Receipt{}, a.err
+	}
+	a.ended = true
+	receipt := Receipt{URL: a.stage.URL, Run: a.stage.Run, Task: a.task}
+	for _, f := range a.files {
+		receipt.Paths = append(receipt.Paths, string(f.Path))
+		receipt.Tickets = append(receipt.Tickets, f.Ticket)
+	}
+	return receipt, nil
+}
+
+// Abort discards the attempt's files. After Finish has succeeded it does
+// nothing, so it may be deferred.
+func (a *Attempt) Abort() {
+	for _, f := range a.openFiles() {
+		f.staged.Abort()
+		f.Close() // frees the encoder
+	}
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.ended {
+		return
+	}
+	a.ended, a.err = true, errors.New("the attempt was aborted")
+	for _, f := range a.files {
+		if a.area.Discard(a.ctx, f) != nil {
+			return // the end of the run deletes the rest
+		}
+	}
+}
+
+func (a *Attempt) openFiles() []*file {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	files := make([]*file, 0, len(a.open))
+	for f := range a.open {
+		files = append(files, f)
+	}
+	return files
+}
+
+type file struct {
+	attempt *Attempt
+	staged  *journal.Writer
+	encoder io.WriteCloser // nil without compression
+	top     io.Writer      // nil once closed
+	err     error
+}
+
+func (f *file) Write(p []byte) (n int, err error) {
+	if f.top == nil {
+		return 0, fs.ErrClosed
+	}
+	if f.err == nil {
+		n, f.err = f.top.Write(p)
+	}
+	return n, f.err
+}
+
+func (f *file) Close() error {
+	if f.top == nil {
+		return f.err
+	}
+	f.top = nil
+	defer f.staged.Abort()
+	if f.encoder != nil {
+		if err := f.encoder.Close(); f.err == nil {
+			f.err = err
+		}
+	}
+	if f.err == nil {
+		f.err = f.staged.Close()
+	}
+	a := f.attempt
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	delete(a.open, f)
+	if f.err == nil {
+		a.files = append(a.files, f.staged.File())
+	} else if a.err == nil {
+		a.err = f.err
+	}
+	return f.err
+}

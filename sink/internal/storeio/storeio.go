@@ -1,0 +1,151 @@
+// Package storeio holds the small store operations that leases and journals
+// share: versioned records, lookups that allow for absence, and parallel loops.
+package storeio
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/rddbatch/rddbatch/internal/retry"
+	"github.com/rddbatch/rddbatch/source"
+)
+
+// Version is the format of every record that this release writes.
+const Version = 1
+
+// parallelism hides the latency of a remote store.
+const parallelism = 16
+
+type envelope[T any] struct {
+	Version int `json:"version"`
+	Record  T   `json:"record"`
+}
+
+// Put writes record to path as JSON, unless there is a file there already.
+// Callers to whom it matters whose file that is read it back.
+func Put(ctx context.Context, store source.Locker, path string, record any) error {
+	data, err := json.Marshal(envelope[any]{Version, record})
+	if err != nil {
+		return err
+	}
+	if err := store.CreateExclusive(ctx, path, append(data, '\n')); !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	return nil
+}
+
+// Get reads the record that Put wrote to path. It returns nil if there is none.
+func Get[T any](ctx context.Context, store source.Store, path string) (*T, error) {
+	data, err := readFile(ctx, store, path)
+	if err != nil {
+		return nil, IgnoreMissing(err)
+	}
+	record, err := Decode[T](data)
+	if err != nil {
+		return nil, retry.Permanent(fmt.Errorf("%s: %w", store.URL(path), err))
+	}
+	return record, nil
+}
+
+// Decode parses a record, and refuses one from a later release.
+func Decode[T any](data []byte) (*T, error) {
+	var outer envelope[json.RawMessage]
+	if err := json.Unmarshal(data, &outer); err != nil {
+		return nil, fmt.Errorf("damaged record: %w", err)
+	}
+	if outer.Version != Version {
+		return nil, fmt.Errorf("format version %d is not known to this release, which reads %d; upgrade rddbatch", outer.Version, Version)
+	}
+	record := new(T)
+	if err := json.Unmarshal(outer.Record, record); err != nil {
+		return nil, fmt.Errorf("damaged record: %w", err)
+	}
+	return record, nil
+}
+
+func readFile(ctx context.Context, store source.Store, path string) ([]byte, error) {
+	file, err := store.Stat(ctx, path)
+	if err != nil {
+		return nil, err
+	}
+	reader, err := store.Open(ctx, file, 0, file.Size)
+	if err != nil {
+		return nil, err
+	}
+	defer reader.Close()
+	return io.ReadAll(reader)
+}
+
+// Exists reports whether there is a file or a folder at path.
+func Exists(ctx context.Context, store source.Store, path string) (bool, error) {
+	_, err := store.Stat(ctx, path)
+	return err == nil, IgnoreMissing(err)
+}
+
+// List lists dir, and takes a missing folder for an empty one.
+func List(ctx context.Context, store source.Store, dir string) ([]source.File, error) {
+	children, err := store.List(ctx, dir)
+	return children, IgnoreMissing(err)
+}
+
+// Walk returns the files at any depth below dir, which may be missing.
+func Walk(ctx context.Context, store source.Store, dir string) ([]source.File, error) {
+	var files []source.File
+	for level := []string{dir}; len(level) > 0; {
+		listings, err := Map(ctx, level, func(dir string) ([]source.File, error) { return List(ctx, store, dir) })
+		if err != nil {
+			return nil, err
+		}
+		level = nil
+		for _, children := range listings {
+			for _, child := range children {
+				if child.IsDir {
+					level = append(level, child.Path)
+				} else {
+					files = append(files, child)
+				}
+			}
+		}
+	}
+	return files, nil
+}
+
+// IgnoreMissing returns err, or nil if it says that a path does not exist.
+func IgnoreMissing(err error) error {
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return err
+}
+
+// Each calls do for the items, several at once. After a failure, or once ctx
+// ends, it starts no more calls but waits for those under way.
+func Each[T any](ctx context.Context, items []T, do func(i int, item T) error) error {
+	group, stop := errgroup.WithContext(ctx)
+	group.SetLimit(parallelism)
+	for i, item := range items {
+		group.Go(func() error {
+			if stop.Err() != nil {
+				return context.Cause(stop)
+			}
+			return do(i, item)
+		})
+	}
+	return group.Wait()
+}
+
+// Map is like Each, and returns the results in the order of the items.
+func Map[T, R any](ctx context.Context, items []T, do func(T) (R, error)) ([]R, error) {
+	results := make([]R, len(items))
+	err := Each(ctx, items, func(i int, item T) (err error) {
+		results[i], err = do(item)
+		return err
+	})
+	return results, err
+}

@@ -1,0 +1,107 @@
+package local
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"syscall"
+
+	"github.com/rddbatch/rddbatch/source"
+)
+
+var (
+	_ source.Renamer = Store{}
+	_ source.Linker  = Store{}
+)
+
+// CreateExclusive writes data under a longer name and then gives it its own.
+func (s Store) CreateExclusive(ctx context.Context, name string, data []byte) error {
+	draft := name + "." + rand.Text()
+	file, err := createEmpty(ctx, draft)
+	if err != nil {
+		return pathError("create", name, err)
+	}
+	defer os.Remove(draft)
+	_, err = file.Write(data)
+	if err = cmp.Or(err, file.Sync(), file.Close()); err != nil {
+		return pathError("create", name, err)
+	}
+	// A link is exclusive on NFS too, where a rename is not.
+	err = syscall.Link(draft, name)
+	if errors.Is(err, errors.ErrUnsupported) || errors.Is(err, syscall.EPERM) {
+		return s.Rename(ctx, draft, name)
+	}
+	if err == nil {
+		err = syncFolder(path.Dir(name))
+	}
+	return pathError("create", name, err)
+}
+
+// Touch makes an empty file, without waiting for the disk.
+func (Store) Touch(ctx context.Context, name string) error {
+	file, err := createEmpty(ctx, name)
+	if err == nil {
+		err = file.Close()
+	}
+	return pathError("create", name, err)
+}
+
+func createEmpty(ctx context.Context, name string) (*os.File, error) {
+	if err := cmp.Or(context.Cause(ctx), makeFolders(path.Dir(name))); err != nil {
+		return nil, err
+	}
+	return os.OpenFile(name, os.O_WRONLY|os.O_CREATE, 0o666)
+}
+
+// Remove deletes a file or an empty folder, without waiting for the disk.
+func (Store) Remove(ctx context.Context, name string) error {
+	err := context.Cause(ctx)
+	if err == nil {
+		err = os.Remove(name)
+	}
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrExist) { // the latter is "not empty"
+		return nil
+	}
+	return pathError("remove", name, err)
+}
+
+// RealPath follows the links in name, so that an output is replaced where it
+// lies and has one lock. It refuses a mount point, which cannot be renamed.
+func (Store) RealPath(name string) (string, error) {
+	resolved, err := followLinks(name)
+	if err != nil {
+		return "", pathError("resolve", name, err)
+	}
+	var own, parent syscall.Stat_t
+	if syscall.Stat(resolved, &own) == nil && syscall.Stat(path.Dir(resolved), &parent) == nil &&
+		own.Mode&syscall.S_IFMT == syscall.S_IFDIR && own.Dev != parent.Dev {
+		return "", pathError("write", name, errors.New("a mount point cannot be an output; name a folder inside it"))
+	}
+	return resolved, nil
+}
+
+// followLinks also follows a link whose target is missing, as that of an output
+// is in the middle of being replaced.
+func followLinks(name string) (string, error) {
+	resolved, err := filepath.EvalSymlinks(name)
+	if !errors.Is(err, fs.ErrNotExist) {
+		return resolved, err
+	}
+	parent, err := followLinks(path.Dir(name))
+	if err != nil {
+		return "", err
+	}
+	resolved = path.Join(parent, path.Base(name))
+	if target, err := os.Readlink(resolved); err == nil {
+		if !path.IsAbs(target) {
+			target = path.Join(parent, target)
+		}
+		return followLinks(path.Clean(target))
+	}
+	return resolved, nil
+}
