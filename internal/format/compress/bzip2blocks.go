@@ -55,7 +55,7 @@ func (r *blockReader) Read(p []byte) (int, error) {
 	for {
 		n, err := r.block.Read(p)
 		r.position += int64(n)
-		if err != io.EOF {
+		if err != io.EOF { //nolint:errorlint // only a bare EOF is the end
 			return n, err
 		}
 		if r.started {

@@ -2,6 +2,7 @@ package compress
 
 import (
 	"bufio"
+	"errors"
 	"io"
 
 	"github.com/dsnet/compress/bzip2"
@@ -101,7 +102,7 @@ func (d *bzip2Decoder) Reset(r *bufio.Reader) (err error) {
 
 func (d *bzip2Decoder) Read(p []byte) (int, error) {
 	n, err := d.stream.Read(p)
-	d.drained = err == io.EOF
+	d.drained = errors.Is(err, io.EOF)
 	return n, err
 }
 

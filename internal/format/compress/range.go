@@ -40,11 +40,21 @@ func OpenRange(ctx context.Context, store source.Store, file source.File, offset
 		blocks := newBlockReader(codec, stored, offset, offset+length)
 		r.plain, r.end, r.closers = blocks, &blocks.end, []io.Closer{blocks, stored}
 	default:
-		stored := newStoredReader(ctx, store, file, 0, file.Size)
-		plain := codec.NewReader(stored)
-		r.plain, r.closers = plain, []io.Closer{plain, stored}
+		r.openWhole(ctx, store, file, codec)
 	}
 	return r
+}
+
+func (r *Range) openWhole(ctx context.Context, store source.Store, file source.File, codec *Codec) {
+	stored := newStoredReader(ctx, store, file, 0, file.Size)
+	plain := codec.NewReader(stored)
+	r.plain, r.closers = plain, []io.Closer{plain, stored}
+	if file.Size >= aheadFrom {
+		ctx, cancel := context.WithCancel(ctx)
+		stored.ctx = ctx
+		ahead := readAhead(ctx, cancel, plain)
+		r.plain, r.closers = ahead, []io.Closer{ahead, plain, stored}
+	}
 }
 
 // OpenStored is like OpenRange, but gives the bytes as they are stored.
