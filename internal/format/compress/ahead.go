@@ -75,7 +75,7 @@ func (r *aheadReader) Read(p []byte) (int, error) {
 // Close returns once the goroutine has let go of its input.
 func (r *aheadReader) Close() error {
 	r.cancel()
-	for range r.filled { //nolint:revive // waits for the channel to close
+	for range r.filled { // until the goroutine closes it
 	}
 	r.account.Free(r.memory)
 	r.memory, r.unread = nil, nil
