@@ -12,10 +12,11 @@ import (
 	"maps"
 	"sync"
 
-	"github.com/rddbatch/rddbatch/internal/hadoop/conf"
 	"github.com/rddbatch/rddbatch/internal/retry"
 	"github.com/rddbatch/rddbatch/source"
+	"github.com/rddbatch/rddbatch/source/hdfs"
 	"github.com/rddbatch/rddbatch/source/local"
+	"github.com/rddbatch/rddbatch/source/s3"
 )
 
 // A Resolver is a [source.Resolver] that opens each cluster and bucket once. It
@@ -89,9 +90,12 @@ func (r *Resolver) store(ctx context.Context, root location) (source.Store, erro
 }
 
 func (r *Resolver) open(ctx context.Context, root location) (source.Store, error) {
-	properties := conf.Config{}
+	properties := map[string]string{}
 	for _, override := range r.overrides {
 		maps.Copy(properties, override)
 	}
-	return nil, errors.ErrUnsupported
+	if root.scheme == "hdfs" {
+		return hdfs.New(ctx, root.authority, properties)
+	}
+	return s3.New(root.authority, properties)
 }

@@ -1,0 +1,179 @@
+package s3
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"iter"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/minio/minio-go/v7"
+
+	"github.com/rddbatch/rddbatch/internal/retry"
+	"github.com/rddbatch/rddbatch/source"
+)
+
+// pageSize is the most keys that S3 lists, or deletes, in one request.
+const pageSize = 1000
+
+var errNoSuchPath = &replyError{"no such file or folder", minio.ErrorResponse{Code: "NoSuchKey"}, fs.ErrNotExist}
+
+// Stat describes the object at path, or else the folder.
+func (s *Store) Stat(ctx context.Context, path string) (source.File, error) {
+	var headErr error
+	if path != "/" {
+		object, err := s.head(ctx, path)
+		if err == nil {
+			return describe(path, object), nil
+		}
+		// Even after a refusal the listing is worth a try: a policy may cover
+		// only what is below path, and its error has a body that says more.
+		if reply, ok := errors.AsType[minio.ErrorResponse](err); !ok || reply.StatusCode >= http.StatusInternalServerError {
+			return source.File{}, err
+		}
+		headErr = err
+	}
+	for page, err := range s.pages(ctx, "stat", path, "/", 1) {
+		if err != nil {
+			return source.File{}, err
+		}
+		if path == "/" || len(page.Contents)+len(page.CommonPrefixes) > 0 {
+			return source.File{Path: path, IsDir: true}, nil
+		}
+	}
+	return source.File{}, headErr
+}
+
+// head describes the object at path.
+func (s *Store) head(ctx context.Context, path string) (object minio.ObjectInfo, err error) {
+	err = s.do(ctx, "stat", path, func(client *minio.Core) (err error) {
+		object, err = client.StatObject(ctx, s.bucket, keyOf(path), minio.StatObjectOptions{})
+		return err
+	})
+	return object, err
+}
+
+// List describes the objects and folders directly below dir.
+func (s *Store) List(ctx context.Context, dir string) ([]source.File, error) {
+	var files []source.File
+	prefix, exists := prefixOf(dir), dir == "/"
+	for page, err := range s.pages(ctx, "list", dir, "/", pageSize) {
+		if err != nil {
+			return nil, err
+		}
+		for _, folder := range page.CommonPrefixes {
+			page.Contents = append(page.Contents, minio.ObjectInfo{Key: folder.Prefix})
+		}
+		for _, object := range page.Contents {
+			exists = true
+			if object.Key == prefix {
+				continue // the marker that some tools leave for a folder
+			}
+			key, isFolder := strings.CutSuffix(object.Key, "/")
+			switch name := strings.TrimPrefix(key, prefix); {
+			case name == "" || name == "." || name == "..":
+				// To skip it would leave data out without a word.
+				return nil, s.pathError("list", dir, retry.Permanent(fmt.Errorf("no path can name the key %q; rename it", object.Key)))
+			case isFolder:
+				files = append(files, source.File{Path: "/" + key, IsDir: true})
+			default:
+				files = append(files, describe("/"+key, object))
+			}
+		}
+	}
+	if !exists {
+		return nil, s.pathError("list", dir, errNoSuchPath)
+	}
+	slices.SortStableFunc(files, func(a, b source.File) int { return strings.Compare(a.Path, b.Path) })
+	return files, nil
+}
+
+func describe(path string, object minio.ObjectInfo) source.File {
+	return source.File{
+		Path:    path,
+		Size:    object.Size,
+		ModTime: object.LastModified.Truncate(time.Second), // only listings have more
+		Version: strings.Trim(object.ETag, `"`),
+	}
+}
+
+// pages lists the keys below dir: all of them if delimiter is "", and one level
+// if it is "/". Each page is retried by itself, and may be empty.
+func (s *Store) pages(ctx context.Context, op, dir, delimiter string, size int) iter.Seq2[minio.ListBucketV2Result, error] {
+	return func(yield func(minio.ListBucketV2Result, error) bool) {
+		var page minio.ListBucketV2Result
+		for more := true; more; more = page.IsTruncated {
+			token := page.NextContinuationToken
+			err := s.do(ctx, op, dir, func(client *minio.Core) (err error) {
+				page, err = await(ctx, func() (minio.ListBucketV2Result, error) {
+					return client.ListObjectsV2(s.bucket, prefixOf(dir), "", token, delimiter, size)
+				})
+				return err
+			})
+			if !yield(page, err) || err != nil {
+				return
+			}
+		}
+	}
+}
+
+// await stops waiting for a call that takes no context when ctx ends. The idle
+// timeout ends the call itself.
+func await[T any](ctx context.Context, call func() (T, error)) (T, error) {
+	var result, zero T
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		result, err = call()
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return result, err
+	case <-ctx.Done():
+		return zero, context.Cause(ctx)
+	}
+}
+
+// RemoveAll deletes the object at path, and all whose keys are below it.
+func (s *Store) RemoveAll(ctx context.Context, path string) error {
+	// The object goes first, since on MinIO it hides the keys below it.
+	if path != "/" {
+		if _, err := s.head(ctx, path); err == nil {
+			if err := s.remove(ctx, path, []minio.ObjectInfo{{Key: keyOf(path)}}); err != nil {
+				return err
+			}
+		} else if !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	for page, err := range s.pages(ctx, "remove", path, "", pageSize) {
+		if err == nil {
+			err = s.remove(ctx, path, page.Contents)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// remove deletes up to a page of objects. Its errors name path.
+func (s *Store) remove(ctx context.Context, path string, objects []minio.ObjectInfo) error {
+	return s.do(ctx, "remove", path, func(client *minio.Core) error {
+		results, err := client.RemoveObjectsWithIter(ctx, s.bucket, slices.Values(objects), minio.RemoveObjectsOptions{})
+		if err != nil {
+			return err
+		}
+		for result := range results {
+			if result.Err != nil {
+				return result.Err
+			}
+		}
+		return ctx.Err() // the results just stop when it ends
+	})
+}
