@@ -1,0 +1,118 @@
+package codec
+
+import (
+	"encoding/binary"
+	"unsafe"
+)
+
+// loadUint reads an integer of n bytes.
+func loadUint(v unsafe.Pointer, n int) uint64 {
+	switch n {
+	case 8:
+		return *(*uint64)(v)
+	case 4:
+		return uint64(*(*uint32)(v))
+	case 2:
+		return uint64(*(*uint16)(v))
+	}
+	return uint64(*(*uint8)(v))
+}
+
+func loadInt(v unsafe.Pointer, n int) int64 {
+	unused := 64 - 8*uint(n)
+	return int64(loadUint(v, n)<<unused) >> unused
+}
+
+// store writes the low n bytes of x.
+func store(v unsafe.Pointer, n int, x uint64) {
+	switch n {
+	case 8:
+		*(*uint64)(v) = x
+	case 4:
+		*(*uint32)(v) = uint32(x)
+	case 2:
+		*(*uint16)(v) = uint16(x)
+	default:
+		*(*uint8)(v) = uint8(x)
+	}
+}
+
+func uvarint(src []byte) (uint64, []byte) {
+	if src[0] < 0x80 {
+		return uint64(src[0]), src[1:]
+	}
+	x, n := binary.Uvarint(src)
+	if n <= 0 {
+		panic(errCorrupt)
+	}
+	return x, src[n:]
+}
+
+func varint(src []byte) (int64, []byte) {
+	x, rest := uvarint(src)
+	return int64(x>>1) ^ -int64(x&1), rest
+}
+
+// take splits src after n bytes. Unlike slicing, it never reaches past src's length.
+func take(src []byte, n uint64) (head, rest []byte) {
+	if n > uint64(len(src)) {
+		panic(errCorrupt)
+	}
+	return src[:n], src[n:]
+}
+
+// takeCounted splits off bytes that follow their length.
+func takeCounted(src []byte) (head, rest []byte) {
+	n, src := uvarint(src)
+	return take(src, n)
+}
+
+// appendBigEndian appends the low n bytes of x.
+func appendBigEndian(dst []byte, x uint64, n int) []byte {
+	switch n {
+	case 8:
+		return binary.BigEndian.AppendUint64(dst, x)
+	case 4:
+		return binary.BigEndian.AppendUint32(dst, uint32(x))
+	case 2:
+		return binary.BigEndian.AppendUint16(dst, uint16(x))
+	}
+	return append(dst, byte(x))
+}
+
+func bigEndian(src []byte, n int) (uint64, []byte) {
+	switch n {
+	case 8:
+		return binary.BigEndian.Uint64(src), src[8:]
+	case 4:
+		return uint64(binary.BigEndian.Uint32(src)), src[4:]
+	case 2:
+		return uint64(binary.BigEndian.Uint16(src)), src[2:]
+	}
+	return uint64(src[0]), src[1:]
+}
+
+func signBit(n int) uint64 { return 1 << (8*uint(n) - 1) }
+
+// orderFloat maps a float of n bytes to an integer with the same order.
+func orderFloat(v unsafe.Pointer, n int) uint64 {
+	infinity := uint64(0x7ff << 52)
+	if n == 4 {
+		infinity = 0xff << 23
+	}
+	x, sign := loadUint(v, n), signBit(n)
+	switch magnitude := x &^ sign; {
+	case magnitude > infinity:
+		return 0 // which unorderFloat turns into a NaN
+	case magnitude == 0 || x&sign == 0:
+		return x | sign
+	}
+	return ^x
+}
+
+func unorderFloat(x uint64, n int) uint64 {
+	if x&signBit(n) != 0 {
+		return x ^ signBit(n)
+	}
+	return ^x
+}

@@ -1,0 +1,196 @@
+package codec
+
+import (
+	"encoding/binary"
+	"math"
+	"time"
+	"unsafe"
+)
+
+// A value is its fields one after another. Integers wider than a byte are
+// varints, and floats their memory, which is little-endian wherever we run. A
+// string follows its length. A slice or map follows its length plus one, and a
+// pointer's target follows a 1; for all three, 0 is nil.
+
+func (p *program) appendValue(dst []byte, base unsafe.Pointer, depth int) []byte {
+	for i := range p.ops {
+		o := &p.ops[i]
+		v := unsafe.Add(base, o.offset)
+		switch o.kind {
+		case opCopy:
+			if o.n == 8 { // a lone float64 is not worth a call to memmove
+				dst = binary.LittleEndian.AppendUint64(dst, binary.LittleEndian.Uint64(memory(v, 8)))
+			} else {
+				dst = append(dst, memory(v, o.n)...)
+			}
+		case opBool:
+			dst = append(dst, *(*byte)(v))
+		case opInt:
+			dst = binary.AppendVarint(dst, loadInt(v, o.n))
+		case opUint:
+			dst = binary.AppendUvarint(dst, loadUint(v, o.n))
+		case opString:
+			s := *(*string)(v)
+			dst = append(binary.AppendUvarint(dst, uint64(len(s))), s...)
+		case opTime:
+			dst = appendTime(dst, (*time.Time)(v))
+		case opArray:
+			dst = o.elem.appendValues(dst, v, o.n, depth)
+		case opSlice:
+			dst = o.appendSlice(dst, (*slice)(v), depth)
+		case opPointer:
+			if target := *(*unsafe.Pointer)(v); target == nil {
+				dst = append(dst, 0)
+			} else {
+				dst = o.elem.appendValue(append(dst, 1), target, deeper(depth))
+			}
+		case opMap:
+			dst = o.appendMap(dst, v, depth)
+		case opMarshaled:
+			dst = o.appendMarshaled(dst, v)
+		}
+	}
+	return dst
+}
+
+func (o *op) appendSlice(dst []byte, s *slice, depth int) []byte {
+	if s.data == nil {
+		return append(dst, 0)
+	}
+	dst = binary.AppendUvarint(dst, uint64(s.len)+1)
+	return o.elem.appendValues(dst, s.data, s.len, deeper(depth))
+}
+
+func (p *program) appendValues(dst []byte, first unsafe.Pointer, n, depth int) []byte {
+	if p.verbatim || p.size == 0 {
+		return append(dst, memory(first, n*int(p.size))...)
+	}
+	for i := range n {
+		dst = p.appendValue(dst, p.element(first, i), depth)
+	}
+	return dst
+}
+
+func (p *program) decodeValue(src []byte, base unsafe.Pointer, a *Arena, depth int) []byte {
+	for i := range p.ops {
+		o := &p.ops[i]
+		v := unsafe.Add(base, o.offset)
+		switch o.kind {
+		case opCopy:
+			src = decodeCopy(src, v, o.n)
+		case opBool:
+			*(*bool)(v), src = src[0] != 0, src[1:]
+		case opInt:
+			var x int64
+			x, src = varint(src)
+			store(v, o.n, uint64(x))
+		case opUint:
+			var x uint64
+			x, src = uvarint(src)
+			store(v, o.n, x)
+		case opString:
+			var text []byte
+			text, src = takeCounted(src)
+			*(*string)(v) = asString(a.clone(text))
+		case opTime:
+			src = decodeTime(src, (*time.Time)(v), a)
+		case opArray:
+			src = o.elem.decodeValues(src, v, o.n, a, depth)
+		case opSlice:
+			src = o.decodeSlice(src, v, a, depth)
+		case opPointer:
+			var target unsafe.Pointer
+			if target, src = o.decodePointer(src, v, a); target != nil {
+				src = o.elem.decodeValue(src, target, a, deeper(depth))
+			}
+		case opMap:
+			src = o.decodeMap(src, v, a, depth)
+		case opMarshaled:
+			src = o.decodeMarshaled(src, v, a)
+		}
+	}
+	return src
+}
+
+func decodeCopy(src []byte, v unsafe.Pointer, n int) []byte {
+	data, src := take(src, uint64(n))
+	copy(memory(v, n), data)
+	return src
+}
+
+// decodePointer sets the pointer at v to nil or to a new zero value, and returns it.
+func (o *op) decodePointer(src []byte, v unsafe.Pointer, a *Arena) (target unsafe.Pointer, rest []byte) {
+	if src[0] != 0 {
+		target = a.newValue(o.elem)
+	}
+	*(*unsafe.Pointer)(v) = target
+	return target, src[1:]
+}
+
+func (o *op) decodeSlice(src []byte, v unsafe.Pointer, a *Arena, depth int) []byte {
+	n, src := uvarint(src)
+	if n == 0 {
+		*(*slice)(v) = slice{}
+		return src
+	}
+	if n--; n > math.MaxInt || n > uint64(len(src)) && o.elem.takesBytes() {
+		panic(errCorrupt)
+	}
+	a.newSlice(o, v, int(n))
+	return o.elem.decodeValues(src, (*slice)(v).data, int(n), a, deeper(depth))
+}
+
+// takesBytes reports whether the encoding is never empty.
+func (p *program) takesBytes() bool {
+	for i := range p.ops {
+		if o := &p.ops[i]; o.kind != opArray || o.elem.takesBytes() {
+			return true
+		}
+	}
+	return false
+}
+
+func (p *program) decodeValues(src []byte, first unsafe.Pointer, n int, a *Arena, depth int) []byte {
+	if p.verbatim || p.size == 0 {
+		return decodeCopy(src, first, n*int(p.size))
+	}
+	for i := range n {
+		src = p.decodeValue(src, p.element(first, i), a, depth)
+	}
+	return src
+}
+
+func (p *program) heapSize(base unsafe.Pointer, depth int) (size int) {
+	if p.flat {
+		return 0
+	}
+	for i := range p.ops {
+		o := &p.ops[i]
+		v := unsafe.Add(base, o.offset)
+		switch o.kind {
+		case opString:
+			size += len(*(*string)(v))
+		case opArray:
+			size += o.elem.heapSizes(v, o.n, depth)
+		case opSlice:
+			s := (*slice)(v)
+			size += s.cap*int(o.elem.size) + o.elem.heapSizes(s.data, s.len, depth)
+		case opPointer:
+			if target := *(*unsafe.Pointer)(v); target != nil {
+				size += int(o.elem.size) + o.elem.heapSize(target, deeper(depth))
+			}
+		case opMap:
+			size += o.mapHeapSize(v, depth)
+		case opMarshaled:
+			size += len(o.marshal(v))
+		}
+	}
+	return size
+}
+
+func (p *program) heapSizes(first unsafe.Pointer, n, depth int) (size int) {
+	for i := 0; i < n && !p.flat; i++ {
+		size += p.heapSize(p.element(first, i), deeper(depth))
+	}
+	return size
+}
