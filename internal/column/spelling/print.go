@@ -1,0 +1,220 @@
+package spelling
+
+import (
+	"bytes"
+	"encoding/binary"
+	"encoding/hex"
+	"math"
+	"math/bits"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/rddbatch/rddbatch/internal/column"
+)
+
+// A Printer spells values as DuckDB casts them to text. It is not safe for
+// concurrent use.
+type Printer struct {
+	// ISO spells timestamps as ISO 8601 does, with a T and an offset of hours and
+	// minutes, which is what other programs expect of a file.
+	ISO bool
+
+	zone *Zone
+}
+
+// NewPrinter returns a printer that shows instants in a location. Nil means UTC.
+func NewPrinter(location *time.Location) *Printer { return &Printer{zone: NewZone(location)} }
+
+// Print fills dst, a String that owns its Data, with the text of src's values.
+func (p *Printer) Print(dst, src *column.Vector) {
+	dst.Resize(src.Len)
+	dst.Nulls = append(dst.Nulls, src.Nulls...)
+	data := dst.Data[:0]
+	for i := range src.Len {
+		dst.Bounds[2*i] = uint32(len(data))
+		if !src.IsNull(i) {
+			data = p.Append(data, src, i)
+		}
+		dst.Bounds[2*i+1] = uint32(len(data))
+	}
+	dst.Data = data
+}
+
+// Append appends value i of v, which is not null.
+func (p *Printer) Append(dst []byte, v *column.Vector, i int) []byte {
+	switch t := v.Type; t.Kind {
+	case column.Bool:
+		return strconv.AppendBool(dst, v.Ints[i] != 0)
+	case column.Int:
+		return appendInt(dst, v.Ints[i], t.Form)
+	case column.Float:
+		return appendFloat(dst, v.Floats[i], t.Form)
+	case column.Decimal:
+		if t.HasHigh() {
+			return appendDecimal(dst, v.High[i], v.Ints[i], t.Scale)
+		}
+		return appendDecimal(dst, v.Ints[i]>>63, v.Ints[i], t.Scale)
+	case column.Date:
+		return p.appendDate(dst, v.Ints[i])
+	case column.Timestamp:
+		return p.appendTimestamp(dst, v, i)
+	case column.String, column.JSON:
+		return append(dst, v.Bytes(i)...)
+	case column.Bytes:
+		return appendEscaped(dst, v.Bytes(i))
+	}
+	return p.appendNested(dst, v, i)
+}
+
+// eightDigits spreads n, which is below 10^8, over the bytes of a word.
+func eightDigits(n uint64) uint64 {
+	fours := n/1e4 | n%1e4<<32
+	upper := fours * 10486 >> 20 & 0x0000007f0000007f
+	twos := upper | (fours-100*upper)<<16
+	upper = twos * 103 >> 10 & 0x000f000f000f000f
+	return upper | (twos-10*upper)<<8
+}
+
+// appendPadded appends n with leading zeros up to a width of at least one.
+func appendPadded(dst []byte, n uint64, width int) []byte {
+	if n >= 1e8 || width > 8 {
+		dst = appendPadded(dst, n/1e8, max(width-8, 1))
+		n, width = n%1e8, 8
+	}
+	digits := eightDigits(n)
+	skipped := min(bits.TrailingZeros64(digits)>>3, 8-width)
+	dst = binary.LittleEndian.AppendUint64(dst, (digits|zeros)>>(8*skipped&63))
+	return dst[:len(dst)-skipped]
+}
+
+func appendInt(dst []byte, n int64, form column.Form) []byte {
+	switch {
+	case form == column.TimeOfDay || form == column.Millis:
+		return appendClock(dst, n*1e3)
+	case form == column.NanosOfDay:
+		return appendClock(dst, n)
+	case n < 0 && form != column.Uint64:
+		return appendPadded(append(dst, '-'), -uint64(n), 1)
+	}
+	return appendPadded(dst, uint64(n), 1)
+}
+
+func appendFloat(dst []byte, f float64, form column.Form) []byte {
+	size := 64
+	if form == column.Float32 {
+		size = 32
+	}
+	switch abs := math.Abs(f); {
+	case math.IsNaN(f):
+		return append(dst, "nan"...)
+	case math.IsInf(f, 1):
+		return append(dst, "inf"...)
+	case math.IsInf(f, -1):
+		return append(dst, "-inf"...)
+	case abs >= 1e16 || abs < 1e-4 && f != 0:
+		return strconv.AppendFloat(dst, f, 'e', -1, size)
+	case f == math.Trunc(f):
+		return append(strconv.AppendFloat(dst, f, 'f', -1, size), ".0"...)
+	}
+	return strconv.AppendFloat(dst, f, 'f', -1, size)
+}
+
+func appendDecimal(dst []byte, signedHigh, signedLow int64, scale int) []byte {
+	high, low := uint64(signedHigh), uint64(signedLow)
+	if signedHigh < 0 {
+		dst = append(dst, '-')
+		high, low = negate(high, low)
+	}
+	if high == 0 && scale > 0 && scale < len(powersOfTen) {
+		dst = append(appendPadded(dst, low/powersOfTen[scale], 1), '.')
+		return appendPadded(dst, low%powersOfTen[scale], scale)
+	}
+	if high == 0 {
+		dst = appendPadded(dst, low, scale+1)
+	} else {
+		upper, lower := bits.Div64(high, low, 1e19)
+		dst = appendPadded(appendPadded(dst, upper, max(scale+1-19, 1)), lower, 19)
+	}
+	if scale > 0 {
+		dst = slices.Insert(dst, len(dst)-scale, '.')
+	}
+	return dst
+}
+
+func (p *Printer) appendDate(dst []byte, days int64) []byte {
+	year, month, day := Civil(days)
+	era := ""
+	if year < 0 && p.ISO {
+		dst, year = append(dst, '-'), -year
+	} else if year <= 0 && !p.ISO {
+		year, era = 1-year, " (BC)"
+	}
+	digits := eightDigits(uint64(month*100+day)) | zeros
+	dst = appendPadded(dst, uint64(year), 4)
+	return append(append(dst, '-', byte(digits>>32), byte(digits>>40), '-', byte(digits>>48), byte(digits>>56)), era...)
+}
+
+// appendClock appends nanoseconds from midnight, with no zeros at the end of a fraction.
+func appendClock(dst []byte, nanos int64) []byte {
+	second, fraction := uint64(nanos)/1e9, uint64(nanos)%1e9
+	const colons = ':'<<16 | ':'<<40 | zeros
+	dst = binary.LittleEndian.AppendUint64(dst, eightDigits(second/3600%100*1e6+second/60%60*1e3+second%60)|colons)
+	if fraction == 0 {
+		return dst
+	}
+	return bytes.TrimRight(appendPadded(append(dst, '.'), fraction, 9), "0")
+}
+
+func (p *Printer) appendTimestamp(dst []byte, v *column.Vector, i int) []byte {
+	var offset, nanos int64
+	if !v.Type.Zoneless {
+		// Few readers take an offset with seconds, as old local times have.
+		offset = p.zone.Offset(v.Ints[i]) / 60e6
+	}
+	if v.Type.Form == column.Nanos {
+		nanos = v.High[i]
+	}
+	days, micros := floorDivide(v.Ints[i]+offset*60e6, microsPerDay)
+	separator, sign := byte(' '), byte('+')
+	if p.ISO {
+		separator = 'T'
+	}
+	dst = appendClock(append(p.appendDate(dst, days), separator), micros*1e3+nanos)
+	if v.Type.Zoneless {
+		return dst
+	}
+	if offset < 0 {
+		sign, offset = '-', -offset
+	}
+	digits := eightDigits(uint64(offset/60*100+offset%60)) | zeros
+	if dst = append(dst, sign, byte(digits>>32), byte(digits>>40)); p.ISO || offset%60 != 0 {
+		dst = append(dst, ':', byte(digits>>48), byte(digits>>56))
+	}
+	return dst
+}
+
+func appendEscaped(dst, value []byte) []byte {
+	const digits = "0123456789ABCDEF"
+	for _, c := range value {
+		if c < ' ' || c > '~' || c == '\\' || c == '\'' || c == '"' {
+			dst = append(dst, '\\', 'x', digits[c>>4], digits[c&15])
+		} else {
+			dst = append(dst, c)
+		}
+	}
+	return dst
+}
+
+func appendUnescaped(dst, text []byte) []byte {
+	for i := 0; i < len(text); i++ {
+		if text[i] == '\\' && i+3 < len(text) && text[i+1] == 'x' {
+			if decoded, err := hex.AppendDecode(dst, text[i+2:i+4]); err == nil {
+				dst, i = decoded, i+3
+				continue
+			}
+		}
+		dst = append(dst, text[i])
+	}
+	return dst
+}

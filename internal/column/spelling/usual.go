@@ -1,0 +1,271 @@
+package spelling
+
+import (
+	"encoding/binary"
+	"math"
+	"math/bits"
+
+	"github.com/rddbatch/rddbatch/internal/column"
+)
+
+const (
+	ones  = 0x0101010101010101
+	zeros = '0' * ones
+
+	// reach is how many bytes from a value's start the word readers may load.
+	reach = 40
+)
+
+var powersOfTen = func() (powers [20]uint64) {
+	powers[0] = 1
+	for i := 1; i < len(powers); i++ {
+		powers[i] = 10 * powers[i-1]
+	}
+	return powers
+}()
+
+// parseUsual reads the values that are spelled in the usual way, and appends the
+// other rows to unusual.
+func (p *Parser) parseUsual(dst, src *column.Vector, unusual []uint32) []uint32 {
+	text := window{data: src.Data[:cap(src.Data)], bounds: src.Bounds[:2*src.Len]}
+	point := max(p.options.Decimal, ',')
+	if p.options.Decimal == 0 {
+		point = '.'
+	}
+	switch kind := dst.Type.Kind; {
+	case kind == column.Bool:
+		return text.bools(dst.Ints, unusual)
+	case kind == column.Int:
+		return text.ints(dst.Ints, unusual)
+	case kind == column.Float:
+		return text.floats(dst.Floats, point, unusual)
+	case kind == column.Decimal:
+		return text.decimals(dst, point, unusual)
+	case kind == column.Date && p.dates == nil:
+		return text.dates(dst.Ints, unusual)
+	case kind == column.Timestamp && p.times == nil:
+		return text.timestamps(dst.Ints, p.zoneFor(dst.Type.Zoneless), unusual)
+	}
+	for i := range uint32(src.Len) {
+		unusual = append(unusual, i)
+	}
+	return unusual
+}
+
+// A window shows each value with the bytes after it, so that whole words can be loaded.
+type window struct {
+	data   []byte
+	bounds []uint32
+	spare  [reach]byte
+}
+
+func (w *window) at(i int) (text *[reach]byte, length uint) {
+	start, end := uint(w.bounds[2*i]), uint(w.bounds[2*i+1])
+	if start+reach <= uint(len(w.data)) {
+		return (*[reach]byte)(w.data[start:]), end - start
+	}
+	copy(w.spare[:], w.data[start:])
+	return &w.spare, end - start
+}
+
+func word(text *[reach]byte, at uint) uint64 { return binary.LittleEndian.Uint64(text[at&31:]) }
+
+// digitsOf returns the first n bytes of w, from 1 to 8, as digits with leading zeros.
+func digitsOf(w uint64, n uint) uint64 { return (w ^ zeros) << ((64 - 8*n) & 63) }
+
+// overNine has the top bit set in the lowest byte that is no digit, and in none below it.
+func overNine(digits uint64) uint64 { return (digits + 0x76*ones | digits) & (0x80 * ones) }
+
+// valueOf adds up eight digits, of which the lowest byte is the most significant.
+func valueOf(digits uint64) uint64 {
+	digits = digits * (1 + 10<<8) >> 8 & 0x00ff00ff00ff00ff
+	digits = digits * (1 + 100<<16) >> 16 & 0x0000ffff0000ffff
+	return digits * (1 + 10000<<32) >> 32
+}
+
+// run reads n digits, from 1 to 19.
+func run(text *[reach]byte, at, n uint) (value uint64, ok bool) {
+	first := (n-1)&7 + 1
+	digits := digitsOf(word(text, at), first)
+	value, bad := valueOf(digits), overNine(digits)
+	for done := first; done < n; done += 8 {
+		digits = word(text, at+done) ^ zeros
+		value, bad = value*1e8+valueOf(digits), bad|overNine(digits)
+	}
+	return value, bad == 0
+}
+
+// minus returns 1 if text starts with a minus sign, and else 0, with no branch.
+func minus(text *[reach]byte) uint { return (uint(text[0]^'-') - 1) >> 63 }
+
+func signed(value uint64, minus uint) int64 { return int64(value ^ -uint64(minus) + uint64(minus)) }
+
+func (w *window) ints(dst []int64, unusual []uint32) []uint32 {
+	for i := range dst {
+		text, n := w.at(i)
+		if digits := digitsOf(word(text, 0), n); n-1 < 8 && overNine(digits) == 0 {
+			dst[i] = int64(valueOf(digits))
+			continue
+		}
+		if sign := minus(text); n-sign-1 < 19 {
+			if value, ok := run(text, sign, n-sign); ok && value <= math.MaxInt64 {
+				dst[i] = signed(value, sign)
+				continue
+			}
+		}
+		unusual = append(unusual, uint32(i))
+	}
+	return unusual
+}
+
+// fixedPoint reads n bytes of digits that may have a point inside them. It
+// returns the digits, at most 19, and how many follow the point.
+func fixedPoint(text *[reach]byte, at, n uint, point byte) (value uint64, places uint, ok bool) {
+	w := word(text, at)
+	whole := uint(bits.TrailingZeros64(overNine(w^zeros))) >> 3
+	if n-2 < 7 && whole-1 < n-1 {
+		below := uint64(1)<<(8*whole&63) - 1
+		digits := digitsOf(w&below|w>>8&^below, n-1)
+		return valueOf(digits), n - 1 - whole, overNine(digits) == 0 && byte(w>>(8*whole&63)) == point
+	}
+	if n-1 >= 19 {
+		return 0, 0, false
+	}
+	for whole < n && isDigit(text[at+whole]) {
+		whole++
+	}
+	if whole >= n {
+		value, ok = run(text, at, n)
+		return value, 0, ok
+	}
+	if places = n - 1 - whole; whole == 0 || places == 0 || text[at+whole] != point {
+		return 0, 0, false
+	}
+	value, _ = run(text, at, whole)
+	fraction, ok := run(text, at+whole+1, places)
+	return value*powersOfTen[places] + fraction, places, ok
+}
+
+var floatPowers = [32]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18}
+
+func (w *window) floats(dst []float64, point byte, unusual []uint32) []uint32 {
+	for i := range dst {
+		text, n := w.at(i)
+		sign := minus(text)
+		value, places, ok := fixedPoint(text, sign, n-sign, point)
+		if !ok || value > 1<<53 {
+			unusual = append(unusual, uint32(i))
+			continue
+		}
+		// Both numbers are exact, so their quotient is correctly rounded.
+		quotient := float64(int64(value)) / floatPowers[places&31]
+		dst[i] = math.Float64frombits(math.Float64bits(quotient) | uint64(sign)<<63)
+	}
+	return unusual
+}
+
+func (w *window) decimals(dst *column.Vector, point byte, unusual []uint32) []uint32 {
+	scale, precision := uint(dst.Type.Scale), uint(min(dst.Type.Precision, column.NarrowDigits))
+	values := dst.Ints
+	for i := range values {
+		text, n := w.at(i)
+		sign := minus(text)
+		value, places, ok := fixedPoint(text, sign, n-sign, point)
+		if missing := scale - places; ok && missing <= precision && value < powersOfTen[precision-missing] {
+			values[i] = signed(value*powersOfTen[missing], sign)
+		} else {
+			unusual = append(unusual, uint32(i))
+		}
+	}
+	if dst.Type.HasHigh() {
+		for i, value := range values {
+			dst.High[i] = value >> 63
+		}
+	}
+	return unusual
+}
+
+func (w *window) bools(dst []int64, unusual []uint32) []uint32 {
+	const isTrue, isFalse = 0x65757274 << 32, 0x65736c6166 << 24
+	for i := range dst {
+		text, n := w.at(i)
+		spelled := word(text, 0) << ((64 - 8*n) & 63)
+		dst[i] = int64(^n & 1)
+		if n-4 > 1 || spelled != [2]uint64{isTrue, isFalse}[n&1] {
+			unusual = append(unusual, uint32(i))
+		}
+	}
+	return unusual
+}
+
+// pairs checks w against a pattern of zeros and separators. Each byte of the
+// result is the two-digit number that starts there.
+func pairs(w, pattern, separators uint64) (numbers uint64, ok bool) {
+	w ^= pattern
+	return w*10 + w>>8, overNine(w)|w&separators == 0
+}
+
+// isoDate reads YYYY-MM-DD.
+func isoDate(text *[reach]byte) (days int64, ok bool) {
+	front, ok := pairs(word(text, 0), 0x2d30302d30303030, 0xff0000ff00000000)
+	tens, units := text[8]-'0', text[9]-'0'
+	year, month, day := int(front&0xff*100+front>>16&0xff), int(front>>40&0xff), int(tens)*10+int(units)
+	if !ok || units > 9 || !isDay(year, month, day) {
+		return 0, false
+	}
+	return Days(year, month, day), true
+}
+
+func (w *window) dates(dst []int64, unusual []uint32) []uint32 {
+	for i := range dst {
+		text, n := w.at(i)
+		days, ok := isoDate(text)
+		if dst[i] = days; !ok || n != 10 {
+			unusual = append(unusual, uint32(i))
+		}
+	}
+	return unusual
+}
+
+func (w *window) timestamps(dst []int64, zone *Zone, unusual []uint32) []uint32 {
+	for i := range dst {
+		text, n := w.at(i)
+		micros, ok := isoTimestamp(text, n, zone)
+		if dst[i] = micros; !ok {
+			unusual = append(unusual, uint32(i))
+		}
+	}
+	return unusual
+}
+
+// isoTimestamp reads a date, T or a space, hh:mm:ss, up to seven digits of a
+// fraction, and Z, +hh, +hh:mm or no offset.
+func isoTimestamp(text *[reach]byte, n uint, zone *Zone) (micros int64, ok bool) {
+	days, isDate := isoDate(text)
+	clock, isClock := pairs(word(text, 11), 0x30303a30303a3030, 0x0000ff0000ff0000)
+	hour, minute, second := int64(clock&0xff), int64(clock>>24&0xff), int64(clock>>48&0xff)
+	if n < 19 || !isDate || !isClock || text[10] != 'T' && text[10] != ' ' || hour > 23 || minute > 59 || second > 59 {
+		return 0, false
+	}
+	micros = (days*secondsPerDay + hour*3600 + minute*60 + second) * 1e6
+	at := uint(19)
+	if n > 20 && text[19] == '.' {
+		digits := word(text, 20) ^ zeros
+		count := min(uint(bits.TrailingZeros64(overNine(digits)))>>3, n-20, 7)
+		micros += int64(valueOf(digits&(1<<(8*count)-1)) / 100)
+		at += count + min(count, 1)
+	}
+	switch rest := n - at; {
+	case rest == 0:
+		return zone.Instant(micros), true
+	case rest == 1:
+		return micros, text[at] == 'Z'
+	case rest == 3 || rest == 6:
+		offset, ok := pairs(word(text, at+1)&(1<<(8*(rest-1))-1), 0x30303a3030&(1<<(8*(rest-1))-1), 0xff0000)
+		hours, minutes := int64(offset&0xff), int64(offset>>24&0xff)
+		// The comma lies between the plus and the minus sign.
+		direction := ',' - int64(text[at])
+		return micros - direction*(hours*60+minutes)*60e6, ok && direction*direction == 1 && hours < 24 && minutes < 60
+	}
+	return 0, false
+}
