@@ -54,9 +54,11 @@ func (c *CoGroups) NextLeft() (value []byte, ok bool) {
 	return c.groups.Value()[1:], true
 }
 
-// EachRight calls yield with each of the key's right values, and reports whether
-// it got to the end. It may be called many times.
-func (c *CoGroups) EachRight(yield func(value []byte) bool) bool {
+// Right returns the key's right values.
+func (c *CoGroups) Right() *Spool { return c.right }
+
+// eachRight calls yield with each right value, and reports whether it got to the end.
+func (c *CoGroups) eachRight(yield func(value []byte) bool) bool {
 	finished, err := c.right.Each(yield)
 	if err != nil {
 		c.err = err
@@ -95,7 +97,7 @@ func (r *Reader) Join(kind JoinKind, yield func(key, left, right []byte) bool) e
 	for more := true; more && c.NextKey(); {
 		hasLeft, hasRight := c.Has()
 		if left = nil; !hasLeft {
-			more = !kind.KeepRight || c.EachRight(withRight)
+			more = !kind.KeepRight || c.eachRight(withRight)
 			continue
 		}
 		for more && (hasRight || kind.KeepLeft) {
@@ -103,7 +105,7 @@ func (r *Reader) Join(kind JoinKind, yield func(key, left, right []byte) bool) e
 				break
 			}
 			if hasRight {
-				more = c.EachRight(withRight)
+				more = c.eachRight(withRight)
 			} else {
 				more = yield(c.Key(), left, nil)
 			}

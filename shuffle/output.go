@@ -10,6 +10,7 @@ import (
 type Output struct {
 	runs    []*run
 	records int64
+	disk    *Disk
 
 	mu        sync.Mutex
 	droppable bool
@@ -24,6 +25,13 @@ func (o *Output) Records() int64 { return o.records }
 func (o *Output) Free() {
 	for _, r := range o.runs {
 		r.free()
+	}
+}
+
+// Spill moves the output to the disk now.
+func (o *Output) Spill() {
+	for _, r := range o.runs {
+		r.evict(o.disk, o.drop)
 	}
 }
 

@@ -55,8 +55,11 @@ type Spec struct {
 	// each bucket of each partition.
 	Ranges *sortpartition.Ranges
 
-	// Group, if set, returns the start of a key that places it and makes its
-	// group. The rest of the key orders the records within the group.
+	// Assigned says that writers choose the partitions, with [Writer.WriteTo].
+	Assigned bool
+
+	// Group, if set, returns the slice of a key that places it and makes its
+	// group. The whole key still orders the records, and must keep groups apart.
 	Group func(key []byte) []byte
 }
 

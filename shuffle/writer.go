@@ -3,6 +3,7 @@ package shuffle
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/rddbatch/rddbatch/internal/memory"
 	"github.com/rddbatch/rddbatch/internal/retry"
@@ -33,6 +34,7 @@ type Writer struct {
 	limit   int // on the memory of buckets
 	places  [step]uint32
 	groups  Batch
+	home    []uint32 // the partition of a confined writer, a step of times
 
 	combining *combining   // made on first use
 	sorter    *pieceSorter // likewise
@@ -42,7 +44,7 @@ type Writer struct {
 // NewWriter returns a writer that draws on the memory of ctx's task.
 func NewWriter(ctx context.Context, disk *Disk, spec *Spec) *Writer {
 	w := &Writer{ctx: ctx, account: memory.From(ctx), disk: disk, spec: spec}
-	w.output = new(Output)
+	w.output = &Output{disk: disk}
 	w.buckets = newBuckets(spec.totalBuckets())
 	w.limit = int(w.account.Share() / 4)
 	if spec.sortsEarly() {
@@ -57,6 +59,12 @@ func NewWriter(ctx context.Context, disk *Disk, spec *Spec) *Writer {
 // is short. Its readers must call [Output.Hold].
 func (w *Writer) PreferDropping() { w.output.droppable = true }
 
+// Confine is for records that are already in their partition, and need only be
+// combined or sorted. It is an error if one belongs elsewhere.
+func (w *Writer) Confine(partition int) {
+	w.home = slices.Repeat([]uint32{uint32(partition)}, step)
+}
+
 // Write sends each record to the partition that owns its key. If values is nil,
 // every value is empty. The batches may be reused once it returns.
 func (w *Writer) Write(keys, values *Batch) error { return w.WriteTo(nil, keys, values) }
@@ -70,10 +78,13 @@ func (w *Writer) WriteTo(partitions []uint32, keys, values *Batch) error {
 	for first := 0; first < keys.Len(); first += step {
 		some := keys.Slice(first, min(first+step, keys.Len()))
 		places := w.places[:some.Len()]
-		if partitions == nil {
-			w.place(&some, places)
-		} else {
+		switch {
+		case partitions != nil:
 			w.placeWithin(partitions[first:], &some, places)
+		case w.spec.Assigned:
+			w.placeWithin(w.home, &some, places)
+		default:
+			w.place(&some, places)
 		}
 		if err := w.scatter(places, &some, values, first); err != nil {
 			return err
@@ -112,8 +123,9 @@ func (w *Writer) groupsOf(keys *Batch) *Batch {
 	}
 	w.groups = Batch{Data: keys.Data, Bounds: w.groups.Bounds[:0]}
 	for i := range keys.Len() {
-		start := keys.Bounds[2*i]
-		w.groups.Bounds = append(w.groups.Bounds, start, start+uint32(len(w.spec.Group(keys.At(i)))))
+		group := w.spec.Group(keys.At(i))
+		start := cap(keys.Data) - cap(group)
+		w.groups.Bounds = append(w.groups.Bounds, uint32(start), uint32(start+len(group)))
 	}
 	return &w.groups
 }
@@ -160,7 +172,10 @@ func (w *Writer) seal() (err error) {
 				return err
 			}
 		}
-		for _, c := range w.buckets.chains {
+		for bucket, c := range w.buckets.chains {
+			if partition := bucket / w.spec.Buckets; c.records > 0 && w.home != nil && partition != int(w.home[0]) {
+				return retry.Permanent(fmt.Errorf("partition %d holds a key that its partitioner puts in partition %d", w.home[0], partition))
+			}
 			w.output.records += c.records
 		}
 		w.output.runs = append(w.output.runs, retain(w.account, w.disk, w.buckets, w.output.drop))

@@ -9,8 +9,14 @@ type ID int64
 
 var lastID atomic.Int64
 
+// MostShuffles is how many shuffles one node can depend on.
+const MostShuffles = 3
+
 // NewID returns an ID greater than all before it.
-func NewID() ID { return ID(lastID.Add(1)) }
+func NewID() ID { return ID(lastID.Add(1 + MostShuffles)) }
+
+// Shuffle returns the ID of a node's shuffle i.
+func (id ID) Shuffle(i int) ID { return id + 1 + ID(i) }
 
 // A Node is one dataset. Its exported fields do not change once the scheduler
 // has seen it.

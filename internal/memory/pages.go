@@ -2,6 +2,7 @@ package memory
 
 import (
 	"fmt"
+	"sync/atomic"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -9,6 +10,9 @@ import (
 
 // HugePage is the size from which a buffer is worth its own huge pages.
 const HugePage = 2 << 20
+
+// mapped counts the bytes that the process holds outside the Go heap.
+var mapped atomic.Int64
 
 // mapPages returns size bytes of fresh memory. Like make, it panics if the
 // system has none.
@@ -31,6 +35,7 @@ func mmap(size int) []byte {
 	if err != nil {
 		panic(fmt.Errorf("cannot allocate %d bytes: %w", size, err))
 	}
+	mapped.Add(int64(size))
 	return unsafe.Slice((*byte)(start), size)
 }
 
@@ -41,6 +46,7 @@ func unmap(buffer []byte) {
 	if err := unix.MunmapPtr(unsafe.Pointer(&buffer[0]), uintptr(len(buffer))); err != nil {
 		panic(fmt.Errorf("memory: unmapping a buffer: %w", err))
 	}
+	mapped.Add(-int64(len(buffer)))
 }
 
 // As views a buffer as a slice of T, which must hold no pointers.

@@ -33,6 +33,9 @@ func NewSet(bytes ...byte) *Set {
 	return s
 }
 
+// Has reports whether b is a member.
+func (s *Set) Has(b byte) bool { return s.member[b] != 0 }
+
 // Positions appends the index of every member in data, which must be under
 // 4 GiB. It may overwrite the spare capacity of dst.
 func (s *Set) Positions(dst []uint32, data []byte) []uint32 {

@@ -1,0 +1,92 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/rddbatch/rddbatch/internal/memory"
+	"github.com/rddbatch/rddbatch/internal/units"
+	"github.com/rddbatch/rddbatch/rdd"
+)
+
+// engineOptions say how a job runs. Unlike those that say what it writes, they
+// may also come from the environment.
+type engineOptions struct {
+	flags  *pflag.FlagSet
+	config rdd.Config
+	quiet  bool
+}
+
+func (o *engineOptions) addTo(command *cobra.Command) {
+	o.flags = pflag.NewFlagSet("", pflag.ContinueOnError)
+	o.flags.Var((*sizeValue)(&o.config.Memory), "memory", "memory budget, such as 2GB; by default half of what the cgroup or host has")
+	o.flags.IntVar(&o.config.Cores, "cores", 0, "most tasks at once; by default one for each core")
+	o.flags.StringVar(&o.config.TempDir, "temp-dir", "", "folder for what does not fit in memory; by default $TMPDIR or /tmp")
+	o.flags.Var((*sizeValue)(&o.config.SplitSize), "split-size", "most input for one task; by default it follows from the input and the cores")
+	o.flags.BoolVarP(&o.quiet, "quiet", "q", false, "print nothing on success")
+	o.flags.VisitAll(func(flag *pflag.Flag) { flag.Usage += " [$" + environmentName(flag) + "]" })
+	command.Flags().AddFlagSet(o.flags)
+}
+
+func environmentName(flag *pflag.Flag) string {
+	return "RDDBATCH_" + strings.ToUpper(strings.ReplaceAll(flag.Name, "-", "_"))
+}
+
+// readEnvironment sets the flags that were not given from their variables.
+func (o *engineOptions) readEnvironment() (err error) {
+	o.flags.VisitAll(func(flag *pflag.Flag) {
+		if value := os.Getenv(environmentName(flag)); value != "" && !flag.Changed && err == nil {
+			if err = flag.Value.Set(value); err != nil {
+				err = fmt.Errorf("%s: %w", environmentName(flag), err)
+			}
+		}
+	})
+	return err
+}
+
+// run runs a job in a session of its own. If all went well it says so, with the
+// words that the job returns.
+func (o *engineOptions) run(command *cobra.Command, job func(context.Context, *rdd.Session) (summary string, err error)) error {
+	start := time.Now()
+	if err := o.readEnvironment(); err != nil {
+		return usageError{err}
+	}
+	s, err := rdd.NewSession(o.config)
+	if err != nil {
+		return usageError{err}
+	}
+	defer s.Close()
+	ctx, cancel := context.WithCancel(command.Context())
+	defer cancel()
+	go memory.GovernHeap(ctx, s.Config().Memory)
+
+	summary, err := job(ctx, s)
+	if err == nil && !o.quiet {
+		command.PrintErrf("%s (%.2f s)\n", summary, time.Since(start).Seconds())
+	}
+	return err
+}
+
+// sizeValue is a flag that takes a size.
+type sizeValue int64
+
+func (v *sizeValue) Type() string { return "size" }
+
+func (v *sizeValue) String() string {
+	if *v == 0 {
+		return ""
+	}
+	return units.FormatSize(int64(*v))
+}
+
+func (v *sizeValue) Set(text string) error {
+	bytes, err := units.ParseSize(text)
+	*v = sizeValue(bytes)
+	return err
+}

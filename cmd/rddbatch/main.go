@@ -1,0 +1,65 @@
+// Rddbatch runs batch jobs over local files, HDFS and S3.
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/spf13/cobra"
+)
+
+func main() {
+	os.Exit(run(interruptible(), os.Args[1:], os.Stdout, os.Stderr))
+}
+
+// run runs a command line and returns its exit code.
+func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
+	root := newRootCommand()
+	root.SetArgs(args)
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+
+	// An error before the command has started can only be one of usage.
+	started := false
+	root.PersistentPreRun = func(*cobra.Command, []string) { started = true }
+	command, err := root.ExecuteContextC(ctx)
+	if err == nil {
+		return 0
+	}
+	if !started {
+		err = usageError{err}
+	}
+	if cause := context.Cause(ctx); cause != nil && isCancellation(err) {
+		err = cause
+	}
+	fmt.Fprintf(stderr, "rddbatch: %v\n", err)
+	if _, ok := err.(usageError); ok { //nolint:errorlint // only a command's own error calls for its help
+		fmt.Fprintf(stderr, "See '%s --help'.\n", command.CommandPath())
+	}
+	return exitCode(err)
+}
+
+func newRootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "rddbatch",
+		Short: "Batch processing over local files, HDFS and S3",
+		Long: `Batch processing over local files, HDFS and S3.
+
+A path is local unless it starts with hdfs://, s3://, s3a:// or s3n://. An input
+is a file, a folder or a glob. Output is published whole or not at all.
+
+` + exitCodeHelp,
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.AddCommand(
+		newWordCountCommand(),
+		newSortCommand(),
+		newSplitsCommand(),
+		newRecoverCommand(),
+		newVersionCommand(),
+	)
+	return root
+}

@@ -1,0 +1,73 @@
+package builtin
+
+import (
+	"encoding/binary"
+	"iter"
+	"strconv"
+
+	"github.com/rddbatch/rddbatch/internal/format/text"
+	"github.com/rddbatch/rddbatch/internal/scan"
+	"github.com/rddbatch/rddbatch/rdd"
+	"github.com/rddbatch/rddbatch/shuffle"
+)
+
+// wordEnds are those of Hadoop's example, which leaves out the vertical tab.
+var wordEnds = scan.NewSet(' ', '\t', '\n', '\r', '\f')
+
+// WordCount returns lines of a word, a tab and how often the files have it.
+func WordCount(s *rdd.Session, paths []string) *rdd.Dataset[[]byte] {
+	spec := rdd.ShuffleSpec[*text.Block, []byte]{Name: "count", Write: countWords, Read: sumCounts}
+	return rdd.Shuffle(spec, textBlocks(s, paths, true))
+}
+
+func countWords(_ *rdd.Task, _ int, blocks iter.Seq[*text.Block], w *shuffle.Writer) error {
+	// A block is cut into words a little at a time, so that their bounds stay
+	// in the cache, and stay small when one line is huge.
+	const stretch = 16 << 10
+	var words shuffle.Batch
+	for block := range blocks {
+		for rest := block.Data; len(rest) > 0; {
+			words.Data = rest[:min(len(rest), stretch)]
+			for len(words.Data) < len(rest) && !wordEnds.Has(rest[len(words.Data)]) {
+				words.Data = rest[:len(words.Data)+1]
+			}
+			rest = rest[len(words.Data):]
+			words.Bounds = wordEnds.Fields(words.Bounds[:0], words.Data)
+			if err := w.Combine(&words, counter{}); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// counter is the [shuffle.Combiner] whose state is the count itself.
+type counter struct{}
+
+func (counter) Fold(_ int, states shuffle.States) {
+	for i := range states.Len() {
+		count, _ := states.At(i)
+		*count++
+	}
+}
+
+func (counter) Append(dst []byte, count uint64) []byte { return binary.AppendUvarint(dst, count) }
+func (counter) HeapSize() int64                        { return 0 }
+func (counter) Reset()                                 {}
+
+func sumCounts(_ *rdd.Task, r *shuffle.Reader, yield func([]byte) bool) error {
+	out := lineWriter{yield: yield}
+	for words := r.Groups(); words.NextKey(); {
+		var total uint64
+		for words.NextValue() {
+			count, _ := binary.Uvarint(words.Value())
+			total += count
+		}
+		out.text = strconv.AppendUint(append(append(out.text, words.Key()...), '\t'), total, 10)
+		if !out.endLine() {
+			return nil
+		}
+	}
+	out.flush()
+	return nil
+}

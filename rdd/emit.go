@@ -1,0 +1,126 @@
+package rdd
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/rddbatch/rddbatch/internal/codec"
+	"github.com/rddbatch/rddbatch/shuffle"
+)
+
+// A batch goes to the shuffle when it has this many records or bytes.
+const (
+	batchRecords = 256
+	batchBytes   = 64 << 10
+)
+
+// codecs encodes the keys and values of pairs.
+type codecs[K, V any] struct {
+	keys   *codec.KeyCodec[K]
+	values *codec.ValueCodec[V]
+	err    error
+}
+
+func codecsFor[K, V any]() codecs[K, V] {
+	keys, keyErr := codec.Key[K]()
+	values, valueErr := codec.Value[V]()
+	return codecs[K, V]{keys, values, cmp.Or(keyErr, valueErr)}
+}
+
+// A decoder decodes for one task. Its fields spare an allocation for each value.
+type decoder[K, V any] struct {
+	codecs[K, V]
+	arena *codec.Arena
+	k     K
+	v     V
+}
+
+func (c codecs[K, V]) decoder(t *Task) *decoder[K, V] {
+	return &decoder[K, V]{codecs: c, arena: &t.arena}
+}
+
+func (d *decoder[K, V]) key(encoded []byte) K {
+	d.k = *new(K)
+	d.keys.Decode(encoded, &d.k, d.arena)
+	return d.k
+}
+
+func (d *decoder[K, V]) value(encoded []byte) V {
+	d.v = *new(V)
+	d.values.Decode(encoded, &d.v, d.arena)
+	return d.v
+}
+
+// An encoding says how pairs become the records of a shuffle.
+type encoding[K, V any] struct {
+	codecs[K, V]
+
+	// side, if set, goes before each value.
+	side []byte
+
+	// sortKey, if set, makes a task's function that encodes keys in its own way.
+	sortKey func() func(dst []byte, p *Pair[K, V]) []byte
+}
+
+// pairsOf returns the input that writes the pairs of d to x.
+func pairsOf[K, V any](x *exchange, d *Dataset[Pair[K, V]], e encoding[K, V]) input {
+	return input{parent: d.node, write: func(t *Task, partition int, w *shuffle.Writer) error {
+		out := &emitter[K, V]{encoding: e, task: t, exchange: x, writer: w}
+		out.assign, _ = x.layout.assign.(func(K) int)
+		if e.sortKey != nil {
+			out.appendKey = e.sortKey()
+		}
+		err := d.each(t, partition, out.add)
+		if err == nil {
+			out.flush()
+		}
+		return cmp.Or(out.failure, err)
+	}}
+}
+
+// An emitter fills batches with one task's pairs.
+type emitter[K, V any] struct {
+	encoding[K, V]
+	task      *Task
+	exchange  *exchange
+	writer    *shuffle.Writer
+	assign    func(K) int
+	appendKey func([]byte, *Pair[K, V]) []byte
+
+	pair                 Pair[K, V]
+	keyBatch, valueBatch shuffle.Batch
+	partitions           []uint32
+	failure              error
+}
+
+func (e *emitter[K, V]) add(pair Pair[K, V]) bool {
+	e.task.operator, e.pair = e.exchange.node, pair
+	if e.appendKey != nil {
+		e.keyBatch.Extend(e.appendKey(e.keyBatch.Data, &e.pair))
+	} else {
+		e.keyBatch.Extend(e.keys.Append(e.keyBatch.Data, &e.pair.Key))
+	}
+	e.valueBatch.Extend(e.values.Append(append(e.valueBatch.Data, e.side...), &e.pair.Value))
+	if e.assign != nil {
+		partition, count := e.assign(pair.Key), e.exchange.layout.partitions
+		if partition < 0 || partition >= count {
+			err := fmt.Errorf("the partitioner put the key %v in partition %d, but there are only %d", pair.Key, partition, count)
+			e.failure = Permanent(e.task.blame(e.exchange.node, err))
+			return false
+		}
+		e.partitions = append(e.partitions, uint32(partition))
+	}
+	if e.keyBatch.Len() == batchRecords || len(e.keyBatch.Data)+len(e.valueBatch.Data) >= batchBytes {
+		e.flush()
+	}
+	return e.failure == nil
+}
+
+func (e *emitter[K, V]) flush() {
+	if e.failure == nil {
+		e.failure = e.writer.WriteTo(e.partitions, &e.keyBatch, &e.valueBatch)
+	}
+	e.keyBatch.Reset()
+	e.valueBatch.Reset()
+	e.partitions = e.partitions[:0]
+}

@@ -1,0 +1,176 @@
+package rdd
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/rddbatch/rddbatch/internal/graph"
+	"github.com/rddbatch/rddbatch/internal/scheduler"
+	"github.com/rddbatch/rddbatch/shuffle"
+)
+
+// An exchange is the shuffle behind a wide operator.
+type exchange struct {
+	node   *node
+	inputs []input
+
+	// What the operator asks for. A partitioner with no count, or none at all,
+	// leaves the choice to the exchange.
+	wanted     Partitioner
+	custom     *Partitioner // the user's own, whose identity counts
+	mayAdopt   bool         // whether an input's partitioning will do
+	keepsKeys  bool         // whether the result is partitioned by its keys
+	sortsAlike bool         // whether it orders by key, whatever the partitioner
+	sequence   bool         // whether it only stores its input
+	group      func(key []byte) []byte
+
+	layout *partitioning
+	spec   *shuffle.Spec
+}
+
+// An input is one parent of an exchange.
+type input struct {
+	parent *node
+	write  func(t *Task, partition int, w *shuffle.Writer) error
+	local  bool // whether it is partitioned already, and so not shuffled
+}
+
+// newWide returns the dataset that read makes of each partition of an exchange.
+func newWide[U any](op string, x *exchange, read func(t *Task, r *shuffle.Reader, yield func(U) bool) error) *Dataset[U] {
+	parents := make([]*node, len(x.inputs))
+	for i, in := range x.inputs {
+		parents[i] = in.parent
+	}
+	out := newDataset[U](parents[0].session, op, parents...)
+	x.node, out.exchange = out.node, x
+	out.plan.do, out.prepare.do = x.plan, x.sample
+	out.compute = func(t *Task, partition int, yield func(U) bool) error {
+		return x.read(t, partition, func(r *shuffle.Reader, _ []*shuffle.Output) error { return read(t.at(partition), r, yield) })
+	}
+	return out
+}
+
+func (x *exchange) plan(context.Context) error {
+	n := x.node
+	for _, in := range x.inputs {
+		n.bytes += in.parent.bytes
+	}
+	x.layout = x.chooseLayout()
+	if x.keepsKeys {
+		n.layout = x.layout
+	}
+	n.vertex.Partitions = x.layout.partitions
+	x.spec = x.chooseSpec()
+
+	var notes []string
+	for i := range x.inputs {
+		in, dep := &x.inputs[i], graph.Dependency{Parent: x.inputs[i].parent.vertex}
+		if in.local = (x.mayAdopt || x.keepsKeys) && x.layout.equal(in.parent.layout); in.local {
+			notes = append(notes, "shuffle skipped")
+		} else {
+			dep.Shuffle = &graph.Shuffle{ID: n.vertex.ID.Shuffle(i), Action: x.mapJob(in)}
+			runtime.AddCleanup(dep.Shuffle, n.session.scheduler.Forget, dep.Shuffle.ID)
+		}
+		n.vertex.Deps = append(n.vertex.Deps, dep)
+	}
+	n.details = strings.Join(notes, ", ")
+	return nil
+}
+
+// bytesPerPartition is the least that is worth a partition of its own.
+const bytesPerPartition = 4 << 20
+
+func (x *exchange) chooseLayout() *partitioning {
+	if x.custom != nil {
+		return &partitioning{Partitioner: x.custom}
+	}
+	var adopted *partitioning
+	partitions := min(int(x.node.bytes/bytesPerPartition), 2*x.node.session.parallelism())
+	for _, in := range x.inputs {
+		partitions = max(partitions, in.parent.vertex.Partitions)
+		layout := in.parent.layout
+		if x.mayAdopt && layout != nil && (x.wanted.partitions == 0 || x.wanted.partitions == layout.partitions) {
+			adopted = cmp.Or(adopted, layout)
+		}
+	}
+	if adopted != nil {
+		return adopted
+	}
+	chosen := &Partitioner{kind: cmp.Or(x.wanted.kind, byHash), partitions: cmp.Or(x.wanted.partitions, max(partitions, 1))}
+	return &partitioning{Partitioner: chosen, buckets: shuffle.Buckets(chosen.partitions, x.node.bytes)}
+}
+
+func (x *exchange) chooseSpec() *shuffle.Spec {
+	if x.sequence {
+		return shuffle.Sequence
+	}
+	spec := &shuffle.Spec{Partitions: x.layout.partitions, Group: x.group, Assigned: x.layout.kind == byCustom}
+	switch {
+	case x.layout.kind == byRange:
+		spec.Order, spec.Buckets = shuffle.ByKey, x.layout.buckets
+	case x.sortsAlike:
+		spec.Order, spec.Buckets = shuffle.ByKey, 1
+	default:
+		spec.Order, spec.Buckets = shuffle.ByHash, shuffle.Buckets(spec.Partitions, x.node.bytes)
+	}
+	return spec
+}
+
+// mapJob returns the work of the map tasks of an input.
+func (x *exchange) mapJob(in *input) job[*shuffle.Output] {
+	return job[*shuffle.Output]{node: in.parent, work: func(t *Task) (*shuffle.Output, error) { return x.write(t, in, t.partition) }}
+}
+
+func (x *exchange) write(t *Task, in *input, partition int) (*shuffle.Output, error) {
+	w := shuffle.NewWriter(t, t.attempt.Disk(), x.spec)
+	defer w.Abort()
+	if in.local {
+		w.Confine(partition)
+	}
+	if err := in.write(t, partition, w); err != nil {
+		return nil, err
+	}
+	t.operator = x.node
+	return w.Close()
+}
+
+// read has use read one partition. An input that is not shuffled is computed
+// here, and only sorted.
+func (x *exchange) read(t *Task, partition int, use func(*shuffle.Reader, []*shuffle.Output) error) error {
+	defer t.readWhole()()
+	var outputs []*shuffle.Output
+	ends := make([]int, len(x.inputs))
+	for i := range x.inputs {
+		if in := &x.inputs[i]; in.local {
+			output, err := x.write(t, in, partition)
+			if err != nil {
+				return err
+			}
+			defer output.Free()
+			outputs = append(outputs, output)
+		} else {
+			shuffled, err := t.attempt.MapOutputs(x.node.vertex.ID.Shuffle(i))
+			if err != nil {
+				return err
+			}
+			outputs = append(outputs, shuffled...)
+		}
+		ends[i] = len(outputs)
+	}
+
+	r := shuffle.NewReader(t, t.attempt.Disk(), x.spec, partition%x.spec.Partitions, outputs)
+	defer r.Close()
+	t.operator, t.input = x.node, ""
+	err := use(r, outputs)
+	if lost, ok := errors.AsType[*shuffle.LostError](r.Err()); ok {
+		if i, _ := slices.BinarySearch(ends, lost.Output+1); !x.inputs[i].local {
+			maps := x.inputs[i].parent.vertex.Partitions
+			return scheduler.FetchError{Shuffle: x.node.vertex.ID.Shuffle(i), Map: lost.Output - ends[i] + maps, Err: lost.Err}
+		}
+	}
+	return cmp.Or(r.Err(), err, context.Cause(t))
+}

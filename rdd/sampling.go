@@ -1,0 +1,115 @@
+package rdd
+
+import (
+	"context"
+
+	"github.com/rddbatch/rddbatch/inputsplit"
+	"github.com/rddbatch/rddbatch/internal/format/compress"
+	"github.com/rddbatch/rddbatch/shuffle"
+	"github.com/rddbatch/rddbatch/sortpartition"
+)
+
+// A range partitioner needs a sample of the keys before any record can be
+// placed. To spare a whole pass over the input, a sampling task reads only a few
+// windows of its files, unless an operator on the way needs whole partitions.
+type sampling struct {
+	sample  *shuffle.Sample
+	windows int     // how many to read
+	scale   float64 // the keys that each one seen stands for
+}
+
+const (
+	keysPerBucket    = 8
+	keysPerPartition = 200
+	windowsInAll     = 128
+	windowBytes      = 32 << 10
+
+	// keysPerHead is how far to read into a file that has no middle to start at.
+	keysPerHead = 4096
+)
+
+// sample finds the ranges of an exchange that needs them.
+func (x *exchange) sample(ctx context.Context) error {
+	if x.layout.kind != byRange {
+		return nil
+	}
+	if x.layout.ranges == nil {
+		bounds, err := decide(x.node, func() ([][]byte, error) { return x.findBounds(ctx) })
+		if err != nil {
+			return err
+		}
+		x.layout.ranges = sortpartition.NewRanges(bounds)
+	}
+	x.spec.Ranges = x.layout.ranges
+	return nil
+}
+
+func (x *exchange) findBounds(ctx context.Context) ([][]byte, error) {
+	buckets := x.spec.Partitions * x.spec.Buckets
+	if buckets == 1 {
+		return nil, nil
+	}
+	var all []shuffle.Sample
+	for i := range x.inputs {
+		samples, err := gather(ctx, x.sampleJob(&x.inputs[i]).uncounted())
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, samples...)
+	}
+	return shuffle.Bounds(all, buckets), nil
+}
+
+func (x *exchange) sampleJob(in *input) job[shuffle.Sample] {
+	tasks := max(in.parent.vertex.Partitions, 1)
+	keys := x.spec.Partitions * max(keysPerPartition, keysPerBucket*x.spec.Buckets)
+	return job[shuffle.Sample]{node: in.parent, work: func(t *Task) (sample shuffle.Sample, err error) {
+		s := &sampling{sample: &sample, windows: max(windowsInAll/tasks, 2), scale: 1}
+		t.sampling = s
+		w := shuffle.NewSampler(t, x.spec, max(keys/tasks, keysPerPartition), &sample)
+		defer w.Abort()
+		err = in.write(t, t.partition, w)
+		sample.Seen = int64(float64(sample.Seen) * s.scale)
+		return sample, err
+	}}
+}
+
+// readWhole keeps the operators upstream from reading only windows, until the
+// function that it returns is called.
+func (t *taskState) readWhole() (restore func()) {
+	s := t.sampling
+	t.sampling = nil
+	return func() { t.sampling = s }
+}
+
+// windowsOf returns the parts of a split to read: windows at even distances.
+func (s *sampling) windowsOf(split inputsplit.Split, cuttable bool) (windows []inputsplit.Piece) {
+	total, count := split.Size(), int64(s.windows)
+	if total <= 2*count*windowBytes {
+		return split.Pieces
+	}
+	var start, read, next int64 // in the split; next numbers the windows
+	for _, piece := range split.Pieces {
+		whole := !cuttable || compress.BySuffix(piece.Path) != nil
+		for taken := false; next*total/count < start+piece.Length; next++ {
+			window := piece
+			if !whole {
+				skip := next*total/count - start
+				window.Offset, window.Length = piece.Offset+skip, min(windowBytes, piece.Length-skip)
+			} else if taken {
+				continue
+			}
+			windows, taken = append(windows, window), true
+			read += min(window.Length, windowBytes)
+		}
+		start += piece.Length
+	}
+	s.scale = float64(total) / float64(read)
+	return windows
+}
+
+// limit stops yield once it has led to enough keys for one window.
+func limit[T any](s *sampling, yield func(T) bool) func(T) bool {
+	enough := s.sample.Seen + keysPerHead
+	return func(record T) bool { return yield(record) && (s.scale == 1 || s.sample.Seen < enough) }
+}

@@ -1,0 +1,184 @@
+package rdd
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/rddbatch/rddbatch/sink"
+)
+
+// Files is a dataset together with the way to write it; see [AsText].
+type Files struct {
+	parts, single *node // with a task for each partition, and with one for all
+}
+
+// AsFiles returns d in a format of your own. write creates the files of one
+// partition, and names them after [Task.Partition].
+func AsFiles[T any](d *Dataset[T], write func(t *Task, records iter.Seq[T], files *sink.Attempt) error) Files {
+	return asFiles("AsFiles", d, write)
+}
+
+func asFiles[T any](op string, d *Dataset[T], write func(*Task, iter.Seq[T], *sink.Attempt) error) Files {
+	writing := func(d *Dataset[T]) *node {
+		n := forAction(op, d)
+		n.write = func(t *Task, files *sink.Attempt) error {
+			return consume(t, n, d, t.partition, func(t *Task, records iter.Seq[T]) error { return write(t, records, files) })
+		}
+		return n
+	}
+	return Files{writing(d), writing(Coalesce(d, 1))}
+}
+
+// To returns the output that [Save] writes these files to. The path is local, or
+// a URL that starts with hdfs:// or s3://.
+func (f Files) To(path string, opts ...sink.Option) Output {
+	destination, err := sink.NewOutput(path, opts...)
+	return Output{files: f, destination: destination, mistake: errors.Join(f.parts.mistake, err)}
+}
+
+// Stage writes the files for a commit that the caller has begun, and publishes
+// nothing. Most programs want [Save].
+func (f Files) Stage(ctx context.Context, stage sink.Stage) ([]sink.Receipt, error) {
+	n := f.parts
+	if stage.SingleFile {
+		n = f.single
+	}
+	return run(ctx, job[sink.Receipt]{node: n, work: func(t *Task) (sink.Receipt, error) {
+		files, err := stage.Open(t, t.session.stores, t.partition)
+		if err != nil {
+			return sink.Receipt{}, err
+		}
+		defer files.Abort()
+		if err := n.write(t, files); err != nil {
+			return sink.Receipt{}, err
+		}
+		return files.Finish()
+	}})
+}
+
+// An Output is files and where they go.
+type Output struct {
+	files       Files
+	destination sink.Output
+	job         string
+	mistake     error
+}
+
+// Once names the job and its parameters, so that under [sink.Append] a rerun
+// with the same name and the same input files adds nothing.
+func (o Output) Once(job string) Output {
+	o.job = job
+	return o
+}
+
+// AlreadyDone is the counter of the outputs that [Save] left alone because they
+// had their result.
+const AlreadyDone = "Outputs already done"
+
+// Save writes outputs of one session, and publishes all of them or none. Until
+// then nothing that exists is touched, so an output may replace its own input.
+// The error matches [sink.ErrExists] or [sink.ErrHeld] where that is the cause.
+func Save(ctx context.Context, outputs ...Output) error {
+	destinations := make([]sink.Output, len(outputs))
+	for i, o := range outputs {
+		if o.mistake != nil {
+			return o.mistake
+		}
+		destinations[i] = o.destination
+	}
+	if len(outputs) == 0 {
+		return nil
+	}
+	s := outputs[0].files.parts.session
+	ctx, end, err := s.begin(ctx)
+	if err != nil {
+		return err
+	}
+	defer end()
+	commit, err := sink.Begin(ctx, s.stores, destinations...)
+	if err == nil {
+		defer commit.Abort()
+		err = stageAndPublish(ctx, commit, outputs)
+	}
+	if errors.Is(err, sink.ErrDone) {
+		s.addCounters(map[string]int64{AlreadyDone: int64(len(outputs))})
+		return nil
+	}
+	return err
+}
+
+func stageAndPublish(ctx context.Context, commit *sink.Commit, outputs []Output) error {
+	if err := identify(commit.Context(), commit, outputs); err != nil {
+		return err
+	}
+	receipts := make([][]sink.Receipt, len(outputs))
+	group, tasks := errgroup.WithContext(commit.Context())
+	for i, o := range outputs {
+		if commit.Skips(i) {
+			o.files.parts.session.addCounters(map[string]int64{AlreadyDone: 1})
+			continue
+		}
+		stage := commit.Stage(i)
+		group.Go(func() (err error) {
+			receipts[i], err = o.files.Stage(tasks, stage)
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	return commit.Publish(ctx, slices.Concat(receipts...))
+}
+
+// identify tells the commit which job this is, if every appended output has a name.
+func identify(ctx context.Context, commit *sink.Commit, outputs []Output) error {
+	digest, appends := sha256.New(), false
+	for _, o := range outputs {
+		if o.destination.Mode() != sink.Append {
+			continue
+		}
+		if appends = true; o.job == "" {
+			return nil
+		}
+		if err := o.files.parts.planned(ctx); err != nil {
+			return err
+		}
+		fmt.Fprintf(digest, "%q\n", o.job)
+		o.files.parts.listInputs(digest, map[*node]bool{})
+	}
+	if !appends {
+		return nil
+	}
+	return commit.Identify(ctx, digest.Sum(nil))
+}
+
+// listInputs writes the version of each file that a planned node reads, in a way
+// that does not depend on how they were split.
+func (n *node) listInputs(w io.Writer, seen map[*node]bool) {
+	if seen[n] {
+		return
+	}
+	seen[n] = true
+	for _, parent := range n.parents {
+		parent.listInputs(w, seen)
+	}
+	partitions, _ := n.decision.([]HadoopPartition)
+	var lines []string
+	for _, p := range partitions {
+		for _, piece := range p.Pieces {
+			if piece.Offset == 0 {
+				lines = append(lines, fmt.Sprintf("%q %d %q\n", piece.URL, piece.Size, piece.Version))
+			}
+		}
+	}
+	slices.Sort(lines)
+	fmt.Fprint(w, strings.Join(lines, ""))
+}

@@ -1,0 +1,79 @@
+package rdd
+
+import (
+	"errors"
+	"iter"
+
+	"github.com/rddbatch/rddbatch/internal/graph"
+	"github.com/rddbatch/rddbatch/shuffle"
+)
+
+// A Placement says how a [Shuffle] places and orders its records.
+type Placement int
+
+const (
+	// Hashed brings equal keys together, in the order of their hashes.
+	Hashed Placement = iota
+
+	// Sorted sorts by key across all partitions.
+	Sorted
+
+	// Assigned sorts by key within the partitions that the writer chooses with
+	// [shuffle.Writer.WriteTo], as MapReduce does.
+	Assigned
+)
+
+// A ShuffleSpec describes a wide operator of your own, in terms of bytes.
+type ShuffleSpec[T, U any] struct {
+	// Name stands for the operator in errors and in [Explain].
+	Name string
+
+	Placement Placement
+
+	// Partitions may be 0, to follow the input, unless the placement is Assigned.
+	Partitions int
+
+	// Group is as in [shuffle.Spec].
+	Group func(key []byte) []byte
+
+	// Write encodes one partition of the input with the given number. If the
+	// placement is Sorted it is also called on a sample of the records.
+	Write func(t *Task, input int, records iter.Seq[T], w *shuffle.Writer) error
+
+	// Read decodes one partition of the result. Equal keys come input by input,
+	// each in the order in which it was written. The reader's error is checked
+	// after Read returns.
+	Read func(t *Task, r *shuffle.Reader, yield func(U) bool) error
+}
+
+// Shuffle is the wide operator beneath the others, for code that encodes its own
+// records a batch at a time. It takes up to three inputs.
+func Shuffle[T, U any](spec ShuffleSpec[T, U], first *Dataset[T], rest ...*Dataset[T]) *Dataset[U] {
+	x := &exchange{wanted: Partitioner{partitions: spec.Partitions}, group: spec.Group}
+	switch spec.Placement {
+	case Sorted:
+		x.wanted.kind = byRange
+	case Assigned:
+		x.wanted.kind, x.sortsAlike = byCustom, true
+	}
+	for i, d := range append([]*Dataset[T]{first}, rest...) {
+		x.inputs = append(x.inputs, input{parent: d.node, write: func(t *Task, partition int, w *shuffle.Writer) error {
+			return consume(t, x.node, d, partition, func(t *Task, records iter.Seq[T]) error { return spec.Write(t, i, records, w) })
+		}})
+	}
+	out := newWide(spec.Name, x, func(t *Task, r *shuffle.Reader, yield func(U) bool) error {
+		return produce(t, x.node, yield, func(yield func(U) bool) error {
+			if err := spec.Read(t, r, yield); err != nil {
+				return t.blameOwn(x.node, err)
+			}
+			return nil
+		})
+	})
+	if spec.Partitions != 0 || spec.Placement == Assigned {
+		out.refuse(checkPartitions(spec.Partitions))
+	}
+	if len(x.inputs) > graph.MostShuffles {
+		out.refuse(errors.New("a shuffle takes at most three inputs"))
+	}
+	return out
+}

@@ -1,0 +1,104 @@
+package rdd
+
+import (
+	"cmp"
+	"errors"
+
+	"github.com/rddbatch/rddbatch/shuffle"
+	"github.com/rddbatch/rddbatch/sortpartition"
+)
+
+// PartitionBy moves each pair to the partition that p gives its key. Within a
+// partition, equal keys are together and in input order.
+func PartitionBy[K, V any](d *Dataset[Pair[K, V]], p *Partitioner) *Dataset[Pair[K, V]] {
+	if p == nil {
+		out := newDataset[Pair[K, V]](d.session, "PartitionBy", d.node)
+		out.refuse(errors.New("the partitioner is nil"))
+		return out
+	}
+	x := &exchange{wanted: *p, keepsKeys: true}
+	if p.kind == byCustom {
+		x.custom = p
+	}
+	out := movePairs("PartitionBy", x, d, false)
+	out.refuse(suits[K](p))
+	return out
+}
+
+// SortByKey sorts pairs by key, across all partitions. It is stable.
+func SortByKey[K, V any](d *Dataset[Pair[K, V]], opts ...Option) *Dataset[Pair[K, V]] {
+	return sortAs("SortByKey", d, opts)
+}
+
+// SortBy sorts records by the key that f gives them, across all partitions. It
+// is stable. To sort by several fields, return a struct of them.
+func SortBy[T, K any](d *Dataset[T], f func(T) K, opts ...Option) *Dataset[T] {
+	keyed := mapAs("SortBy", d, func(record T) Pair[K, T] { return Pair[K, T]{f(record), record} })
+	return mapAs("SortBy", sortAs("SortBy", keyed, opts), func(p Pair[K, T]) T { return p.Value })
+}
+
+func sortAs[K, V any](op string, d *Dataset[Pair[K, V]], opts []Option) *Dataset[Pair[K, V]] {
+	o := parseOptions(opts, sortOptions)
+	// Falling ranges are of no use to other operators, whose keys rise.
+	x := &exchange{wanted: Partitioner{kind: byRange, partitions: o.partitions}, keepsKeys: !o.descending}
+	out := movePairs(op, x, d, o.descending)
+	out.refuse(o.mistake)
+	return out
+}
+
+// movePairs sends pairs through an exchange unchanged.
+func movePairs[K, V any](op string, x *exchange, d *Dataset[Pair[K, V]], descending bool) *Dataset[Pair[K, V]] {
+	e := encoding[K, V]{codecs: codecsFor[K, V]()}
+	if descending {
+		e.sortKey = func() func([]byte, *Pair[K, V]) []byte {
+			return func(dst []byte, p *Pair[K, V]) []byte {
+				encoded := e.keys.AppendDelimited(dst, &p.Key)
+				sortpartition.Invert(encoded[len(dst):])
+				return encoded
+			}
+		}
+	}
+	x.inputs = []input{pairsOf(x, d, e)}
+	out := newWide(op, x, func(t *Task, r *shuffle.Reader, yield func(Pair[K, V]) bool) error {
+		decode := e.decoder(t)
+		key := decode.key
+		if descending {
+			var rising []byte
+			key = func(falling []byte) K {
+				rising, decode.k = append(rising[:0], falling...), *new(K)
+				sortpartition.Invert(rising)
+				e.keys.DecodeDelimited(rising, &decode.k, decode.arena)
+				return decode.k
+			}
+		}
+		for r.Next() && yield(Pair[K, V]{key(r.Key()), decode.value(r.Value())}) {
+		}
+		return nil
+	})
+	out.refuse(e.err)
+	return out
+}
+
+// Repartition cuts the records into n partitions whose counts differ by at most
+// one, and keeps their order.
+func Repartition[T any](d *Dataset[T], n int) *Dataset[T] {
+	e := encoding[struct{}, T]{codecs: codecsFor[struct{}, T]()}
+	x := &exchange{wanted: Partitioner{partitions: n}, sequence: true}
+	x.inputs = []input{pairsOf(x, mapAs("Repartition", d, func(record T) Pair[struct{}, T] { return Pair[struct{}, T]{Value: record} }), e)}
+	out := newWide[T]("Repartition", x, nil)
+	out.compute = func(t *Task, partition int, yield func(T) bool) error {
+		return x.read(t, partition, func(r *shuffle.Reader, outputs []*shuffle.Output) error {
+			var total int64
+			for _, output := range outputs {
+				total += output.Records()
+			}
+			start, end := total*int64(partition)/int64(n), total*int64(partition+1)/int64(n)
+			r.Skip(start)
+			for decode := e.decoder(t); start < end && r.Next() && yield(decode.value(r.Value())); start++ {
+			}
+			return nil
+		})
+	}
+	out.refuse(cmp.Or(checkPartitions(n), e.err))
+	return out
+}

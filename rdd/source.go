@@ -1,0 +1,181 @@
+package rdd
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+
+	"github.com/rddbatch/rddbatch/internal/graph"
+)
+
+// A Partition is one part of a [Source]. It is plain data.
+type Partition interface {
+	// Index is the partition's place in its dataset, from 0.
+	Index() int
+}
+
+// A Source is a dataset of your own. It answers the first two of a dataset's
+// five questions, and may answer the others by also having these methods:
+//
+//	Dependencies() []Dependency
+//	Partitioner() *Partitioner // a custom one, by which its pairs are placed
+//	PreferredLocations(p P) Locations
+type Source[P Partition, T any] interface {
+	// Partitions is called once, when an action first needs them.
+	Partitions(ctx context.Context) ([]P, error)
+
+	// Compute pushes a partition's records to yield, until it returns false.
+	Compute(t *Task, p P, yield func(T) bool) error
+}
+
+// Locations are the hosts and racks on which a partition is cheap to compute.
+type Locations struct {
+	Hosts, Racks []string
+}
+
+// A Dependency names a dataset that a [Source] reads with [Compute].
+type Dependency struct {
+	parent     *node
+	partitions func(partition int) []int
+}
+
+// DependOn says which partitions of parent each partition of a source reads. If
+// partitions is nil, each reads the one with its own index.
+func DependOn[T any](parent *Dataset[T], partitions func(partition int) []int) Dependency {
+	return Dependency{parent.node, partitions}
+}
+
+// Compute pushes the records of one partition of d to yield, until it returns
+// false. It is for a [Source] that depends on that partition.
+func Compute[T any](t *Task, d *Dataset[T], partition int, yield func(T) bool) error {
+	caller := t.operator
+	if caller == nil || !slices.Contains(caller.parents, d.node) || partition < 0 || partition >= d.vertex.Partitions {
+		return Permanent(fmt.Errorf("partition %d of %s at %s is not among the source's dependencies", partition, d.vertex.Op, d.vertex.Site))
+	}
+	defer func() { t.operator = caller }()
+	return d.each(t, partition, func(record T) bool {
+		t.operator = caller
+		return yield(record)
+	})
+}
+
+// unknownBytes is the size assumed of input that does not tell it.
+const unknownBytes = 32 << 20
+
+// FromSource returns the dataset that src describes.
+func FromSource[P Partition, T any](s *Session, src Source[P, T]) *Dataset[T] {
+	var deps []Dependency
+	if dependent, ok := src.(interface{ Dependencies() []Dependency }); ok {
+		deps = dependent.Dependencies()
+	}
+	parents := make([]*node, len(deps))
+	for i, dep := range deps {
+		parents[i] = dep.parent
+	}
+	out := newDataset[T](s, "FromSource", parents...)
+	if partitioned, ok := src.(interface{ Partitioner() *Partitioner }); ok && partitioned.Partitioner() != nil {
+		out.layout = &partitioning{Partitioner: partitioned.Partitioner()}
+		out.refuse(checkClaim[T](out.layout.Partitioner))
+	}
+
+	var partitions []P
+	out.plan.do = func(ctx context.Context) (err error) {
+		if partitions, err = decide(out.node, func() ([]P, error) { return src.Partitions(ctx) }); err != nil {
+			return err
+		}
+		if err := describe(out.node, partitions, deps); err != nil {
+			return out.blame(err)
+		}
+		if located, ok := src.(interface{ PreferredLocations(P) Locations }); ok {
+			locations := make([]graph.Locations, len(partitions))
+			for i, p := range partitions {
+				locations[i] = graph.Locations(located.PreferredLocations(p))
+			}
+			out.vertex.Locate = func(partition int) graph.Locations { return locations[partition] }
+		}
+		return nil
+	}
+	out.compute = func(t *Task, partition int, yield func(T) bool) error {
+		if len(deps) > 0 {
+			defer t.readWhole()()
+		}
+		return produce(t, out.node, yield, func(yield func(T) bool) error {
+			t.operator = out.node
+			if err := src.Compute(t.at(partition), partitions[partition], yield); err != nil {
+				return t.blameOwn(out.node, err)
+			}
+			return nil
+		})
+	}
+	return out
+}
+
+// checkClaim reports why a source of T cannot have the partitioner p, if so.
+func checkClaim[T any](p *Partitioner) error {
+	pair, ok := any(*new(T)).(interface{ suits(*Partitioner) error })
+	if !ok || p.kind != byCustom {
+		return errors.New("only a source of pairs can have a partitioner, and only a custom one")
+	}
+	return pair.suits(p)
+}
+
+func (Pair[K, V]) suits(p *Partitioner) error { return suits[K](p) }
+
+// describe checks a source's partitions and dependencies, and tells its vertex.
+func describe[P Partition](n *node, partitions []P, deps []Dependency) error {
+	if n.layout != nil && n.layout.partitions != len(partitions) {
+		return fmt.Errorf("it has %d partitions, but its partitioner has %d", len(partitions), n.layout.partitions)
+	}
+	n.vertex.Partitions, n.vertex.Deps, n.bytes = len(partitions), nil, 0
+	for i, p := range partitions {
+		if p.Index() != i {
+			return fmt.Errorf("the partition in place %d has the index %d", i, p.Index())
+		}
+		if files, ok := any(p).(HadoopPartition); ok {
+			n.bytes += files.plainBytes()
+		} else {
+			n.bytes = unknownBytes
+		}
+	}
+	for _, dep := range deps {
+		reads := make([][]int, len(partitions))
+		for i := range reads {
+			if reads[i] = []int{i}; dep.partitions != nil {
+				reads[i] = dep.partitions(i)
+			}
+			if slices.ContainsFunc(reads[i], func(p int) bool { return p < 0 || p >= dep.parent.vertex.Partitions }) {
+				return fmt.Errorf("partition %d depends on %v of %s, which has %d", i, reads[i], dep.parent.vertex.Op, dep.parent.vertex.Partitions)
+			}
+		}
+		n.vertex.Deps = append(n.vertex.Deps, graph.Dependency{Parent: dep.parent.vertex, Narrow: func(partition int) []int { return reads[partition] }})
+		n.bytes = max(n.bytes, dep.parent.bytes)
+	}
+	return nil
+}
+
+// Parallelize returns a dataset of records, which must not change afterwards.
+// They are handed to your functions as they are, not copied.
+func Parallelize[T any](s *Session, records []T, opts ...Option) *Dataset[T] {
+	o, out := parseOptions(opts, plainOptions), newDataset[T](s, "Parallelize")
+	out.refuse(o.mistake)
+	out.plan.do = func(context.Context) error {
+		out.vertex.Partitions = o.partitions
+		if o.partitions == 0 {
+			out.vertex.Partitions = max(1, min(len(records), s.parallelism()))
+		}
+		out.bytes = max(int64(len(records))*int64(reflect.TypeFor[T]().Size()), bytesPerPartition)
+		return nil
+	}
+	out.compute = func(t *Task, partition int, yield func(T) bool) error {
+		n := out.vertex.Partitions
+		for _, record := range records[len(records)*partition/n : len(records)*(partition+1)/n] {
+			if !yield(record) || !t.alive() {
+				break
+			}
+		}
+		return context.Cause(t)
+	}
+	return out
+}

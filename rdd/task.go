@@ -1,0 +1,196 @@
+package rdd
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"iter"
+	"runtime"
+	"strings"
+
+	"github.com/rddbatch/rddbatch/internal/codec"
+	"github.com/rddbatch/rddbatch/internal/exec"
+	"github.com/rddbatch/rddbatch/internal/retry"
+)
+
+// A Task is one attempt at one partition. It is a context, which ends when the
+// attempt is no longer wanted. Its own methods are not safe for concurrent use.
+type Task struct {
+	context.Context
+
+	attempt   *exec.Task
+	session   *Session
+	partition int // of the operator that has the task
+
+	*taskState
+}
+
+// taskState is what the operators of one pipeline share.
+type taskState struct {
+	operator *node  // whose function is running, or ran last
+	input    string // the file being read
+	records  uint   // counts towards the next look at the context
+
+	arena    codec.Arena
+	carved   int64 // bytes of text made into strings, which share chunks
+	sampling *sampling
+}
+
+type taskKey struct{}
+
+// Partition returns the index of the partition being computed.
+func (t *Task) Partition() int { return t.partition }
+
+// Attempt returns how many attempts at this task came before.
+func (t *Task) Attempt() int { return t.attempt.Attempt }
+
+// Count adds n to one of the session's [Session.Counters].
+func (t *Task) Count(name string, n int64) { t.attempt.Count(name, n) }
+
+// at returns the task as the operator that computes partition sees it.
+func (t *Task) at(partition int) *Task {
+	view := *t
+	view.partition = partition
+	return &view
+}
+
+// shared returns how many bytes the task has put in chunks that several values
+// share. Keeping one such value keeps its whole chunk.
+func (t *taskState) shared() int64 { return t.carved + t.arena.Allocated() }
+
+// alive is for loops that may not end by themselves. It looks at the context
+// only now and then.
+func (t *Task) alive() bool {
+	t.records++
+	return t.records%1024 != 0 || t.Err() == nil
+}
+
+// runTask runs work as the body of an attempt.
+func runTask[R any](s *Session, attempt *exec.Task, work func(*Task) (R, error)) (result R, err error) {
+	t := &Task{attempt: attempt, session: s, partition: attempt.Partition, taskState: new(taskState)}
+	t.Context = context.WithValue(attempt.Context, taskKey{}, true)
+	err = catch(func() (err error) {
+		result, err = work(t)
+		return err
+	})
+	if isPanic(err) {
+		err = t.blame(t.operator, err)
+	}
+	return result, err
+}
+
+// blame says where an operator's function failed.
+func (t *Task) blame(operator *node, err error) error {
+	where := fmt.Sprintf("partition %d", t.attempt.Partition)
+	if t.input != "" {
+		where += ", reading " + t.input
+	}
+	if err = fmt.Errorf("%s: %w", where, err); operator != nil {
+		return operator.blame(err)
+	}
+	return err
+}
+
+// Permanent marks an error that another attempt would only repeat, so that the
+// action fails at once. Other errors get four attempts.
+func Permanent(err error) error { return retry.Permanent(err) }
+
+type panicError struct {
+	value any
+	where string
+}
+
+func (e *panicError) Error() string { return fmt.Sprintf("panic in %s: %v", e.where, e.value) }
+
+func (e *panicError) Unwrap() error {
+	err, _ := e.value.(error)
+	return err
+}
+
+func isPanic(err error) bool {
+	_, ok := err.(*panicError) //nolint:errorlint // a wrapped one has been blamed already
+	return ok
+}
+
+// catch turns a panic in f into an error.
+func catch(f func() error) (err error) {
+	defer func() {
+		if value := recover(); value != nil {
+			err = &panicError{value, panicSite()}
+		}
+	}()
+	return f()
+}
+
+// panicSite names the function that is panicking.
+func panicSite() string {
+	var callers [32]uintptr
+	frames := runtime.CallersFrames(callers[:runtime.Callers(3, callers[:])])
+	for {
+		frame, more := frames.Next()
+		if !more || !isOwn(frame) && !strings.HasPrefix(frame.Function, "runtime.") && !strings.HasPrefix(frame.Function, "internal/") {
+			return fmt.Sprintf("%s (%s:%d)", frame.Function, frame.File, frame.Line)
+		}
+	}
+}
+
+// interruption unwinds a user's function whose input has failed. A sequence has
+// no other way to keep a failure from looking like its end.
+type interruption struct{}
+
+// interruptible runs f, which is interrupted once *cause is set. Other panics
+// pass, with their stacks.
+func interruptible(cause *error, f func()) {
+	defer func() {
+		if *cause != nil {
+			_ = recover()
+		}
+	}()
+	f()
+}
+
+// consume hands a partition to a function of operator n, as a sequence.
+func consume[T any](t *Task, n *node, d *Dataset[T], partition int, f func(*Task, iter.Seq[T]) error) error {
+	var upstream, own error
+	records := func(yield func(T) bool) {
+		upstream = d.each(t, partition, func(record T) bool {
+			t.operator = n
+			return yield(record)
+		})
+		if t.operator = n; upstream != nil {
+			panic(interruption{})
+		}
+	}
+	t.operator = n
+	interruptible(&upstream, func() { own = f(t.at(partition), records) })
+	switch {
+	case upstream != nil:
+		return upstream
+	case own == nil || errors.Is(own, context.Canceled) && t.Err() != nil:
+		return own
+	}
+	return t.blameOwn(n, own)
+}
+
+// blameOwn blames an error that came from an operator's function, unless that
+// function is rddbatch's own, whose errors say all there is to say.
+func (t *Task) blameOwn(n *node, err error) error {
+	if n.builtIn {
+		return err
+	}
+	return t.blame(n, err)
+}
+
+// produce runs a function of operator n that yields records of its own.
+func produce[U any](t *Task, n *node, yield func(U) bool, f func(yield func(U) bool) error) error {
+	more := true
+	err := f(func(record U) bool {
+		more = more && yield(record) && t.alive()
+		t.operator = n
+		return more
+	})
+	if err == nil && t.Err() != nil {
+		return context.Cause(t)
+	}
+	return err
+}
