@@ -47,12 +47,12 @@ type Linker interface {
 type Uploader interface {
 	Locker
 
-	// Upload starts an object that will bear the name of owner.
-	Upload(ctx context.Context, path, owner string) (Upload, error)
+	// Upload starts an object that does not appear when it is closed.
+	Upload(ctx context.Context, path string) (Upload, error)
 
 	// CompleteUpload makes an upload the object at path, in place of any there.
 	// It fails if the upload was aborted or has expired.
-	CompleteUpload(ctx context.Context, path, owner, ticket string) error
+	CompleteUpload(ctx context.Context, path, ticket string) error
 
 	// AbortUpload discards an upload, if it is still open.
 	AbortUpload(ctx context.Context, path, ticket string) error
@@ -60,10 +60,10 @@ type Uploader interface {
 	// AbortUploads discards every open upload to path.
 	AbortUploads(ctx context.Context, path string) error
 
-	// Owner returns the name that the object at path bears, if any.
-	Owner(ctx context.Context, path string) (string, error)
+	// IsUploaded reports whether the object at path is the one from an upload.
+	IsUploaded(ctx context.Context, path, ticket string) (bool, error)
 
-	// Copy copies an object of any size, with its owner, in place of any at to.
+	// Copy copies an object of any size, in place of any at to.
 	Copy(ctx context.Context, from, to string) error
 }
 

@@ -45,7 +45,10 @@ func (s *Store) putOptions(headers map[string]string) minio.PutObjectOptions {
 
 // put writes a whole object in one request.
 func (s *Store) put(ctx context.Context, path string, data []byte) error {
-	options := s.putOptions(map[string]string{checksumHeader: checksum(data)})
+	return s.putWith(ctx, path, data, s.putOptions(map[string]string{checksumHeader: checksum(data)}))
+}
+
+func (s *Store) putWith(ctx context.Context, path string, data []byte, options minio.PutObjectOptions) error {
 	return s.do(ctx, "write", path, func(client *minio.Core) error {
 		body := lend(data)
 		defer body.revoke()
@@ -55,8 +58,13 @@ func (s *Store) put(ctx context.Context, path string, data []byte) error {
 }
 
 func (s *Store) startUpload(ctx context.Context, path string) (upload, error) {
+	return s.startUploadWith(ctx, path, map[string]string{"X-Amz-Checksum-Algorithm": "CRC32C"})
+}
+
+func (s *Store) startUploadWith(ctx context.Context, path string, headers map[string]string) (upload, error) {
 	u := upload{Path: path, Token: rand.Text()}
-	options := s.putOptions(map[string]string{"X-Amz-Checksum-Algorithm": "CRC32C", tokenHeader: u.Token})
+	headers[tokenHeader] = u.Token
+	options := s.putOptions(headers)
 	err := s.do(ctx, "create", path, func(client *minio.Core) (err error) {
 		u.ID, err = client.NewMultipartUpload(ctx, s.bucket, keyOf(path), options)
 		return err

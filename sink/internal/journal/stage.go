@@ -50,7 +50,7 @@ func (s Stage) Create(ctx context.Context, name Name) (*Writer, error) {
 	if err := storeio.Put(ctx, store, staged, intent{name}); err != nil {
 		return nil, err
 	}
-	upload, err := store.Upload(ctx, name.Under(s.Path), s.Run)
+	upload, err := store.Upload(ctx, name.Under(s.Path))
 	if err != nil {
 		return nil, err
 	}

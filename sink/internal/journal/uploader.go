@@ -70,7 +70,7 @@ func (u *uploader) take(stop, ctx context.Context, p *plan) error {
 	}
 	return storeio.Each(stop, p.Put, func(_ int, file File) error {
 		return u.hold.lease.Do(ctx, func(ctx context.Context) error {
-			return u.store.CompleteUpload(ctx, u.live(file.Path), u.run, file.Ticket)
+			return u.store.CompleteUpload(ctx, u.live(file.Path), file.Ticket)
 		})
 	})
 }
@@ -82,8 +82,8 @@ func (u *uploader) undo(ctx context.Context, p *plan) error {
 		if err := u.store.AbortUpload(ctx, live, file.Ticket); err != nil {
 			return err
 		}
-		if owner, err := u.store.Owner(ctx, live); owner != u.run {
-			return storeio.IgnoreMissing(err)
+		if completed, err := u.store.IsUploaded(ctx, live, file.Ticket); !completed {
+			return err
 		}
 		if slot, replaces := slots[file.Path]; replaces {
 			return u.copy(ctx, u.saved(slot), live)

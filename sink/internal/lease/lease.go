@@ -50,7 +50,7 @@ func Open(ctx context.Context, folder Folder, url string, terms Terms) (*Lease, 
 	countActive(l.Run, +1)
 	began := time.Now()
 	var err error
-	for range 100 {
+	for range 20 {
 		// A run that is leaving may remove the folder, or our draft, under us.
 		err = storeio.Put(ctx, l.Store, l.File(l.Run, claimKind), newClaim(l.Duration, l.Shared))
 		if !errors.Is(err, fs.ErrNotExist) {

@@ -42,7 +42,11 @@ func Put(ctx context.Context, store source.Locker, path string, record any) erro
 
 // Get reads the record that Put wrote to path. It returns nil if there is none.
 func Get[T any](ctx context.Context, store source.Store, path string) (*T, error) {
-	data, err := readFile(ctx, store, path)
+	file, err := store.Stat(ctx, path)
+	if err != nil {
+		return nil, IgnoreMissing(err)
+	}
+	data, err := Read(ctx, store, file)
 	if err != nil {
 		return nil, IgnoreMissing(err)
 	}
@@ -69,11 +73,8 @@ func Decode[T any](data []byte) (*T, error) {
 	return record, nil
 }
 
-func readFile(ctx context.Context, store source.Store, path string) ([]byte, error) {
-	file, err := store.Stat(ctx, path)
-	if err != nil {
-		return nil, err
-	}
+// Read returns the contents of a small file.
+func Read(ctx context.Context, store source.Store, file source.File) ([]byte, error) {
 	reader, err := store.Open(ctx, file, 0, file.Size)
 	if err != nil {
 		return nil, err

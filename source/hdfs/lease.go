@@ -1,0 +1,50 @@
+package hdfs
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+
+	"github.com/rddbatch/rddbatch/internal/hadoop/rpc"
+	"github.com/rddbatch/rddbatch/source"
+)
+
+var _ source.Renamer = (*Store)(nil)
+
+// CreateExclusive writes data under a longer name and then gives it its own.
+// HDFS's exclusive create would show the file while it is still empty.
+func (s *Store) CreateExclusive(ctx context.Context, path string, data []byte) error {
+	draft := path + "." + rand.Text()
+	if err := s.writeFile(ctx, draft, data); err != nil {
+		return err
+	}
+	err := s.Rename(ctx, draft, path)
+	if err != nil {
+		_ = s.Remove(ctx, draft) // else it goes with the run's other files
+	}
+	return err
+}
+
+// Touch makes an empty file, which needs no DataNode.
+func (s *Store) Touch(ctx context.Context, path string) error { return s.writeFile(ctx, path, nil) }
+
+func (s *Store) writeFile(ctx context.Context, path string, data []byte) error {
+	w, err := s.Create(ctx, path)
+	if err != nil {
+		return err
+	}
+	defer w.Abort()
+	if _, err := w.Write(data); err != nil {
+		return err
+	}
+	return w.Close()
+}
+
+// Remove deletes a file or an empty folder.
+func (s *Store) Remove(ctx context.Context, path string) error {
+	_, err := s.call(ctx, "delete", about(path).Bool(deleteRecursive, false))
+	if remote, ok := errors.AsType[*rpc.RemoteError](err); isMissing(err) || ok && remote.Exception() == "PathIsNotEmptyDirectoryException" {
+		return nil
+	}
+	return s.fail("remove", path, err)
+}
