@@ -154,19 +154,21 @@ func (s *Scheduler) Run(ctx context.Context, spec Job) (Counters, error) {
 		}
 	}()
 
-	for {
-		n, ok := j.nextNotice()
-		switch {
-		case !ok:
-			return j.counters, j.err
-		case n.restart == nil:
-			if spec.OnResult != nil {
-				spec.OnResult(n.partition, n.value)
-			}
-		case spec.OnRestart != nil && spec.OnRestart():
-			s.post(func() { s.machine.resume(j) })
-		default:
-			abort(n.restart)
+	for n, ok := j.nextNotice(); ok; n, ok = j.nextNotice() {
+		s.deliver(j, spec, n)
+	}
+	return j.counters, j.err
+}
+
+func (s *Scheduler) deliver(j *job, spec Job, n notice) {
+	switch {
+	case n.restart == nil:
+		if spec.OnResult != nil {
+			spec.OnResult(n.partition, n.value)
 		}
+	case spec.OnRestart != nil && spec.OnRestart():
+		s.post(func() { s.machine.resume(j) })
+	default:
+		s.post(func() { s.machine.end(j, n.restart) })
 	}
 }
