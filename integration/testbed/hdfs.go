@@ -24,6 +24,7 @@ type Cluster struct {
 	NameNodes, DataNodes []*Server
 
 	dir     string
+	site    map[string]string // what its site files say, if we wrote them
 	image   string
 	env     []string
 	program func() (string, error) // finds the hadoop command
@@ -96,10 +97,7 @@ func (c *Cluster) connect(t testing.TB, properties map[string]string) *hdfs.Stor
 // Dir returns the path of a new folder, which is removed when the test ends.
 func (c *Cluster) Dir(t testing.TB) string {
 	t.Helper()
-	if strings.Contains(c.Authority, ":") {
-		return makeDir(t, c.connect(t, map[string]string{"hadoop.security.authentication": "simple"}))
-	}
-	return makeDir(t, c.Store(t, nil)) // only the site files know a nameservice
+	return makeDir(t, c.connect(t, c.site))
 }
 
 func makeDir(t testing.TB, store *hdfs.Store) string {
@@ -128,6 +126,8 @@ func (c *Cluster) configure(extra map[string]string) error {
 		"fs.defaultFS":   c.URL(""),
 		"hadoop.tmp.dir": filepath.Join(c.dir, "tmp"),
 
+		"hadoop.security.authentication": "simple",
+
 		"dfs.replication":                       "2",
 		"dfs.heartbeat.interval":                "1",
 		"dfs.datanode.http.address":             "127.0.0.1:0",
@@ -146,6 +146,7 @@ func (c *Cluster) configure(extra map[string]string) error {
 		"net.topology.table.file.name":                         filepath.Join(c.dir, "conf", "racks"),
 	}
 	maps.Copy(properties, extra)
+	c.site = properties
 	return writeFiles(filepath.Join(c.dir, "conf"), map[string]string{
 		"core-site.xml":    siteFile(properties),
 		"hdfs-site.xml":    siteFile(properties), // or HDFS's defaults would override core-site.xml

@@ -121,6 +121,12 @@ func (c *SecureCluster) Kinit(t testing.TB, options ...string) string {
 	return cache
 }
 
+// Dir is like [Cluster.Dir], but has to set Env for the test.
+func (c *SecureCluster) Dir(t testing.TB) string {
+	t.Helper()
+	return makeDir(t, c.Store(t, nil))
+}
+
 func (c *SecureCluster) properties() map[string]string {
 	properties := map[string]string{
 		"dfs.replication":                           "1",

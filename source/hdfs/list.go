@@ -191,8 +191,8 @@ func (s *Store) sizeWhileOpen(ctx context.Context, file source.File) (size int64
 		}
 		return err
 	})
-	if errors.Is(err, fs.ErrPermission) {
-		return file.Size, nil // we may list it but not read it, and Open will say so
+	if errors.Is(err, fs.ErrPermission) || errors.Is(err, source.ErrChanged) {
+		return file.Size, nil // that is no reason not to list it, and Open will fail too
 	}
 	return size, err
 }

@@ -81,7 +81,7 @@ func fromCache(name string, settings *config.Config) (*client.Client, error) {
 		return nil, fmt.Errorf("no ticket in %s (%s); with KRB5CCNAME set to a file, %s", file, cause(err), loginAdvice)
 	}
 	if !hasValidTicket(cache) {
-		return nil, fmt.Errorf("the ticket in %s has expired; %s", file, loginAdvice)
+		return nil, fmt.Errorf("%s holds no ticket that is still valid; %s", file, loginAdvice)
 	}
 	user, err := client.NewFromCCache(cache, settings, client.DisablePAFXFAST(true))
 	if err != nil {

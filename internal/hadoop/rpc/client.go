@@ -83,7 +83,8 @@ type call struct {
 	method, request []byte
 	start           time.Time
 
-	attempts    int
+	rounds      int  // of trying each server
+	attempts    int  // at sending
 	unanswered  bool // an attempt may have taken effect
 	sawStandby  bool
 	lastFailure map[string]error // by address
@@ -103,7 +104,7 @@ func (c *Client) Call(ctx context.Context, method string, request []byte) (respo
 		start:       time.Now(),
 		lastFailure: map[string]error{},
 	}
-	policy := retry.Policy{First: 20 * time.Millisecond, Longest: time.Second, Patience: failoverFactor * c.options.Patience}
+	policy := retry.Policy{First: 20 * time.Millisecond, Longest: time.Second, Patience: math.MaxInt64 / 2} // isHopeless decides
 	err = policy.Do(ctx, func() error {
 		response, err = c.tryEachServer(ctx, call)
 		if err != nil && ctx.Err() == nil && !retry.IsPermanent(err) && c.isHopeless(call, err) {
@@ -115,6 +116,7 @@ func (c *Client) Call(ctx context.Context, method string, request []byte) (respo
 }
 
 func (c *Client) tryEachServer(ctx context.Context, call *call) (response []byte, err error) {
+	call.rounds++
 	first := int(c.active.Load())
 	for i := range c.options.Addresses {
 		index := (first + i) % len(c.options.Addresses)
@@ -228,7 +230,8 @@ func (c *Client) isHopeless(call *call, err error) bool {
 	} else if call.sawStandby {
 		patience *= failoverFactor
 	}
-	return time.Since(call.start) >= patience
+	// One timeout proves little: this process may have been the one suspended.
+	return call.rounds > 1 && time.Since(call.start) >= patience
 }
 
 func (c *Client) giveUp(call *call) error {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"google.golang.org/protobuf/encoding/protowire"
@@ -99,7 +100,7 @@ func readFrame(r io.Reader) ([][]byte, error) {
 		if n < 0 || len(messages) == 3 {
 			return nil, errMalformed
 		}
-		messages, rest = append(messages, message[:len(message):len(message)]), rest[n:]
+		messages, rest = append(messages, slices.Clip(message)), rest[n:]
 	}
 	return messages, nil
 }

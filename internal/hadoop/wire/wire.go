@@ -7,6 +7,7 @@ package wire
 
 import (
 	"fmt"
+	"slices"
 
 	"google.golang.org/protobuf/encoding/protowire"
 )
@@ -62,7 +63,7 @@ func Parse(message []byte, path ...protowire.Number) (Fields, error) {
 			f.integers[field], _ = protowire.ConsumeVarint(value)
 		case protowire.BytesType:
 			blob, _ := protowire.ConsumeBytes(value)
-			f.blobs[field] = append(f.blobs[field], blob[:len(blob):len(blob)])
+			f.blobs[field] = append(f.blobs[field], slices.Clip(blob))
 		}
 		message = message[length:]
 	}
