@@ -250,7 +250,7 @@ func TestRecordsAllocateNothing(t *testing.T) {
 func FuzzDecode(f *testing.F) {
 	values, keys := must(Value[everyValue]()), must(Key[everyKey]())
 	f.Add(values.Append(nil, &everyValue{S: []string{"a"}, M: map[string][]*int{"b": {nil}}}))
-	f.Add(keys.Append(nil, &everyKey{N: []int{1}}))
+	f.Add(keys.Append(nil, &everyKey{i8: -1, N: []int{1}, b: []byte("c")}))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		checkStable(t, data, func(b []byte, v *everyValue) { values.Decode(b, v, &Arena{}) }, values.Append)
 		checkStable(t, data, func(b []byte, v *everyKey) { keys.Decode(b, v, &Arena{}) }, keys.Append)

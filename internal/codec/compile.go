@@ -220,8 +220,8 @@ func (c *compiler) refusal(t reflect.Type) string {
 
 // fields returns the fields of a struct but for the blank ones, which are padding.
 func fields(t reflect.Type) (named []reflect.StructField) {
-	for i := range t.NumField() {
-		if f := t.Field(i); f.Name != "_" {
+	for f := range t.Fields() {
+		if f.Name != "_" {
 			named = append(named, f)
 		}
 	}
@@ -233,8 +233,8 @@ func isFlat(t reflect.Type) bool {
 	case reflect.Array:
 		return t.Len() == 0 || isFlat(t.Elem())
 	case reflect.Struct:
-		for i := range t.NumField() {
-			if !isFlat(t.Field(i).Type) {
+		for f := range t.Fields() {
+			if !isFlat(f.Type) {
 				return false
 			}
 		}

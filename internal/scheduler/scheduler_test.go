@@ -93,6 +93,24 @@ func TestCacheStandsInForALostShuffle(t *testing.T) {
 	}
 }
 
+func TestOnlyLostOutputsAreMadeAgain(t *testing.T) {
+	for durable, want := range map[bool]int{true: 1, false: 3} {
+		s := newSim(t, Config{})
+		s.addWorker(0, 1)
+		doomed := s.addWorker(1, 1)
+		s.work = func(*simWorker, Task) (time.Duration, Outcome) {
+			return time.Second, Outcome{Output: MapOutput{Digest: 1, Durable: durable}}
+		}
+		n := node(1, wide(node(4)))
+		s.run(Job{Node: n})
+		s.RemoveWorker(doomed.id, nil)
+		s.events = nil
+		if s.run(Job{Node: n}); s.count(TaskStarted) != want {
+			t.Errorf("durable %v: %d tasks, want %d", durable, s.count(TaskStarted), want)
+		}
+	}
+}
+
 func TestJobsShareASlotInTurns(t *testing.T) {
 	s, order := newSim(t, Config{}), ""
 	s.addWorker(0, 1)
