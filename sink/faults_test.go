@@ -8,11 +8,16 @@ import (
 	"github.com/rddbatch/rddbatch/sink/sinktest"
 )
 
-func TestFaultsOnLocalDisk(t *testing.T) {
-	// Thousands of jobs flush to disk, so they do it in memory where they can.
-	if _, err := os.Stat("/dev/shm"); err == nil {
-		t.Setenv("GOTMPDIR", "/dev/shm")
+// TestMain keeps the files in memory where it can, as thousands of jobs flush them.
+func TestMain(m *testing.M) {
+	if dir, err := os.MkdirTemp("/dev/shm", "sink"); err == nil {
+		defer os.RemoveAll(dir)
+		os.Setenv("GOTMPDIR", dir)
 	}
+	m.Run()
+}
+
+func TestFaultsOnLocalDisk(t *testing.T) {
 	sinktest.Run(t, sinktest.Place{Resolver: &world{}, Root: (*testing.T).TempDir})
 }
 

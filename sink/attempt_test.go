@@ -1,0 +1,124 @@
+package sink_test
+
+import (
+	"bytes"
+	"compress/gzip"
+	"encoding/gob"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/rddbatch/rddbatch/sink"
+)
+
+func viaGob[T any](s site, value T) (copied T) {
+	var wire bytes.Buffer
+	s.must(gob.NewEncoder(&wire).Encode(value))
+	s.must(gob.NewDecoder(&wire).Decode(&copied))
+	return copied
+}
+
+func gunzip(s site, data string) string {
+	r, err := gzip.NewReader(strings.NewReader(data))
+	s.must(err)
+	plain, err := io.ReadAll(r)
+	s.must(err)
+	return string(plain)
+}
+
+func TestOnlyTheChosenAttemptAppears(t *testing.T) {
+	onEachStore(t, func(s site) {
+		commit := s.begin("out", sink.NoMarker())
+		stage := viaGob(s, commit.Stage(0))
+		aborted, straggler, chosen := s.open(stage, 0), s.open(stage, 0), s.open(stage, 0)
+		s.write(aborted, "part-0", "aborted")
+		aborted.Abort()
+		if _, err := aborted.Finish(); err == nil {
+			s.Fatal("an aborted attempt gave a receipt")
+		}
+		s.write(chosen, "part-0", "chosen")
+		s.write(chosen, "side/file", "side")
+		s.write(straggler, "part-0", "straggler")
+		s.write(straggler, "extra", "straggler")
+		s.finish(straggler)
+		s.must(commit.Publish(s.Context(), viaGob(s, s.finish(chosen))))
+		s.want(files{"out/part-0": "chosen", "out/side/file": "side"})
+	})
+}
+
+func TestBadReceipts(t *testing.T) {
+	onEachStore(t, func(s site) {
+		commit := s.begin("out")
+		first := s.task(commit, "a")
+		s.wantError(commit.Publish(s.Context(), append(first, s.task(commit, "b")...)), nil, "two receipts")
+		s.wantError(s.begin("out").Publish(s.Context(), first), nil, "not from this run")
+		commit = s.begin("out")
+		other := s.open(commit.Stage(0), 1)
+		s.write(other, "part-0", "b")
+		s.wantError(commit.Publish(s.Context(), append(s.task(commit, "a"), s.finish(other)...)), nil, "and so did another")
+		s.want(files{})
+	})
+}
+
+func TestNamesStayInsideTheOutput(t *testing.T) {
+	onEachStore(t, func(s site) {
+		commit := s.begin("t", sink.ReplacePartitions, sink.PartitionBy("a/b"))
+		attempt := s.open(commit.Stage(0), 0)
+		for _, name := range []string{"", ".", "../x", "/x", "a/../../x", "_SUCCESS"} {
+			_, err := attempt.Create(name, "v")
+			s.wantError(err, nil, "cannot name")
+		}
+		_, err := attempt.Create("part-0")
+		s.wantError(err, nil, "0 partition values for 1")
+		_, err = attempt.Create("part-0", strings.Repeat("/", 100))
+		s.wantError(err, nil, "too long")
+		want := files{"t/_SUCCESS": ""}
+		for value, folder := range map[string]string{
+			"": "__HIVE_DEFAULT_PARTITION__", "..": "..", "../../x": "..%2F..%2Fx", "%2F": "%252F",
+			"a b+é}": "a b+é}", "10:30\n\x00": "10%3A30%0A%00", `"#'*=?[\]^{`: "%22%23%27%2A%3D%3F%5B%5C%5D%5E%7B",
+		} {
+			s.write(attempt, "part-0", value, value)
+			want["t/a%2Fb="+folder+"/part-0"] = value
+		}
+		s.must(commit.Publish(s.Context(), s.finish(attempt)))
+		s.want(want)
+	})
+}
+
+func TestReopenedPartsKeepTheirOrder(t *testing.T) {
+	s := newSite(t, &world{}, "mem:///order/root")
+	attempt := s.open(sink.Stage{URL: s.root + "/out", Work: s.dir + "/work"}, 0)
+	const parts = 10_002
+	for range parts {
+		s.write(attempt, "part-0.csv", "")
+	}
+	receipt := s.finish(attempt)[0]
+	if !slices.IsSorted(receipt.Paths) || receipt.Paths[1] != "part-0_0001.csv" || len(slices.Compact(receipt.Paths)) != parts {
+		t.Fatalf("the names are not distinct and in order: %q ... %q", receipt.Paths[:3], receipt.Paths[9999:])
+	}
+}
+
+func TestCompression(t *testing.T) {
+	onEachStore(t, func(s site) {
+		commit := s.begin("out", sink.Compression("gzip"))
+		attempt := s.open(commit.Stage(0), 0)
+		s.write(attempt, "part-0.csv", "rows")
+		raw, err := attempt.CreateRaw("part-0.parquet")
+		s.must(err)
+		_, err = io.WriteString(raw, "raw")
+		s.must(err)
+		s.must(commit.Publish(s.Context(), s.finish(attempt)))
+		s.must(s.publish(s.begin("one.gz", sink.SingleFile()), "single"))
+		s.must(s.begin("none.gz", sink.SingleFile()).Publish(s.Context(), nil))
+		got := s.read()
+		for _, name := range []string{"out/part-0.csv.gz", "one.gz", "none.gz"} {
+			got[name] = gunzip(s, got[name])
+		}
+		want := files{"out/_SUCCESS": "", "out/part-0.csv.gz": "rows", "out/part-0.parquet": "raw", "one.gz": "single", "none.gz": ""}
+		if !maps.Equal(got, want) {
+			s.Fatalf("got %q, want %q", got, want)
+		}
+	})
+}
