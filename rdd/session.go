@@ -49,6 +49,10 @@ type Session struct {
 	end      context.CancelCauseFunc
 	actions  sync.WaitGroup
 
+	// Our buffers are off the Go heap, which leaves it so small that the collector
+	// would run all the time. This is never touched, and only slows its pace.
+	ballast []byte
+
 	mu       sync.Mutex
 	counters map[string]int64
 }
@@ -66,6 +70,7 @@ func NewSession(config Config) (*Session, error) {
 		stores:    stores.New(config.Hadoop),
 		executor:  exec.New(config.Cores, config.Memory, config.TempDir),
 		scheduler: scheduler.New(scheduler.Config{}),
+		ballast:   make([]byte, min(config.Memory/64, int64(config.Cores)*8<<20)),
 		counters:  map[string]int64{},
 	}
 	s.lifetime, s.end = context.WithCancelCause(context.Background())

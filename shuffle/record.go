@@ -14,16 +14,13 @@ const recordOverhead = 2 * binary.MaxVarintLen32
 // field returns where the key or value whose length stands at data[at] starts
 // and ends. The end is past len(data) if the field is not all there.
 func field(data []byte, at int) (start, end int) {
-	if at < len(data) && data[at] < 0x80 {
-		return at + 1, at + 1 + int(data[at])
+	// Unlike binary.Uvarint with its checks, this is small enough to be inlined.
+	for shift := 0; at < len(data); shift += 7 {
+		b := data[at]
+		at++
+		if end |= int(b&0x7f) << (shift & 63); b < 0x80 {
+			return at, at + end
+		}
 	}
-	return longField(data, at)
-}
-
-func longField(data []byte, at int) (start, end int) {
-	length, size := binary.Uvarint(data[min(at, len(data)):])
-	if size <= 0 {
-		return len(data) + 1, len(data) + 1
-	}
-	return at + size, at + size + int(length)
+	return len(data) + 1, len(data) + 1
 }

@@ -23,11 +23,10 @@ func DefaultLimit() (int64, error) {
 }
 
 // GovernHeap keeps the Go runtime's memory limit at what the buffers leave of a
-// budget, plus an allowance, until ctx ends. Below that the collector runs
-// seldom. It is for our own commands: a library must leave these settings alone.
+// budget, plus an allowance, until ctx ends. It is for our own commands: a library
+// must leave that setting alone.
 func GovernHeap(ctx context.Context, budget int64) {
 	const allowance = 32 << 20
-	debug.SetGCPercent(400)
 	var current int64
 	for tick := time.Tick(50 * time.Millisecond); ; {
 		limit := budget/8 + allowance + max(budget-mapped.Load(), 0)
