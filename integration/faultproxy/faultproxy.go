@@ -6,6 +6,7 @@
 package faultproxy
 
 import (
+	"bytes"
 	"context"
 	"io"
 	"math/rand/v2"
@@ -25,6 +26,10 @@ type Faults struct {
 	// A connection's fault strikes once it has carried a random number of
 	// bytes, in both directions together, of at most Within.
 	Within int64
+
+	// After, if set, spares a connection until its client has sent this text,
+	// which must come in one piece.
+	After string
 
 	// Limit, if positive, is how many faults strike in all.
 	Limit int64
@@ -109,6 +114,7 @@ type link struct {
 	mu      sync.Mutex
 	fate    fault
 	healthy int64 // bytes that may yet pass before the fault
+	armed   bool
 	stalled bool
 }
 
@@ -165,7 +171,7 @@ func (l *link) forward(to io.Writer, from io.Reader, isReply bool) {
 	for {
 		n, err := from.Read(buffer)
 		time.Sleep(l.faults.Delay)
-		pass, met := l.admit(n, isReply)
+		pass, met := l.admit(buffer[:n], isReply)
 		_, writeErr := to.Write(buffer[:pass])
 		switch {
 		case met == stall && isReply:
@@ -177,12 +183,16 @@ func (l *link) forward(to io.Writer, from io.Reader, isReply bool) {
 	}
 }
 
-// admit returns how many of n bytes pass, and the fault that stops the rest.
-func (l *link) admit(n int, isReply bool) (int, fault) {
+// admit returns how many bytes of data pass, and the fault that stops the rest.
+func (l *link) admit(data []byte, isReply bool) (int, fault) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.stalled {
 		return 0, stall
+	}
+	n := len(data)
+	if l.armed = l.armed || l.faults.After == "" || !isReply && bytes.Contains(data, []byte(l.faults.After)); !l.armed {
+		return n, none
 	}
 	pass := max(0, min(int64(n), l.healthy))
 	l.healthy -= int64(n)

@@ -52,7 +52,8 @@ func New(bucket string, properties map[string]string) (*Store, error) {
 		policy: retry.Policy{First: 50 * time.Millisecond, Longest: 2 * time.Second, Patience: 20 * time.Second},
 	}
 	if err := s.configure(properties); err != nil {
-		return nil, retry.Permanent(err)
+		// The cause is flattened so that a missing settings file is not taken for a missing input.
+		return nil, retry.Permanent(errors.New(err.Error()))
 	}
 	return s, nil
 }

@@ -32,7 +32,7 @@ func newTransport(s settings) (*http.Transport, error) {
 	if s.caBundle != "" {
 		bundle, err := os.ReadFile(s.caBundle)
 		if err != nil {
-			return nil, fmt.Errorf("reading the CA bundle: %v", err) //nolint:errorlint // must not pass for a missing input
+			return nil, fmt.Errorf("reading the CA bundle: %w", err)
 		}
 		roots := x509.NewCertPool()
 		if !roots.AppendCertsFromPEM(bundle) {

@@ -1,0 +1,60 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+	"time"
+)
+
+func digestOf(t *testing.T, ordered bool, parts ...string) digest {
+	t.Helper()
+	dir := t.TempDir()
+	for i, text := range parts {
+		if err := os.WriteFile(fmt.Sprint(dir, "/part-", i), []byte(text), 0o666); err != nil {
+			t.Fatal(err)
+		}
+	}
+	d, err := digestOutput(dir, ordered)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return d
+}
+
+func TestOutputsMustAgree(t *testing.T) {
+	for _, test := range []struct {
+		parts          []string
+		ordered, agree bool
+	}{
+		{[]string{"a\n", "", "b\nc\n"}, true, true},
+		{[]string{"b\na\nc\n"}, true, false},
+		{[]string{"c\n", "b\na\n"}, false, true},
+		{[]string{"a\nb\nb\n"}, false, false},
+		{nil, false, false},
+	} {
+		err := verify([]*result{
+			{digests: []digest{digestOf(t, test.ordered, "a\nb\nc\n")}},
+			{digests: []digest{digestOf(t, test.ordered, test.parts...)}},
+		})
+		if (err == nil) != test.agree {
+			t.Errorf("%+v: got %v", test, err)
+		}
+	}
+}
+
+func TestSpeedIsRelativeToTheFastestPeer(t *testing.T) {
+	took := func(p program, times ...time.Duration) *result {
+		return &result{workload: "w", program: p, times: times, cpuTimes: times, digests: []digest{{}}}
+	}
+	var table strings.Builder
+	(&bench{}).report(&table, []*result{
+		took(command(), 9*time.Second, time.Second, 2*time.Second),
+		took(python(duckdb, ""), 8*time.Second),
+		took(python(polars, ""), 4*time.Second, 6*time.Second),
+	})
+	if want := "| w | rddbatch | 2.00 s | 2.50x |"; !strings.Contains(table.String(), want) {
+		t.Errorf("want %q in\n%s", want, &table)
+	}
+}

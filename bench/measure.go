@@ -1,0 +1,156 @@
+package main
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"log"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/cespare/xxhash/v2"
+)
+
+// A result is how one program did on one workload.
+type result struct {
+	workload string
+	program
+	argv []string
+
+	times, cpuTimes []time.Duration
+	peakMemory      int64 // of the largest process, in any round
+	digests         []digest
+	err             error
+}
+
+// measure runs the programs of w in turns, so that a slow spell of the machine
+// hits them alike.
+func (b *bench) measure(ctx context.Context, w workload, input string) ([]*result, error) {
+	j, err := b.newJob(input)
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(filepath.Dir(j.out))
+	defer os.RemoveAll(j.temp)
+	var results []*result
+	for _, p := range w.programs {
+		if p.ours || slices.Contains(b.peers, p.name) {
+			r := &result{workload: w.name, program: p}
+			r.argv, r.err = p.prepare(ctx, b, j)
+			results = append(results, r)
+		}
+	}
+	// Reading the input puts it in the page cache for whoever is first.
+	if err := runIn(ctx, input, "bash", "-c", "find . -type f -exec cat {} + > /dev/null"); err != nil {
+		return nil, err
+	}
+	for round := range b.rounds {
+		for _, r := range results {
+			if r.err != nil {
+				continue
+			}
+			if r.err = b.runOnce(ctx, r, j, w.ordered); r.err == nil {
+				log.Printf("%s, round %d: %s %.2f s", w.name, round+1, r.name, r.times[round].Seconds())
+			}
+		}
+	}
+	return results, ctx.Err()
+}
+
+func (b *bench) newJob(input string) (job, error) {
+	temp, err := os.MkdirTemp(b.work, "spills-")
+	if err != nil {
+		return job{}, err
+	}
+	dir, err := os.MkdirTemp(b.output, "rddbatch-bench-")
+	return job{in: input, out: dir + "/out", temp: temp, clock: dir + "/clock"}, err
+}
+
+func (b *bench) runOnce(ctx context.Context, r *result, j job, ordered bool) error {
+	if err := errors.Join(emptyFolder(filepath.Dir(j.out)), emptyFolder(j.temp)); err != nil {
+		return err
+	}
+	cmd := exec.CommandContext(ctx, r.argv[0], r.argv[1:]...)
+	cmd.Env = b.environment(j)
+	start := time.Now()
+	if err := runQuietly(cmd); err != nil {
+		return err
+	}
+	elapsed, cpu := time.Since(start), cmd.ProcessState.UserTime()+cmd.ProcessState.SystemTime()
+	if own, err := os.ReadFile(j.clock); err == nil {
+		if elapsed, err = time.ParseDuration(string(own)); err != nil {
+			return err
+		}
+	}
+	peak := cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss
+	if runtime.GOOS != "darwin" {
+		peak *= 1024
+	}
+	d, err := digestOutput(j.out, ordered)
+	r.times, r.cpuTimes, r.digests = append(r.times, elapsed), append(r.cpuTimes, cpu), append(r.digests, d)
+	r.peakMemory = max(r.peakMemory, peak)
+	return err
+}
+
+// A digest sums up an output, however it is cut into files.
+type digest struct {
+	lines int64
+	hash  uint64
+}
+
+func digestOutput(dir string, ordered bool) (d digest, err error) {
+	entries, err := os.ReadDir(dir)
+	for _, entry := range entries {
+		if err == nil && !strings.HasPrefix(entry.Name(), "_") && !strings.HasPrefix(entry.Name(), ".") {
+			err = d.addFile(filepath.Join(dir, entry.Name()), ordered)
+		}
+	}
+	return d, err
+}
+
+func (d *digest) addFile(name string, ordered bool) error {
+	file, err := os.Open(name)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	lines := bufio.NewScanner(file)
+	lines.Buffer(make([]byte, 1<<20), 64<<20)
+	for lines.Scan() {
+		if ordered {
+			d.hash *= 0x9e3779b97f4a7c15 // any large odd number makes position count
+		}
+		d.hash += xxhash.Sum64(lines.Bytes())
+		d.lines++
+	}
+	return lines.Err()
+}
+
+// verify reports programs that failed, and outputs that differ from the first.
+func verify(results []*result) error {
+	var problems []error
+	var first *result
+	for _, r := range results {
+		if r.err != nil {
+			problems = append(problems, fmt.Errorf("%s: %s failed: %w", r.workload, r.name, r.err))
+			continue
+		}
+		if first == nil {
+			first = r
+		}
+		want := first.digests[0]
+		if i := slices.IndexFunc(r.digests, func(d digest) bool { return d != want }); i >= 0 {
+			r.err = fmt.Errorf("%s: the output of %s (%d lines) differs from that of %s (%d lines)",
+				r.workload, r.name, r.digests[i].lines, first.name, want.lines)
+			problems = append(problems, r.err)
+		}
+	}
+	return errors.Join(problems...)
+}

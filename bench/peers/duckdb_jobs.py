@@ -1,0 +1,31 @@
+"""The workloads in DuckDB."""
+
+import duckdb
+from harness import IN, MEMORY, OUT, TEMP, run
+
+db = duckdb.connect(config={"temp_directory": TEMP, "preserve_insertion_order": False})
+if MEMORY:
+    db.execute(f"SET memory_limit = '{MEMORY}B'")
+
+# The inputs hold no control characters but tab and line feed.
+LINES = """read_csv($input, columns = {'line': 'VARCHAR'}, header = false,
+    delim = '\x01', quote = '', escape = '', auto_detect = false)"""
+
+
+def save(query: str, options: str = "") -> None:
+    db.execute(
+        f"COPY ({query}) TO $output (FORMAT csv, HEADER false, DELIMITER '\t', QUOTE '', ESCAPE '' {options})",
+        {"input": f"{IN}/*", "output": f"{OUT}/part"},
+    )
+
+
+def wordcount() -> None:
+    words = f"SELECT unnest(string_split(replace(line, '\t', ' '), ' ')) AS word FROM {LINES}"
+    save(f"SELECT word, count(*) FROM ({words}) WHERE word <> '' GROUP BY word")
+
+
+def sort() -> None:
+    save(f"SELECT line FROM {LINES} ORDER BY line", ", PRESERVE_ORDER true")
+
+
+run(wordcount, sort)

@@ -1,0 +1,45 @@
+"""The workloads in Spark's DataFrames, which run wholly in the JVM."""
+
+import os
+
+from harness import IN, MEMORY, OUT, TEMP, run
+from pyspark import SparkContext
+from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import functions as f
+
+spark = (
+    SparkSession.builder.master("local[*]")
+    .config("spark.driver.memory", f"{max(MEMORY >> 20, 512) if MEMORY else 4096}m")
+    .config("spark.driver.host", "127.0.0.1")
+    .config("spark.local.dir", TEMP)
+    .config("spark.sql.shuffle.partitions", 4 * (os.cpu_count() or 1))
+    .config("spark.ui.enabled", False)
+    .getOrCreate()
+)
+
+
+def save(lines: DataFrame) -> None:
+    lines.write.mode("overwrite").text(OUT)
+
+
+def wordcount() -> None:
+    spaced = f.replace("value", f.lit("\t"), f.lit(" "))
+    words = spark.read.text(IN).select(f.explode(f.split(spaced, " ")).alias("word"))
+    counts = words.where("word != ''").groupBy("word").count()
+    save(counts.select(f.concat_ws("\t", "word", "count")))
+
+
+def sort() -> None:
+    save(spark.read.text(IN).orderBy("value"))
+
+
+def stop() -> None:
+    """Wait for the JVM, so that its memory and CPU time count as ours."""
+    jvm = SparkContext._gateway.proc  # type: ignore[union-attr]
+    spark.stop()
+    jvm.stdin.close()
+    jvm.wait()
+
+
+run(wordcount, sort)
+stop()

@@ -1,0 +1,115 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path"
+	"path/filepath"
+	"runtime"
+	"strings"
+)
+
+// The peers, by their names in the -peers flag and in the table.
+const (
+	duckdb    = "duckdb"
+	polars    = "polars"
+	coreutils = "coreutils"
+	spark     = "spark"
+	hadoop    = "hadoop"
+)
+
+// A program is one way to do a workload.
+type program struct {
+	name string
+	ours bool
+
+	// prepare builds or installs the program, and returns its command line.
+	prepare func(context.Context, *bench, job) ([]string, error)
+}
+
+// A job is the folders of one run. Programs also find them in IN, OUT and TMPDIR.
+type job struct {
+	in, out, temp string
+
+	// clock is a file in which a program may leave the seconds that it took,
+	// so as not to be charged for starting Python. It is in CLOCK.
+	clock string
+}
+
+func (b *bench) environment(j job) []string {
+	sortMemory := "50%" // as much as rddbatch takes by default
+	env := append(os.Environ(), "IN="+j.in, "OUT="+j.out, "TMPDIR="+j.temp, "CLOCK="+j.clock,
+		fmt.Sprint("MEMORY=", b.memory), "LC_ALL=C", "PYTHONDONTWRITEBYTECODE=1")
+	if b.memory > 0 {
+		sortMemory = fmt.Sprint(b.memory, "b")
+		env = append(env, fmt.Sprint("RDDBATCH_MEMORY=", b.memory))
+	}
+	return append(env, fmt.Sprintf("SORT_OPTIONS=--buffer-size=%s --parallel=%d", sortMemory, runtime.GOMAXPROCS(0)))
+}
+
+// command runs rddbatch ARGS IN OUT.
+func command(args ...string) program {
+	return goProgram("rddbatch", "cmd/rddbatch", args)
+}
+
+// example runs examples/NAME IN OUT.
+func example(name string) program {
+	return goProgram("examples/"+name, "examples/"+name, nil)
+}
+
+func goProgram(name, dir string, args []string) program {
+	return program{name: name, ours: true, prepare: func(ctx context.Context, b *bench, j job) ([]string, error) {
+		binary := filepath.Join(b.work, "bin", dir)
+		err := runIn(ctx, "", "go", "build", "-o", binary, path.Join("github.com/rddbatch/rddbatch", dir))
+		return append(append([]string{binary}, args...), j.in, j.out), err
+	}}
+}
+
+// python runs one function of peers/PEER_jobs.py.
+func python(peer, function string) program {
+	return program{name: peer, prepare: func(ctx context.Context, b *bench, _ job) ([]string, error) {
+		install := b.installDataFrames
+		if peer == spark {
+			install = b.installSpark
+		}
+		prefix, err := install(ctx)
+		if err != nil {
+			return nil, err
+		}
+		scripts, err := exec.CommandContext(ctx, "go", "list", "-f", "{{.Dir}}/peers", "github.com/rddbatch/rddbatch/bench").Output()
+		script := filepath.Join(strings.TrimSpace(string(scripts)), peer+"_jobs.py")
+		return []string{filepath.Join(prefix, "bin", "python"), script, function}, err
+	}}
+}
+
+// shell runs a pipeline of the GNU tools.
+func shell(script string) program {
+	return program{name: coreutils, prepare: func(context.Context, *bench, job) ([]string, error) {
+		return []string{"bash", "-o", "pipefail", "-c", `mkdir "$OUT" && ` + script}, nil
+	}}
+}
+
+// hadoopExample runs one of Hadoop's examples in its local mode, on all cores.
+func hadoopExample(name string) program {
+	return program{name: hadoop, prepare: func(ctx context.Context, b *bench, j job) ([]string, error) {
+		dir, err := b.installHadoop(ctx)
+		cores, heap := int64(runtime.GOMAXPROCS(0)), cmp.Or(b.memory, 4<<30)
+		return []string{
+			"java", fmt.Sprint("-Xmx", heap), "-XX:+UseParallelGC", "-classpath", dir + "/target/dependency/*",
+			"org.apache.hadoop.examples.ExampleDriver", name,
+			"-Dhadoop.tmp.dir=" + j.temp,
+			"-Dfs.local.block.size=134217728",
+			"-Dmapreduce.client.completion.pollinterval=50",
+			"-Dmapreduce.client.progressmonitor.pollinterval=50",
+			fmt.Sprint("-Dmapreduce.local.map.tasks.maximum=", cores),
+			fmt.Sprint("-Dmapreduce.local.reduce.tasks.maximum=", cores),
+			fmt.Sprint("-Dmapreduce.job.reduces=", cores),
+			fmt.Sprint("-Dmapreduce.reduce.memory.totalbytes=", heap/cores/2),
+			fmt.Sprint("-Dmapreduce.task.io.sort.mb=", min(max(heap/cores/4>>20, 1), 256)),
+			j.in, j.out,
+		}, err
+	}}
+}
