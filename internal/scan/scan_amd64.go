@@ -2,7 +2,11 @@
 
 package scan
 
-import "golang.org/x/sys/cpu"
+import (
+	"unsafe"
+
+	"golang.org/x/sys/cpu"
+)
 
 var hasVectors = cpu.X86.HasAVX2 && cpu.X86.HasBMI1 && cpu.X86.HasPOPCNT
 
@@ -24,3 +28,19 @@ func init() {
 //
 //go:noescape
 func scanVectors(nibbles *[2][16]byte, out []uint32, data []byte, base uint32, edges, before uint8) int
+
+// maskVectors is maskBytes for a positive multiple of 64 bytes.
+//
+//go:noescape
+func maskVectors(nibbles *[2][16]byte, out []uint64, data []byte)
+
+// indexVectors is indexBits for one word or more.
+//
+//go:noescape
+func indexVectors(out []uint32, mask []uint64, base uint32) int
+
+// From returns the bits from index at, which may be the buffer's length.
+func (m Mask) From(at uint) uint64 {
+	_ = m[at/64+1]
+	return *(*uint64)(unsafe.Add(unsafe.Pointer(unsafe.SliceData(m)), at/8)) >> (at % 8)
+}

@@ -41,14 +41,43 @@
 	VMOVQ        AX, x     \
 	VPBROADCASTQ x, y
 
+// LOAD_SET prepares MEMBERS for the nibbles at AX.
+#define LOAD_SET \
+	VBROADCASTI128 (AX), Y8 \
+	VBROADCASTI128 16(AX), Y9 \
+	BROADCAST($0x8040201008040201, X10, Y10) \
+	BROADCAST($0x8080808080808080, X11, Y11) \
+	BROADCAST($0x0f0f0f0f0f0f0f0f, X12, Y12)
+
+// INDEXES writes the index of each bit of AX. Lines are nearly always sparse and
+// words dense, so its branch is predictable.
+#define INDEXES \
+	POPCNTQ AX, DX \
+	CMPQ DX, $4 \
+	JA dense \
+	ONE_BIT(0) \
+	ONE_BIT(4) \
+	ONE_BIT(8) \
+	ONE_BIT(12) \
+	LEAQ (DI)(DX*4), DI \
+	JMP advance \
+dense: \
+	VMOVD R8, X3 \
+	VPBROADCASTD X3, Y3 \
+	EIGHT_BITS \
+	EIGHT_BITS \
+	EIGHT_BITS \
+	EIGHT_BITS \
+	EIGHT_BITS \
+	EIGHT_BITS \
+	EIGHT_BITS \
+	EIGHT_BITS \
+advance:
+
 // func scanVectors(nibbles *[2][16]byte, out []uint32, data []byte, base uint32, edges, before uint8) int
 TEXT ·scanVectors(SB), NOSPLIT, $0-72
 	MOVQ           nibbles+0(FP), AX
-	VBROADCASTI128 (AX), Y8
-	VBROADCASTI128 16(AX), Y9
-	BROADCAST($0x8040201008040201, X10, Y10)
-	BROADCAST($0x8080808080808080, X11, Y11)
-	BROADCAST($0x0f0f0f0f0f0f0f0f, X12, Y12)
+	LOAD_SET
 	BROADCAST($0x0000000800000008, X13, Y13)
 	MOVQ           out_base+8(FP), DI
 	MOVQ           data_base+32(FP), SI
@@ -72,30 +101,7 @@ next:
 	ANDQ R9, BX
 	XORQ BX, AX
 
-	// Lines are nearly always sparse and words dense, so this is predictable.
-	POPCNTQ AX, DX
-	CMPQ    DX, $4
-	JA      dense
-	ONE_BIT(0)
-	ONE_BIT(4)
-	ONE_BIT(8)
-	ONE_BIT(12)
-	LEAQ    (DI)(DX*4), DI
-	JMP     advance
-
-dense:
-	VMOVD        R8, X3
-	VPBROADCASTD X3, Y3
-	EIGHT_BITS
-	EIGHT_BITS
-	EIGHT_BITS
-	EIGHT_BITS
-	EIGHT_BITS
-	EIGHT_BITS
-	EIGHT_BITS
-	EIGHT_BITS
-
-advance:
+	INDEXES
 	ADDQ $64, SI
 	ADDL $64, R8
 	SUBQ $64, CX
@@ -104,5 +110,49 @@ advance:
 	SUBQ out_base+8(FP), DI
 	SHRQ $2, DI
 	MOVQ DI, ret+64(FP)
+	VZEROUPPER
+	RET
+
+// func maskVectors(nibbles *[2][16]byte, out []uint64, data []byte)
+TEXT ·maskVectors(SB), NOSPLIT, $0-56
+	MOVQ nibbles+0(FP), AX
+	LOAD_SET
+	MOVQ out_base+8(FP), DI
+	MOVQ data_base+32(FP), SI
+	MOVQ data_len+40(FP), CX
+
+next:
+	MEMBERS(0, AX)
+	MEMBERS(32, BX)
+	MOVL AX, (DI)
+	MOVL BX, 4(DI)
+	ADDQ $8, DI
+	ADDQ $64, SI
+	SUBQ $64, CX
+	JNZ  next
+
+	VZEROUPPER
+	RET
+
+// func indexVectors(out []uint32, mask []uint64, base uint32) int
+TEXT ·indexVectors(SB), NOSPLIT, $0-64
+	BROADCAST($0x0000000800000008, X13, Y13)
+	MOVQ out_base+0(FP), DI
+	MOVQ mask_base+24(FP), SI
+	MOVQ mask_len+32(FP), CX
+	MOVL base+48(FP), R8
+	LEAQ ·setBits(SB), R11
+
+next:
+	MOVQ (SI), AX
+	INDEXES
+	ADDQ $8, SI
+	ADDL $64, R8
+	DECQ CX
+	JNZ  next
+
+	SUBQ out_base+0(FP), DI
+	SHRQ $2, DI
+	MOVQ DI, ret+56(FP)
 	VZEROUPPER
 	RET

@@ -1,0 +1,78 @@
+package scan
+
+import (
+	"encoding/binary"
+	"math/bits"
+	"slices"
+)
+
+// A Mask has a bit for each byte of a buffer, lowest bit first, and then at
+// least a word of zeros.
+type Mask []uint64
+
+// Reach is how many bits of a result of [Mask.From] are sure to be there.
+const Reach = 56
+
+// Mask returns the bits of the members in data, in the memory of dst.
+func (s *Set) Mask(dst Mask, data []byte) Mask {
+	words := len(data)/64 + 2
+	dst = slices.Grow(dst[:0], words)[:words]
+	done := 0
+	if hasVectors && len(data) >= 64 {
+		done = len(data) &^ 63
+		maskVectors(&s.nibbles, dst, data[:done])
+	}
+	s.maskBytes(dst[done/64:], data[done:])
+	return dst
+}
+
+// maskBytes is the portable twin of maskVectors. It fills all of out.
+func (s *Set) maskBytes(out []uint64, data []byte) {
+	for w := range out {
+		var word uint64
+		chunk := data[min(64*w, len(data)):min(64*w+64, len(data))]
+		for i := len(chunk) - 1; i >= 0; i-- {
+			word = 2*word + uint64(s.member[chunk[i]])
+		}
+		out[w] = word
+	}
+}
+
+// Indexes appends the index of every bit that is set. It may overwrite the
+// spare capacity of dst.
+func (m Mask) Indexes(dst []uint32) []uint32 {
+	for at := 0; at < len(m); at += stride / 64 {
+		chunk := m[at:min(at+stride/64, len(m))]
+		dst = slices.Grow(dst, stride+overrun)
+		out, base := dst[len(dst):cap(dst)], uint32(64*at)
+		if hasVectors {
+			dst = dst[:len(dst)+indexVectors(out, chunk, base)]
+		} else {
+			dst = dst[:len(dst)+indexBits(out, chunk, base)]
+		}
+	}
+	return dst
+}
+
+// indexBits is the portable twin of indexVectors.
+func indexBits(out []uint32, mask []uint64, base uint32) (found int) {
+	for w, word := range mask {
+		for ; word != 0; word &= word - 1 {
+			out[found] = base + uint32(64*w+bits.TrailingZeros64(word))
+			found++
+		}
+	}
+	return found
+}
+
+// IsASCII reports whether no byte of data has its top bit set.
+func IsASCII(data []byte) bool {
+	var seen uint64
+	for word := binary.LittleEndian.Uint64; len(data) >= 64 && seen&0x8080808080808080 == 0; data = data[64:] {
+		seen = word(data) | word(data[8:]) | word(data[16:]) | word(data[24:]) | word(data[32:]) | word(data[40:]) | word(data[48:]) | word(data[56:])
+	}
+	for _, b := range data[:min(len(data), 64)] {
+		seen |= uint64(b)
+	}
+	return seen&0x8080808080808080 == 0
+}
