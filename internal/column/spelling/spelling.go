@@ -11,6 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"time"
+	"unicode/utf8"
 
 	"github.com/rddbatch/rddbatch/internal/column"
 )
@@ -143,6 +144,16 @@ func Excerpt(text []byte) string {
 		return string(bytes.ToValidUTF8(text[:most], nil)) + "..."
 	}
 	return string(text)
+}
+
+// CheckUTF8 appends a failure for each value of a file's text that is not UTF-8.
+func CheckUTF8(text *column.Vector, failures []Failure) []Failure {
+	for i := range text.Len {
+		if !utf8.Valid(text.Bytes(i)) {
+			failures = append(failures, Failure{i, fmt.Errorf("%q is not UTF-8: set encoding, such as windows-1252", Excerpt(text.Bytes(i)))})
+		}
+	}
+	return failures
 }
 
 var boolWords = map[string]int64{"true": 1, "t": 1, "yes": 1, "y": 1, "1": 1, "false": 0, "f": 0, "no": 0, "n": 0, "0": 0}

@@ -1,0 +1,222 @@
+// Package jsonvalue turns JSON text into vectors, and vectors into JSON text.
+//
+// A scanner checks the syntax of everything, and notes where each wanted value
+// lies. The values are then converted a column at a time. Two things make the
+// scanner fast: bit masks of the whole buffer give the end of a string or a
+// number with no loop, and the text between an object's values is predicted from
+// the objects before it and checked with one comparison.
+//
+// A value of an Undeclared JSON type is held as JSON text, so 7 and "7" stay
+// apart. [Unquoter] gives the text that a job means by it.
+package jsonvalue
+
+import (
+	"errors"
+	"fmt"
+	"math/bits"
+
+	"github.com/rddbatch/rddbatch/internal/column/spelling"
+	"github.com/rddbatch/rddbatch/internal/scan"
+)
+
+const (
+	// MaxDepth is how many arrays and objects may lie inside each other.
+	MaxDepth = 512
+
+	// padding is how many bytes past a buffer's end may be loaded.
+	padding = 32
+
+	// failed is the index that scanning gives in place of an end.
+	failed = ^uint(0)
+)
+
+// ErrSyntax matches the error for text that is not JSON.
+var ErrSyntax = errors.New("invalid JSON")
+
+var (
+	stringStops = setOf(func(b byte) bool { return b < ' ' || b == '"' || b == '\\' })
+	digitStops  = setOf(func(b byte) bool { return b-'0' > 9 })
+)
+
+func setOf(has func(byte) bool) *scan.Set {
+	var members []byte
+	for b := range 256 {
+		if has(byte(b)) {
+			members = append(members, byte(b))
+		}
+	}
+	return scan.NewSet(members...)
+}
+
+// A scanner reads values that are each followed by a control character which is
+// not white space to it, so that no step has to look out for the end. A method
+// takes the index at which something starts, and returns the index after it.
+type scanner struct {
+	data             []byte // with padding
+	strings, numbers scan.Mask
+	spaces           uint64 // a bit for each byte that is white space
+	row              int    // of the tokens being noted
+	depth            int
+	fault            uint // where the last failure was
+
+	learned   int   // members in all shapes
+	anonymous shape // of objects under keys that were not learned
+}
+
+const (
+	inLine      = 1<<' ' | 1<<'\t'
+	acrossLines = inLine | 1<<'\n' | 1<<'\r'
+)
+
+func (s *scanner) load(data []byte, spaces uint64) {
+	s.data, s.spaces = data[:len(data)+padding], spaces
+	s.strings, s.numbers = stringStops.Mask(s.strings, data), digitStops.Mask(s.numbers, data)
+}
+
+func (s *scanner) fail(at uint) uint {
+	s.fault = at
+	return failed
+}
+
+// whole scans a text that should be one value, as a row of n.
+func (s *scanner) whole(start, end uint, n *node) error {
+	s.depth = 0
+	at := s.note(s.skipSpace(start), n)
+	if at != failed {
+		if at = s.skipSpace(at); at == end {
+			return nil
+		}
+		s.fault = at
+	}
+	switch {
+	case s.depth > MaxDepth:
+		return fmt.Errorf("it is nested deeper than the limit of %d", MaxDepth)
+	case s.fault >= end:
+		return fmt.Errorf("%w: it ends too soon", ErrSyntax)
+	}
+	return fmt.Errorf("%w at byte %d: %q", ErrSyntax, s.fault-start+1, spelling.Excerpt(s.data[s.fault:end]))
+}
+
+// note scans a value, and records it as n's token in the current row.
+func (s *scanner) note(at uint, n *node) uint {
+	end := s.value(at, &n.shape)
+	n.tokens[s.row] = token{uint32(at), uint32(end)}
+	return end
+}
+
+func (s *scanner) skipSpace(at uint) uint {
+	for s.spaces>>s.data[at]&1 != 0 {
+		at++
+	}
+	return at
+}
+
+// value scans any value, and expects objects in it to have the given shape.
+func (s *scanner) value(at uint, expected *shape) uint {
+	switch text := s.data[at : at+5]; {
+	case text[0] == '{':
+		return s.object(at, expected)
+	case text[0] == '"':
+		return s.string(at)
+	case text[0] == '[':
+		return s.array(at, expected)
+	case string(text[:4]) == "true", string(text[:4]) == "null":
+		return at + 4
+	case string(text) == "false":
+		return at + 5
+	}
+	return s.number(at)
+}
+
+// runOf counts the bits of a mask's word before the first that is set, up to scan.Reach.
+func runOf(word uint64) uint { return uint(bits.TrailingZeros64(word | 1<<scan.Reach)) }
+
+func (s *scanner) string(at uint) uint {
+	for at++; ; {
+		at += runOf(s.strings.From(at))
+		switch c := s.data[at]; {
+		case c == '"':
+			return at + 1
+		case c < ' ':
+			return s.fail(at)
+		case c != '\\':
+		case unescapes[s.data[at+1]] != 0:
+			at += 2
+		case hexEscape(s.data[at:]) >= 0:
+			at += 6
+		default:
+			return s.fail(at)
+		}
+	}
+}
+
+func (s *scanner) number(at uint) uint {
+	if s.data[at] == '-' {
+		at++
+	}
+	if s.data[at] == '0' {
+		at++
+	} else if at = s.digits(at); at == failed {
+		return failed
+	}
+	if s.data[at] == '.' {
+		if at = s.digits(at + 1); at == failed {
+			return failed
+		}
+	}
+	if s.data[at]|0x20 != 'e' {
+		return at
+	}
+	if at++; s.data[at] == '+' || s.data[at] == '-' {
+		at++
+	}
+	return s.digits(at)
+}
+
+// digits scans one digit or more.
+func (s *scanner) digits(at uint) uint {
+	if s.data[at]-'0' > 9 {
+		return s.fail(at)
+	}
+	for s.data[at]-'0' <= 9 {
+		at += runOf(s.numbers.From(at))
+	}
+	return at
+}
+
+func (s *scanner) array(at uint, expected *shape) uint {
+	if s.depth++; s.depth > MaxDepth {
+		return failed
+	}
+	if len(expected.fields) > 0 || expected.met != nil {
+		expected = &s.anonymous // the wanted fields are not those of an element
+	}
+	if at = s.skipSpace(at + 1); s.data[at] != ']' {
+		for {
+			if at = s.value(at, expected); at == failed {
+				return failed
+			}
+			if at = s.skipSpace(at); s.data[at] != ',' {
+				break
+			}
+			at = s.skipSpace(at + 1)
+		}
+	}
+	if s.data[at] != ']' {
+		return s.fail(at)
+	}
+	s.depth--
+	return at + 1
+}
+
+// nextItem moves from the opening bracket of a valid array or object, or from
+// the end of an item or a key, to the start of what follows, if anything does.
+func (s *scanner) nextItem(at uint) (start uint, found bool) {
+	if at = s.skipSpace(at); isCloser(s.data[at]) {
+		return at, false
+	}
+	at = s.skipSpace(at + 1)
+	return at, !isCloser(s.data[at])
+}
+
+func isCloser(c byte) bool { return c == ']' || c == '}' }
