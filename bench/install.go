@@ -59,13 +59,16 @@ func (b *bench) installSpark(ctx context.Context) (string, error) {
 	return dir + "/env", err
 }
 
+const hadoopPOM = `<project><modelVersion>4.0.0</modelVersion>
+<groupId>bench</groupId><artifactId>bench</artifactId><version>0</version><dependencies>
+<dependency><groupId>org.apache.hadoop</groupId><artifactId>hadoop-common</artifactId><version>%[1]s</version></dependency>
+<dependency><groupId>org.apache.hadoop</groupId><artifactId>hadoop-mapreduce-client-jobclient</artifactId><version>%[1]s</version></dependency>
+<dependency><groupId>org.apache.hadoop</groupId><artifactId>hadoop-mapreduce-examples</artifactId><version>%[1]s</version></dependency>
+</dependencies></project>`
+
 func (b *bench) installHadoop(ctx context.Context) (string, error) {
 	return b.cached("peers/hadoop-"+hadoopVersion, func(dir string) error {
-		pom := "<project><modelVersion>4.0.0</modelVersion><groupId>bench</groupId><artifactId>bench</artifactId><version>0</version><dependencies>"
-		for _, artifact := range []string{"common", "mapreduce-client-jobclient", "mapreduce-examples"} {
-			pom += fmt.Sprintf("<dependency><groupId>org.apache.hadoop</groupId><artifactId>hadoop-%s</artifactId><version>%s</version></dependency>", artifact, hadoopVersion)
-		}
-		if err := os.WriteFile(dir+"/pom.xml", []byte(pom+"</dependencies></project>"), 0o666); err != nil {
+		if err := os.WriteFile(dir+"/pom.xml", fmt.Appendf(nil, hadoopPOM, hadoopVersion), 0o666); err != nil {
 			return err
 		}
 		return runIn(ctx, dir, "mvn", "--quiet", "--batch-mode", "dependency:copy-dependencies")

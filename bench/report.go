@@ -13,9 +13,9 @@ import (
 func (b *bench) report(w io.Writer, results []*result) {
 	limit := "each program's default memory"
 	if b.memory > 0 {
-		limit = "a memory limit of " + units.FormatSize(b.memory) + " (Polars takes none)"
+		limit = "a memory limit of " + units.FormatSize(b.memory) + " (Polars and the examples take none)"
 	}
-	fmt.Fprintf(w, "Inputs of %s, %d cores, %s, medians of %d rounds. Speed is relative to the fastest peer.\n"+
+	fmt.Fprintf(w, "Inputs of %s, %d cores, %s, rounds: %d. Times are medians. Speed is relative to the fastest peer.\n"+
 		"Time leaves out the start-up of Python and of Spark; CPU time does not.\n\n",
 		units.FormatSize(b.size), runtime.GOMAXPROCS(0), limit, b.rounds)
 	fmt.Fprintln(w, "| Workload | Program | Time | Speed | CPU time | Peak memory | Output lines |")

@@ -93,7 +93,8 @@ func (w *writer) partSize() int { return partSize(len(w.upload.Parts)) }
 func (w *writer) makeRoom() {
 	if len(w.buffer) < w.partSize() {
 		small := w.buffer
-		w.buffer = append(w.account.Alloc(min(max(16*len(small), firstBufferSize), w.partSize()))[:0], small...)
+		w.buffer = w.account.Alloc(min(max(16*len(small), firstBufferSize), w.partSize()))[:len(small)]
+		copy(w.buffer, small)
 		w.account.Free(small)
 		return
 	}
