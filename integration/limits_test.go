@@ -12,6 +12,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -22,7 +23,7 @@ import (
 // inShell runs a script in dir, in which $0 is rddbatch.
 func inShell(t *testing.T, dir string, wrapper []string, script string) (output string, code int) {
 	t.Helper()
-	args := append(wrapper, "sh", "-c", script, command(t, nil).Path)
+	args := slices.Concat(wrapper, []string{"sh", "-c", script, command(t, nil).Path})
 	shell := exec.CommandContext(t.Context(), args[0], args[1:]...)
 	shell.Dir = dir
 	printed, _ := shell.CombinedOutput()
@@ -144,7 +145,7 @@ func TestAGigabyteFitsASmallBudgetAndFewOpenFiles(t *testing.T) {
 			dir := t.TempDir()
 			lines, words := writeGigabyte(t, dir+"/in", next)
 			for _, job := range []string{"sort in sorted --cores 64", "wordcount in counts"} {
-				if peak := peakMemory(t, dir, `ulimit -n 32; exec "$0" --quiet --memory 64MB --temp-dir . `+job); peak > 144<<20 {
+				if peak := peakMemory(t, dir, `ulimit -n 32; exec "$0" `+job+" --quiet --memory 64MB --temp-dir ."); peak > 144<<20 {
 					t.Errorf("%s peaked at %d MB", job, peak>>20)
 				}
 			}
