@@ -1,0 +1,254 @@
+package parquet
+
+import (
+	"cmp"
+	"encoding/binary"
+	"slices"
+	"sync"
+
+	"github.com/parquet-go/parquet-go/encoding/thrift"
+	"github.com/parquet-go/parquet-go/format"
+
+	"github.com/rddbatch/rddbatch/internal/column"
+	"github.com/rddbatch/rddbatch/internal/format/typed"
+)
+
+const (
+	pageEntries     = 16 << 10
+	maxPageBytes    = 256 << 10
+	maxDictionary   = 2 << 20 // of memory
+	dictionaryTrial = 4 << 10 // values after which one that never repeats is given up
+)
+
+// A chunkWriter turns the entries of one leaf into pages. It starts each chunk
+// with a dictionary, and goes over to plain pages if that does not pay or grows
+// too large.
+type chunkWriter struct {
+	*node
+	shared *workspace
+	room   int // for the open page, and again for the dictionary
+
+	// Of the chunk.
+	metadata   format.ColumnMetaData
+	pages      [][]byte
+	nulls      int64
+	extremes   extremes
+	dictionary dictionary
+	indexing   bool
+
+	// Of the open page.
+	entries, present int
+	reps, defs       []int32 // defs is empty while no entry is null
+	indexes          []int32 // or booleans
+	plain            []byte
+}
+
+var chunkWriters = sync.Pool{New: func() any { return new(chunkWriter) }}
+
+func newChunkWriter(leaf *node, shared *workspace, room int) *chunkWriter {
+	c := chunkWriters.Get().(*chunkWriter)
+	c.node, c.shared, c.room = leaf, shared, max(room, 4<<10)
+	c.startChunk()
+	return c
+}
+
+func (c *chunkWriter) release() {
+	c.node, c.shared = nil, nil
+	chunkWriters.Put(c)
+}
+
+func (c *chunkWriter) startChunk() {
+	c.metadata = format.ColumnMetaData{Type: c.physical, PathInSchema: c.path, Codec: c.shared.codec, Encoding: []format.Encoding{format.RLE}}
+	c.pages, c.nulls, c.extremes, c.indexing = nil, 0, extremes{}, c.physical != format.Boolean
+	c.dictionary.reset(c.width)
+	c.startPage()
+}
+
+func (c *chunkWriter) startPage() {
+	c.entries, c.present, c.reps, c.defs, c.indexes, c.plain = 0, 0, c.reps[:0], c.defs[:0], c.indexes[:0], c.plain[:0]
+}
+
+func (c *chunkWriter) pageMemory() int {
+	return len(c.plain) + 4*(len(c.reps)+len(c.defs)+len(c.indexes))
+}
+
+func (c *chunkWriter) memory() int64 { return int64(c.pageMemory() + c.dictionary.memory()) }
+
+// unsealedSize guesses what the open page and the dictionary will add to the file.
+func (c *chunkWriter) unsealedSize() int64 {
+	return int64((len(c.plain)+len(c.dictionary.plain))/2 + len(c.indexes)*c.indexWidth()/8)
+}
+
+func (c *chunkWriter) indexWidth() int { return levelWidth(int32(max(len(c.dictionary.keys)-1, 1))) }
+
+// writeAll writes the first n values of a top-level column that has no null.
+func (c *chunkWriter) writeAll(v *column.Vector, n int) error {
+	if len(c.defs) > 0 {
+		c.fillDefs(c.entries + n)
+	}
+	c.entries += n
+	return c.writeValues(v, nil, n)
+}
+
+func (c *chunkWriter) fillDefs(n int) {
+	known := len(c.defs)
+	c.defs = extend(c.defs, n-known)
+	fill(c.defs[known:], c.defined)
+}
+
+// write writes the entries of whole rows.
+func (c *chunkWriter) write(v *column.Vector, e *entries) error {
+	c.fillDefs(c.entries)
+	if c.defs = append(c.defs, e.defs...); c.depth > 0 {
+		c.reps = append(c.reps, e.reps...)
+	}
+	c.entries += len(e.places)
+	picks := c.shared.picks[:0]
+	for _, place := range e.places {
+		if place != absent {
+			picks = append(picks, place)
+		}
+	}
+	c.shared.picks = picks
+	return c.writeValues(v, picks, len(picks))
+}
+
+func (c *chunkWriter) writeValues(v *column.Vector, picks []int32, n int) (err error) {
+	switch c.present += n; {
+	case n == 0:
+	case c.inWords():
+		err = c.writeWords(v, picks, n)
+	default:
+		err = c.writeRanges(v, picks, n)
+	}
+	if err != nil {
+		return err
+	}
+	if distinct := len(c.dictionary.keys); c.indexing && c.pages == nil && c.present >= dictionaryTrial && distinct > c.present-c.present/50 {
+		c.dropDictionary()
+	}
+	full := c.indexing && c.dictionary.memory() > min(c.room, maxDictionary)
+	if full || c.entries >= pageEntries || c.pageMemory() >= min(c.room, maxPageBytes) {
+		err = c.sealPage()
+		c.indexing = c.indexing && !full
+	}
+	return err
+}
+
+func (c *chunkWriter) writeWords(v *column.Vector, picks []int32, n int) error {
+	words, err := c.shared.toWords(c.node, v, picks, n)
+	switch {
+	case err != nil:
+	case c.physical == format.Boolean:
+		for _, word := range words {
+			c.indexes = append(c.indexes, int32(word&1))
+		}
+	case c.indexing:
+		c.dictionary.indexWords(c.moreIndexes(n), words)
+	default:
+		c.plain = appendWords(c.plain, words, c.width)
+	}
+	return err
+}
+
+func (c *chunkWriter) writeRanges(v *column.Vector, picks []int32, n int) error {
+	data, ranges, err := c.shared.toRanges(c.node, v, picks, n)
+	if err == nil && c.indexing {
+		c.dictionary.indexRanges(c.moreIndexes(n), data, ranges)
+		return nil
+	}
+	for _, r := range ranges {
+		c.plain = appendValue(c.plain, data[r[0]:r[1]], c.width)
+	}
+	return err
+}
+
+func (c *chunkWriter) moreIndexes(n int) []int32 {
+	c.indexes = extend(c.indexes, n)
+	return c.indexes[len(c.indexes)-n:]
+}
+
+// dropDictionary makes the first page, and so the chunk, plain.
+func (c *chunkWriter) dropDictionary() {
+	for _, index := range c.indexes {
+		c.plain = append(c.plain, c.dictionary.encoded(index)...)
+	}
+	c.plain, c.indexes, c.indexing = slices.Grow(c.plain, 8), c.indexes[:0], false
+	c.dictionary.reset(c.width)
+}
+
+func (c *chunkWriter) sealPage() error {
+	if c.indexing && c.pages == nil && c.present > 0 && len(c.dictionary.keys) > c.present-c.present/10 {
+		c.dropDictionary()
+	}
+	body := c.appendLevels(c.appendLevels(c.shared.body[:0], c.reps, c.depth), c.defs, c.defined)
+	encoding := format.Plain
+	switch {
+	case c.physical == format.Boolean:
+		body = appendBits(body, c.indexes, 1, (len(c.indexes)+7)/8)
+	case c.indexing && len(c.dictionary.keys) > 0:
+		encoding = format.PlainDictionary
+		body = appendHybrid(append(body, byte(c.indexWidth())), c.indexes, c.indexWidth())
+	default:
+		body = append(body, c.plain...)
+	}
+	if err := c.inspect(c.plain); err != nil {
+		return err
+	}
+	nulls := int64(c.entries - c.present)
+	page, err := c.shared.seal(&format.PageHeader{Type: format.DataPage, DataPageHeader: thrift.New(format.DataPageHeader{
+		NumValues: int32(c.entries), Encoding: encoding, DefinitionLevelEncoding: format.RLE, RepetitionLevelEncoding: format.RLE,
+		Statistics: format.Statistics{NullCount: nulls},
+	})}, body, &c.metadata)
+	if !slices.Contains(c.metadata.Encoding, encoding) {
+		c.metadata.Encoding = append(c.metadata.Encoding, encoding)
+	}
+	c.metadata.NumValues += int64(c.entries)
+	c.shared.body, c.pages, c.nulls = body, append(c.pages, page), c.nulls+nulls
+	c.startPage()
+	return err
+}
+
+func (c *chunkWriter) appendLevels(dst []byte, levels []int32, greatest int32) []byte {
+	if greatest == 0 {
+		return dst
+	}
+	start := len(dst) + 4
+	if dst = extend(dst, 4); len(levels) == 0 {
+		dst = appendRepeats(dst, greatest, c.entries, levelWidth(greatest))
+	} else {
+		dst = appendHybrid(dst, levels, levelWidth(greatest))
+	}
+	binary.LittleEndian.PutUint32(dst[start-4:], uint32(len(dst)-start))
+	return dst
+}
+
+// inspect takes in the values of a plain page or of the dictionary, so a value
+// that repeats is looked at once.
+func (c *chunkWriter) inspect(plain []byte) (err error) {
+	c.extremes.add(c.node, plain)
+	if c.shared.checkText && c.physical == format.ByteArray && c.typ.Kind != column.Bytes && !typed.IsASCII(plain) {
+		eachValue(plain, 0, func(value []byte) { err = cmp.Or(err, typed.CheckText(value)) })
+	}
+	return err
+}
+
+// finish ends the chunk, whose pages will be written at offset.
+func (c *chunkWriter) finish(offset int64) (_ format.ColumnMetaData, pages [][]byte, err error) {
+	defer c.startChunk()
+	if c.entries > 0 {
+		err = c.sealPage()
+	}
+	if err = cmp.Or(err, c.inspect(c.dictionary.plain)); err != nil {
+		return c.metadata, nil, err
+	}
+	c.metadata.DataPageOffset, c.metadata.Statistics = offset, c.extremes.statistics(c.node, c.nulls)
+	if n := len(c.dictionary.keys); n > 0 {
+		header := format.DictionaryPageHeader{NumValues: int32(n), Encoding: format.PlainDictionary}
+		var page []byte
+		page, err = c.shared.seal(&format.PageHeader{Type: format.DictionaryPage, DictionaryPageHeader: thrift.New(header)}, c.dictionary.plain, &c.metadata)
+		c.metadata.DictionaryPageOffset, c.metadata.DataPageOffset = offset, offset+int64(len(page))
+		pages = append(pages, page)
+	}
+	return c.metadata, append(pages, c.pages...), err
+}

@@ -1,0 +1,129 @@
+package parquet
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/parquet-go/parquet-go/encoding/thrift"
+	"github.com/parquet-go/parquet-go/format"
+
+	"github.com/rddbatch/rddbatch/internal/column"
+	"github.com/rddbatch/rddbatch/internal/format/tabular"
+	"github.com/rddbatch/rddbatch/internal/format/typed"
+	"github.com/rddbatch/rddbatch/source"
+)
+
+// Signature implements [tabular.Mergeable].
+func (f *Format) Signature(ctx context.Context, store source.Store, file source.File) (string, error) {
+	footer, err := f.footers.get(ctx, store, file)
+	if err != nil {
+		return "", err
+	}
+	return footer.signature()
+}
+
+// signature leaves out what differs only by the writer: the root's name, and
+// whether a type is annotated in the old way, the new way or both.
+func (f *footer) signature() (string, error) {
+	var described format.FileMetaData
+	for _, e := range f.Schema[1:] {
+		if e.LogicalType.Value = logicalType(&e); e.LogicalType.Value != nil {
+			e.ConvertedType.Reset()
+			e.Precision.Reset()
+			e.Scale.Reset()
+		}
+		described.Schema = append(described.Schema, e)
+	}
+	// These say which calendar and zone the stored times are in.
+	described.KeyValueMetadata = f.metadataUnder("org.apache.spark.legacy", "org.apache.spark.timeZone", "writer.time.zone", "writer.date.proleptic")
+	encoded, err := thrift.Marshal(&compactProtocol, &described)
+	digest := sha256.Sum256(encoded)
+	return hex.EncodeToString(digest[:]), err
+}
+
+func (f *footer) metadataUnder(prefixes ...string) (found []format.KeyValue) {
+	for _, entry := range f.KeyValueMetadata {
+		if slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(entry.Key, prefix) }) {
+			found = append(found, entry)
+		}
+	}
+	return found
+}
+
+// A merger decodes files and encodes them again, which gives full row groups.
+type merger struct {
+	ctx       context.Context
+	format    *Format
+	out       io.Writer
+	writer    *writer
+	signature string
+}
+
+// NewMerger implements [tabular.Mergeable].
+func (f *Format) NewMerger(ctx context.Context, w io.Writer) tabular.Merger {
+	return &merger{ctx: ctx, format: f, out: w}
+}
+
+func (m *merger) Append(store source.Store, file source.File) (int64, error) {
+	footer, err := m.format.footers.get(m.ctx, store, file)
+	if err != nil {
+		return 0, err
+	}
+	signature, err := footer.signature()
+	if err != nil {
+		return 0, err
+	}
+	if m.writer == nil {
+		m.start(footer, signature)
+	}
+	if signature != m.signature {
+		return 0, typed.InFile(store, file, typed.ErrOtherSchema)
+	}
+	var writeErr error
+	r := tabular.Request{Store: store, File: file, Length: file.Size, Columns: losslessType(footer.root).Fields}
+	output, err := typed.NewOutput(r, r.Columns, nil, rowNumber, func(batch *column.Batch) bool {
+		writeErr = m.writer.Write(batch)
+		return writeErr == nil
+	})
+	if err == nil {
+		err = scan(m.ctx, r, footer, output)
+	}
+	return footer.NumRows, errors.Join(err, writeErr)
+}
+
+func (m *merger) start(first *footer, signature string) {
+	codec := codecNames[m.format.options.Compression]
+	if m.format.options.Compression == "" && len(first.groups) > 0 && len(first.groups[0].Columns) > 0 {
+		if theirs := first.groups[0].Columns[0].MetaData.Codec; theirs == format.Zstd || theirs == format.Gzip || theirs == format.Uncompressed {
+			codec = theirs
+		}
+	}
+	m.writer, m.signature = newWriter(m.ctx, m.out, first.Schema, first.root, codec), signature
+	// Other entries may describe the first file's rows, and so be false of the whole.
+	m.writer.metadata.KeyValueMetadata = first.metadataUnder("org.apache.spark.", "ARROW:schema", "writer.", "parquet.avro.schema", "avro.schema", "iceberg.schema")
+}
+
+// losslessType is the node's type, with INT96 to the nanosecond.
+func losslessType(n *node) *column.Type {
+	if n.isLeaf() && n.physical == format.Int96 {
+		return &column.Type{Kind: column.Timestamp, Form: column.Nanos}
+	}
+	t := *n.typ
+	t.Fields = slices.Clone(t.Fields)
+	for i, child := range n.children {
+		t.Fields[i].Type = losslessType(child)
+	}
+	return &t
+}
+
+func (m *merger) Close() error {
+	if m.writer == nil {
+		return typed.ErrNothingMerged
+	}
+	return m.writer.Close()
+}

@@ -1,0 +1,120 @@
+package parquet
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/binary"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/parquet-go/parquet-go/format"
+
+	"github.com/rddbatch/rddbatch/internal/column"
+	"github.com/rddbatch/rddbatch/internal/format/tabular"
+	"github.com/rddbatch/rddbatch/internal/format/typed"
+)
+
+// mayMatch reports whether a row group's statistics allow a row within the
+// request's bounds.
+func (f *footer) mayMatch(group rowGroup, r tabular.Request) bool {
+	for _, bound := range r.Bounds {
+		wanted := r.Columns[bound.Column]
+		at := f.root.typ.Fields.Index(wanted.Name)
+		if at < 0 || !f.root.children[at].isLeaf() {
+			continue
+		}
+		leaf := f.root.children[at]
+		chunk := &group.Columns[leaf.index].MetaData
+		if chunk.Statistics.NullCount == group.NumRows && chunk.Statistics.MinValue == nil && chunk.Statistics.Min == nil {
+			return false
+		}
+		extremes := f.extremes(leaf, &chunk.Statistics)
+		extremes = convertInOrder(convertInOrder(extremes, wanted.Type), bound.Limits.Type)
+		if extremes != nil && !overlap(extremes, bound.Limits) {
+			return false
+		}
+	}
+	return true
+}
+
+// extremes returns a value at or below all of a chunk's and one at or above
+// them, or nil if the statistics cannot be trusted for that.
+func (f *footer) extremes(leaf *node, stats *format.Statistics) *column.Vector {
+	least, greatest := stats.MinValue, stats.MaxValue
+	switch order := leaf.order(); {
+	case order == unordered || leaf.typ.Form == column.UUID || leaf.physical == format.Boolean:
+		return nil
+	case order == asSigned || order == asFloats:
+		if least == nil {
+			least, greatest = stats.Min, stats.Max // the old fields, always compared as signed
+		}
+	case leaf.index >= len(f.ColumnOrders) || f.ColumnOrders[leaf.index].Value == nil:
+		return nil
+	case order == asDecimals && strings.HasPrefix(f.CreatedBy, "parquet-cpp version"):
+		return nil // Arrow before 4.0 compared their bytes wrongly
+	}
+	var page []byte
+	for _, value := range [][]byte{least, greatest} {
+		if value == nil || leaf.width != 0 && len(value) != leaf.width {
+			return nil
+		}
+		if leaf.width == 0 {
+			page = binary.LittleEndian.AppendUint32(page, uint32(len(value)))
+		}
+		page = append(page, value...)
+	}
+	v := column.NewVector(leaf.typ)
+	v.Resize(2)
+	v.Data = slices.Grow(page, typed.Padding)
+	if _, err := leaf.decodePlain(v, 0, 2, v.Data, 0); err != nil || slices.ContainsFunc(v.Floats, math.IsNaN) {
+		return nil
+	}
+	return v
+}
+
+// convertInOrder returns nil if v is, or if the conversion might fail or change
+// the order of values, as moving between a clock and an instant can.
+func convertInOrder(v *column.Vector, want *column.Type) *column.Vector {
+	if v == nil || want.Kind == column.Timestamp && (v.Type.Kind != want.Kind || v.Type.Zoneless != want.Zoneless) {
+		return nil
+	}
+	convert, err := typed.Convert(v.Type, want, nil)
+	if err != nil {
+		return nil
+	}
+	v, faults := convert(v)
+	if faults != nil {
+		return nil
+	}
+	return v
+}
+
+func overlap(extremes, limits *column.Vector) bool {
+	const least, greatest = 0, 1
+	unlimited := func(i int) bool {
+		return limits.IsNull(i) || limits.Type.Kind == column.Float && math.IsNaN(limits.Floats[i])
+	}
+	if !unlimited(greatest) && compare(extremes, least, limits, greatest) > 0 {
+		return false
+	}
+	// Statistics leave out NaN, which is above every number.
+	if limits.Type.Kind == column.Float && unlimited(greatest) {
+		return true
+	}
+	return unlimited(least) || compare(extremes, greatest, limits, least) >= 0
+}
+
+func compare(a *column.Vector, i int, b *column.Vector, j int) int {
+	switch t := a.Type; {
+	case t.InData():
+		return bytes.Compare(a.Bytes(i), b.Bytes(j))
+	case t.Kind == column.Float:
+		return cmp.Compare(a.Floats[i], b.Floats[j])
+	case t.Form == column.Uint64:
+		return cmp.Compare(uint64(a.Ints[i]), uint64(b.Ints[j]))
+	case t.Kind == column.Decimal && t.HasHigh():
+		return cmp.Or(cmp.Compare(a.High[i], b.High[j]), cmp.Compare(uint64(a.Ints[i]), uint64(b.Ints[j])))
+	}
+	return cmp.Compare(a.Ints[i], b.Ints[j])
+}

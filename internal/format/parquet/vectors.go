@@ -1,0 +1,65 @@
+package parquet
+
+import (
+	"slices"
+	"unsafe"
+
+	"github.com/rddbatch/rddbatch/internal/column"
+)
+
+// extend adds n elements of arbitrary contents.
+func extend[T any](s []T, n int) []T { return slices.Grow(s, n)[:len(s)+n] }
+
+// grow adds n values of arbitrary contents to a vector of scalars.
+func grow(v *column.Vector, n int) {
+	switch v.Len += n; {
+	case v.Type.InInts():
+		if v.Ints = extend(v.Ints, n); v.Type.HasHigh() {
+			v.High = extend(v.High, n)
+		}
+	case v.Type.Kind == column.Float:
+		v.Floats = extend(v.Floats, n)
+	case v.Type.InData():
+		v.Bounds = extend(v.Bounds, 2*n)
+	}
+}
+
+// pairs views bounds as a start and an end for each value, which move as one word.
+func pairs(bounds []uint32) [][2]uint32 {
+	return unsafe.Slice((*[2]uint32)(unsafe.Pointer(unsafe.SliceData(bounds))), len(bounds)/2)
+}
+
+// gather sets dst[i] to src[picks[i]], and reports whether all picks are in range.
+func gather[T any](dst, src []T, picks []int32) bool {
+	dst = dst[:len(picks)]
+	for i, pick := range picks {
+		at := uint(uint32(pick))
+		if at >= uint(len(src)) {
+			return false
+		}
+		dst[i] = src[at]
+	}
+	return true
+}
+
+// spread moves the first n values to the places that are not null, and zeroes
+// the others. It does nothing to a field that the vector's type does not use.
+func spread[T any](values []T, n int, nulls []bool) {
+	if len(values) == 0 {
+		return
+	}
+	var zero T
+	for i := len(nulls) - 1; i >= n; i-- {
+		if nulls[i] {
+			values[i] = zero
+		} else {
+			n--
+			values[i] = values[n]
+		}
+	}
+}
+
+// asWords views numbers as their bits.
+func asWords[T int64 | float64](values []T) []uint64 {
+	return unsafe.Slice((*uint64)(unsafe.Pointer(unsafe.SliceData(values))), len(values))
+}

@@ -1,0 +1,91 @@
+package parquet
+
+import (
+	"bytes"
+	"hash/crc32"
+	"sync"
+
+	"github.com/parquet-go/parquet-go/encoding/thrift"
+	"github.com/parquet-go/parquet-go/format"
+
+	"github.com/rddbatch/rddbatch/internal/format/typed"
+	"github.com/rddbatch/rddbatch/internal/memory"
+)
+
+// A workspace is what the columns of one writer share. It is pooled, as a
+// partitioned output is thousands of short files.
+type workspace struct {
+	codec     format.CompressionCodec
+	checkText bool
+	pages     arena
+
+	picks        []int32
+	words        []uint64
+	bounds       [][2]uint32
+	text         []byte
+	body, packed []byte
+	header       bytes.Buffer
+	encoder      *thrift.Encoder // to header
+}
+
+var workspaces = sync.Pool{New: func() any {
+	w := new(workspace)
+	w.encoder = thrift.NewEncoder(compactProtocol.NewWriter(&w.header))
+	return w
+}}
+
+func newWorkspace(account *memory.Account, codec format.CompressionCodec) *workspace {
+	w := workspaces.Get().(*workspace)
+	w.codec, w.checkText, w.pages = codec, false, arena{account: account}
+	return w
+}
+
+func (w *workspace) release() {
+	w.pages.free()
+	workspaces.Put(w)
+}
+
+// seal compresses a page and keeps it, with its header, until the row group is
+// written. It adds the sizes to chunk.
+func (w *workspace) seal(header *format.PageHeader, body []byte, chunk *format.ColumnMetaData) ([]byte, error) {
+	if len(body) > maxPage {
+		return nil, typed.Refusef("a few rows hold more than %d bytes", maxPage)
+	}
+	w.packed = compressPage(w.codec, w.packed, body)
+	header.UncompressedPageSize, header.CompressedPageSize = int32(len(body)), int32(len(w.packed))
+	header.CRC = int32(crc32.ChecksumIEEE(w.packed))
+	w.header.Reset()
+	if err := w.encoder.Encode(header); err != nil {
+		return nil, err
+	}
+	page := w.pages.take(w.header.Len() + len(w.packed))
+	copy(page[copy(page, w.header.Bytes()):], w.packed)
+	chunk.TotalUncompressedSize += int64(w.header.Len() + len(body))
+	chunk.TotalCompressedSize += int64(len(page))
+	return page, nil
+}
+
+// An arena hands out parts of blocks, which grow with it.
+type arena struct {
+	account *memory.Account
+	blocks  [][]byte
+	rest    []byte
+	size    int64 // handed out
+}
+
+func (a *arena) take(n int) []byte {
+	if n > len(a.rest) {
+		a.rest = a.account.Alloc(max(n, min(int(a.size)/4, memory.HugePage)))
+		a.blocks, a.rest = append(a.blocks, a.rest), a.rest[:cap(a.rest)]
+	}
+	part := a.rest[:n]
+	a.rest, a.size = a.rest[n:], a.size+int64(n)
+	return part
+}
+
+func (a *arena) free() {
+	for _, block := range a.blocks {
+		a.account.Free(block)
+	}
+	*a = arena{account: a.account}
+}

@@ -1,0 +1,28 @@
+package tabular
+
+import (
+	"context"
+	"io"
+
+	"github.com/rddbatch/rddbatch/source"
+)
+
+// A Mergeable is a format whose files can be joined with their schema kept whole:
+// names, nullability, logical types and all that a [Writer] would not know of.
+type Mergeable interface {
+	// Signature is the same for two files just when their schemas are.
+	Signature(ctx context.Context, store source.Store, file source.File) (string, error)
+
+	// NewMerger starts a file that takes its schema from the first one appended,
+	// and its compression too unless the format was given one.
+	NewMerger(ctx context.Context, w io.Writer) Merger
+}
+
+// A Merger writes the rows of several files to one.
+type Merger interface {
+	// Append adds a file's rows and counts them. It refuses another signature.
+	Append(store source.Store, file source.File) (rows int64, err error)
+
+	// Close ends the file, and leaves the underlying writer open.
+	Close() error
+}

@@ -1,0 +1,80 @@
+package typed
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/rddbatch/rddbatch/internal/column"
+	"github.com/rddbatch/rddbatch/internal/format/tabular"
+)
+
+// An Output turns what a reader decodes into the batches that a request wants.
+type Output struct {
+	// Decoded is a struct of the file's columns that the reader must decode, in
+	// the file's order. It may have none.
+	Decoded *column.Type
+
+	request   tabular.Request
+	yield     func(*column.Batch) bool
+	badRow    func(position int64, reason error) error
+	convert   Conversion
+	positions column.Vector
+	batch     column.Batch
+	good      column.BatchSelection
+}
+
+// NewOutput matches a request with the columns of its file, and fills in
+// r.Present. rowNumber turns a position into the row's number, for a message.
+func NewOutput(r tabular.Request, columns column.Schema, zone *time.Location, rowNumber func(int64) int64, yield func(*column.Batch) bool) (*Output, error) {
+	o := &Output{request: r, yield: yield, badRow: r.BadRow, Decoded: column.StructOf(nil)}
+	o.positions.Type = column.Of(column.Int)
+	have, want := column.StructOf(columns), column.StructOf(r.Columns)
+	for w := range r.Columns {
+		if fieldOf(have, want, w) < 0 {
+			continue
+		}
+		if r.Present != nil {
+			r.Present[w] = true
+		}
+		if o.Decoded.Fields == nil {
+			o.Decoded = Project(have, want)
+		}
+	}
+	if o.badRow == nil {
+		o.badRow = func(position int64, reason error) error {
+			return InFile(r.Store, r.File, Refusef("row %d: %w", rowNumber(position), reason))
+		}
+	}
+	var err error
+	if o.convert, err = Convert(o.Decoded, want, zone); err != nil {
+		return nil, InFile(r.Store, r.File, Refusef("column %w", err))
+	}
+	return o, nil
+}
+
+// Emit passes on rows, which are of the type Decoded, and reports whether more
+// are wanted. position gives the position of each.
+func (o *Output) Emit(rows *column.Vector, position func(row int) int64) (more bool, err error) {
+	converted, faults := o.convert(rows)
+	batch := &o.batch
+	batch.Len, batch.Columns = rows.Len, append(batch.Columns[:0], converted.Children...)
+	if o.request.Positions {
+		o.positions.Resize(rows.Len)
+		for i := range o.positions.Ints {
+			o.positions.Ints[i] = position(i)
+		}
+		batch.Columns = append(batch.Columns, &o.positions)
+	}
+	if faults != nil {
+		var good []uint32
+		for i, fault := range faults {
+			if fault == nil {
+				good = append(good, uint32(i))
+			} else if err := o.badRow(position(i), fmt.Errorf("column %w", fault)); err != nil {
+				return false, err
+			}
+		}
+		batch = o.good.Of(batch, good)
+	}
+	return batch.Len == 0 || o.yield(batch), nil
+}
