@@ -88,7 +88,9 @@ func (d *Dataset[T]) eachCached(t *Task, partition int, level StorageLevel, yiel
 	if level == MemoryOnly {
 		p.writer.PreferDropping()
 	}
-	err = d.compute(t, partition, func(record T) bool {
+	filling := *t
+	filling.rehearsal = false // the real work will find the cache, and count nothing
+	err = d.compute(&filling, partition, func(record T) bool {
 		whole = p.add(record) && yield(record)
 		return whole
 	})

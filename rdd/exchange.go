@@ -57,7 +57,7 @@ func newWide[U any](op string, x *exchange, read func(t *Task, r *shuffle.Reader
 func (x *exchange) plan(context.Context) error {
 	n := x.node
 	for _, in := range x.inputs {
-		n.bytes += in.parent.bytes
+		n.bytes = min(n.bytes+in.parent.bytes, mostBytes)
 	}
 	x.layout = x.chooseLayout()
 	if x.keepsKeys {
@@ -84,24 +84,45 @@ func (x *exchange) plan(context.Context) error {
 // bytesPerPartition is the least that is worth a partition of its own.
 const bytesPerPartition = 4 << 20
 
+// mostBytes keeps the estimate of a long lineage from overflowing.
+const mostBytes = 1 << 50
+
 func (x *exchange) chooseLayout() *partitioning {
 	if x.custom != nil {
 		return &partitioning{Partitioner: x.custom}
 	}
-	var adopted *partitioning
-	partitions := min(int(x.node.bytes/bytesPerPartition), 2*x.node.session.parallelism())
+	partitions := max(1, min(int(x.node.bytes/bytesPerPartition), 2*x.node.session.parallelism()))
 	for _, in := range x.inputs {
 		partitions = max(partitions, in.parent.vertex.Partitions)
-		layout := in.parent.layout
-		if x.mayAdopt && layout != nil && (x.wanted.partitions == 0 || x.wanted.partitions == layout.partitions) {
-			adopted = cmp.Or(adopted, layout)
+	}
+	if x.mayAdopt && x.wanted.partitions == 0 {
+		if adopted := x.adopt(min(partitions, x.node.session.parallelism())); adopted != nil {
+			return adopted
 		}
 	}
-	if adopted != nil {
-		return adopted
-	}
-	chosen := &Partitioner{kind: cmp.Or(x.wanted.kind, byHash), partitions: cmp.Or(x.wanted.partitions, max(partitions, 1))}
+	chosen := &Partitioner{kind: cmp.Or(x.wanted.kind, byHash), partitions: cmp.Or(x.wanted.partitions, partitions)}
 	return &partitioning{Partitioner: chosen, buckets: shuffle.Buckets(chosen.partitions, x.node.bytes)}
+}
+
+// adopt returns the partitioning of an input, if one is worth keeping. Counts
+// follow from the cores, so they may decide only between partitionings by hash,
+// which all give one order.
+func (x *exchange) adopt(enough int) (widest *partitioning) {
+	for _, in := range slices.Backward(x.inputs) {
+		switch layout := in.parent.layout; {
+		case layout == nil:
+		case layout.kind != byHash:
+			return layout
+		case widest == nil || layout.partitions > widest.partitions:
+			widest = layout
+		}
+	}
+	// Sparing a small input its shuffle is not worth leaving cores idle on a large one.
+	differs := func(in input) bool { return !widest.equal(in.parent.layout) }
+	if widest != nil && widest.partitions < enough && slices.ContainsFunc(x.inputs, differs) {
+		return nil
+	}
+	return widest
 }
 
 func (x *exchange) chooseSpec() *shuffle.Spec {
@@ -166,7 +187,7 @@ func (x *exchange) read(t *Task, partition int, use func(*shuffle.Reader, []*shu
 	defer r.Close()
 	t.operator, t.input = x.node, ""
 	err := use(r, outputs)
-	if lost, ok := errors.AsType[*shuffle.LostError](r.Err()); ok {
+	if lost, ok := errors.AsType[*shuffle.LostError](r.Err()); ok && lost.Output >= 0 {
 		if i, _ := slices.BinarySearch(ends, lost.Output+1); !x.inputs[i].local {
 			maps := x.inputs[i].parent.vertex.Partitions
 			return scheduler.FetchError{Shuffle: x.node.vertex.ID.Shuffle(i), Map: lost.Output - ends[i] + maps, Err: lost.Err}

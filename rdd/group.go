@@ -39,7 +39,7 @@ func groupAs[K, V any](op string, d *Dataset[Pair[K, V]], opts []Option) *Datase
 		defer spool.Reset()
 		var l lender
 		return l.lendEach(func() {
-			for groups := r.Groups(); groups.NextKey(); l.takeBack() {
+			for groups := r.Groups(); t.alive() && groups.NextKey(); l.takeBack() {
 				spool.Reset()
 				for l.err == nil && groups.NextValue() {
 					l.err = spool.Add(groups.Value())

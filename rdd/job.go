@@ -32,11 +32,8 @@ func (j job[R]) uncounted() job[R] {
 // Run implements [exec.Action].
 func (j job[R]) Run(attempt *exec.Task) (any, error) {
 	return runTask(j.node.session, attempt, func(t *Task) (R, error) {
-		result, err := j.work(t)
-		if j.incidental {
-			attempt.ForgetCounters()
-		}
-		return result, err
+		t.rehearsal = j.incidental
+		return j.work(t)
 	})
 }
 

@@ -85,7 +85,7 @@ func FlatMap[T, U any](d *Dataset[T], f func(T) iter.Seq[U]) *Dataset[U] {
 	out.compute = func(t *Task, partition int, yield func(U) bool) error {
 		state, n, more := t.taskState, out.node, true
 		forward := func(record U) bool {
-			more = more && yield(record) && t.alive()
+			more = more && yield(record) && state.alive()
 			state.operator = n
 			return more
 		}
@@ -155,6 +155,7 @@ func MapPartitions[T, U any](d *Dataset[T], f func(t *Task, records iter.Seq[T],
 // where each partition starts, it computes all but the last one extra time.
 func ZipWithIndex[T any](d *Dataset[T]) *Dataset[Pair[T, int64]] {
 	out := newDataset[Pair[T, int64]](d.session, "ZipWithIndex", d.node)
+	out.lends = d.lends
 	var starts []int64
 	out.prepare.do = func(ctx context.Context) (err error) {
 		starts, err = decide(out.node, func() ([]int64, error) {

@@ -23,7 +23,7 @@ func Union[T any](first *Dataset[T], rest ...*Dataset[T]) *Dataset[T] {
 		for i, d := range inputs {
 			start := out.vertex.Partitions
 			out.vertex.Partitions += d.vertex.Partitions
-			out.bytes += d.bytes
+			out.bytes = min(out.bytes+d.bytes, mostBytes)
 			ends[i] = out.vertex.Partitions
 			out.vertex.Deps = append(out.vertex.Deps, graph.Dependency{Parent: d.vertex, Narrow: func(partition int) []int {
 				if partition < start || partition >= ends[i] {
@@ -58,6 +58,7 @@ func Coalesce[T any](d *Dataset[T], n int) *Dataset[T] {
 	out.compute = func(t *Task, partition int, yield func(T) bool) error {
 		more := true
 		for _, parent := range groups[partition] {
+			t.input = ""
 			err := d.each(t, parent, func(record T) bool {
 				more = yield(record)
 				return more

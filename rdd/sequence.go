@@ -67,7 +67,7 @@ func unpack[T any](ctx context.Context, output *shuffle.Output, values *codec.Va
 	r := shuffle.NewReader(ctx, nil, shuffle.Sequence, 0, []*shuffle.Output{output})
 	defer r.Close()
 	var value, zero T
-	for r.Next() {
+	for r.Next() && ctx.Err() == nil {
 		block := r.Key()
 		for range block[len(block)-1] {
 			value = zero
@@ -76,5 +76,5 @@ func unpack[T any](ctx context.Context, output *shuffle.Output, values *codec.Va
 			}
 		}
 	}
-	return r.Err()
+	return cmp.Or(r.Err(), context.Cause(ctx))
 }

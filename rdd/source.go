@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"reflect"
 	"slices"
 
 	"github.com/rddbatch/rddbatch/internal/graph"
@@ -83,7 +82,10 @@ func FromSource[P Partition, T any](s *Session, src Source[P, T]) *Dataset[T] {
 	var partitions []P
 	out.plan.do = func(ctx context.Context) (err error) {
 		if partitions, err = decide(out.node, func() ([]P, error) { return src.Partitions(ctx) }); err != nil {
-			return err
+			if out.builtIn {
+				return err
+			}
+			return out.blame(err)
 		}
 		if err := describe(out.node, partitions, deps); err != nil {
 			return out.blame(err)
@@ -153,29 +155,4 @@ func describe[P Partition](n *node, partitions []P, deps []Dependency) error {
 		n.bytes = max(n.bytes, dep.parent.bytes)
 	}
 	return nil
-}
-
-// Parallelize returns a dataset of records, which must not change afterwards.
-// They are handed to your functions as they are, not copied.
-func Parallelize[T any](s *Session, records []T, opts ...Option) *Dataset[T] {
-	o, out := parseOptions(opts, plainOptions), newDataset[T](s, "Parallelize")
-	out.refuse(o.mistake)
-	out.plan.do = func(context.Context) error {
-		out.vertex.Partitions = o.partitions
-		if o.partitions == 0 {
-			out.vertex.Partitions = max(1, min(len(records), s.parallelism()))
-		}
-		out.bytes = max(int64(len(records))*int64(reflect.TypeFor[T]().Size()), bytesPerPartition)
-		return nil
-	}
-	out.compute = func(t *Task, partition int, yield func(T) bool) error {
-		n := out.vertex.Partitions
-		for _, record := range records[len(records)*partition/n : len(records)*(partition+1)/n] {
-			if !yield(record) || !t.alive() {
-				break
-			}
-		}
-		return context.Cause(t)
-	}
-	return out
 }

@@ -7,6 +7,7 @@ import (
 	"iter"
 	"runtime"
 	"strings"
+	"sync/atomic"
 
 	"github.com/rddbatch/rddbatch/internal/codec"
 	"github.com/rddbatch/rddbatch/internal/exec"
@@ -20,16 +21,17 @@ type Task struct {
 
 	attempt   *exec.Task
 	session   *Session
-	partition int // of the operator that has the task
+	partition int  // of the operator that has the task
+	rehearsal bool // whether the work will be done again, and counts only then
 
 	*taskState
 }
 
 // taskState is what the operators of one pipeline share.
 type taskState struct {
-	operator *node  // whose function is running, or ran last
-	input    string // the file being read
-	records  uint   // counts towards the next look at the context
+	operator *node       // whose function is running, or ran last
+	input    string      // the file being read
+	unwanted atomic.Bool // mirrors the context, which is too slow to ask for each record
 
 	arena    codec.Arena
 	carved   int64 // bytes of text made into strings, which share chunks
@@ -45,7 +47,11 @@ func (t *Task) Partition() int { return t.partition }
 func (t *Task) Attempt() int { return t.attempt.Attempt }
 
 // Count adds n to one of the session's [Session.Counters].
-func (t *Task) Count(name string, n int64) { t.attempt.Count(name, n) }
+func (t *Task) Count(name string, n int64) {
+	if !t.rehearsal {
+		t.attempt.Count(name, n)
+	}
+}
 
 // at returns the task as the operator that computes partition sees it.
 func (t *Task) at(partition int) *Task {
@@ -58,17 +64,15 @@ func (t *Task) at(partition int) *Task {
 // share. Keeping one such value keeps its whole chunk.
 func (t *taskState) shared() int64 { return t.carved + t.arena.Allocated() }
 
-// alive is for loops that may not end by themselves. It looks at the context
-// only now and then.
-func (t *Task) alive() bool {
-	t.records++
-	return t.records%1024 != 0 || t.Err() == nil
-}
+// alive is for the loops that drive a pipeline. Once it is false, the task's
+// context has ended.
+func (t *taskState) alive() bool { return !t.unwanted.Load() }
 
 // runTask runs work as the body of an attempt.
 func runTask[R any](s *Session, attempt *exec.Task, work func(*Task) (R, error)) (result R, err error) {
 	t := &Task{attempt: attempt, session: s, partition: attempt.Partition, taskState: new(taskState)}
 	t.Context = context.WithValue(attempt.Context, taskKey{}, true)
+	defer context.AfterFunc(t, func() { t.unwanted.Store(true) })()
 	err = catch(func() (err error) {
 		result, err = work(t)
 		return err
@@ -79,16 +83,24 @@ func runTask[R any](s *Session, attempt *exec.Task, work func(*Task) (R, error))
 	return result, err
 }
 
+// A blamedError says where it arose, so operators further down leave it alone.
+type blamedError struct{ error }
+
+func (e blamedError) Unwrap() error { return e.error }
+
 // blame says where an operator's function failed.
 func (t *Task) blame(operator *node, err error) error {
+	if _, ok := errors.AsType[blamedError](err); ok {
+		return err
+	}
 	where := fmt.Sprintf("partition %d", t.attempt.Partition)
 	if t.input != "" {
 		where += ", reading " + t.input
 	}
 	if err = fmt.Errorf("%s: %w", where, err); operator != nil {
-		return operator.blame(err)
+		err = operator.blame(err)
 	}
-	return err
+	return blamedError{err}
 }
 
 // Permanent marks an error that another attempt would only repeat, so that the

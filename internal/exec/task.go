@@ -41,6 +41,3 @@ func (t *Task) MapOutputs(id graph.ID) ([]*shuffle.Output, error) {
 	}
 	return outputs, nil
 }
-
-// ForgetCounters drops what the attempt has counted.
-func (t *Task) ForgetCounters() { t.outcome.Counters = nil }

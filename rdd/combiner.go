@@ -1,0 +1,142 @@
+package rdd
+
+import (
+	"reflect"
+
+	"github.com/rddbatch/rddbatch/internal/codec"
+	"github.com/rddbatch/rddbatch/internal/memory"
+	"github.com/rddbatch/rddbatch/shuffle"
+)
+
+// A combiner batches one task's pairs, and folds their values into the states
+// of the shuffle's table. It implements [shuffle.Combiner].
+type combiner[K, V, C any] struct {
+	codecs[K, C]
+	task     *Task
+	operator *node
+	writer   *shuffle.Writer
+	create   func(V) C
+	add      func(C, V) C
+	failure  error
+
+	key        K
+	keyBatch   shuffle.Batch
+	pending    []V
+	batchLimit int
+	measure    *codec.ValueCodec[V] // if values have memory of their own
+	batchHeap  int
+
+	inline bool // whether a state is the C itself, rather than an index in held
+	held   []C
+	word   uint64
+
+	heap         heapEstimate // of what the held states refer to
+	sharedBefore int64
+}
+
+func newCombiner[K, V, C any](t *Task, operator *node, w *shuffle.Writer, codecs codecs[K, C], create func(V) C, add func(C, V) C) *combiner[K, V, C] {
+	c := &combiner[K, V, C]{codecs: codecs, task: t, operator: operator, writer: w, create: create, add: add, batchLimit: batchRecords}
+	c.inline = codecs.values.Flat() && reflect.TypeFor[C]().Size() <= 8
+	if values, err := codec.Value[V](); err != nil {
+		c.batchLimit = 1 // it may be a group, which cannot wait
+	} else if !values.Flat() {
+		c.measure = values
+	}
+	c.sharedBefore = t.shared()
+	return c
+}
+
+func (c *combiner[K, V, C]) push(pair Pair[K, V]) bool {
+	c.key = pair.Key
+	c.keyBatch.Extend(c.keys.Append(c.keyBatch.Data, &c.key))
+	c.pending = append(c.pending, pair.Value)
+	if c.measure != nil {
+		c.batchHeap += c.measure.HeapSize(&c.pending[len(c.pending)-1])
+	}
+	if len(c.pending) < c.batchLimit && len(c.keyBatch.Data)+c.batchHeap < batchBytes {
+		return true
+	}
+	c.flush()
+	return c.failure == nil
+}
+
+func (c *combiner[K, V, C]) flush() {
+	if c.failure == nil {
+		c.task.operator = c.operator
+		c.failure = c.writer.Combine(&c.keyBatch, c)
+	}
+	c.keyBatch.Reset()
+	c.pending, c.batchHeap = c.pending[:0], 0
+}
+
+func (c *combiner[K, V, C]) Fold(first int, states shuffle.States) {
+	values := c.pending[first : first+states.Len()]
+	if c.inline {
+		for i, value := range values {
+			word, fresh := states.At(i)
+			if sum := memory.InWord[C](word); fresh {
+				*sum = c.create(value)
+			} else {
+				*sum = c.add(*sum, value)
+			}
+		}
+		return
+	}
+	for i, value := range values {
+		if word, fresh := states.At(i); fresh {
+			*word = uint64(len(c.held))
+			c.held = append(c.held, c.create(value))
+		} else {
+			c.held[*word] = c.add(c.held[*word], value)
+		}
+	}
+	if !c.values.Flat() {
+		c.heap.add(len(values), c.batchHeap, c.measureHeld)
+	}
+}
+
+func (c *combiner[K, V, C]) measureHeld() (bytes int64) {
+	for i := range c.held {
+		bytes += int64(c.values.HeapSize(&c.held[i]))
+	}
+	return bytes
+}
+
+func (c *combiner[K, V, C]) Append(dst []byte, state uint64) []byte {
+	if c.inline {
+		c.word = state
+		return c.values.Append(dst, memory.InWord[C](&c.word))
+	}
+	return c.values.Append(dst, &c.held[state])
+}
+
+func (c *combiner[K, V, C]) HeapSize() int64 {
+	size := c.heap.bytes + int64(len(c.held))*int64(reflect.TypeFor[C]().Size())
+	if !c.values.Flat() {
+		size += min(c.task.shared()-c.sharedBefore, int64(len(c.held))*2*chunkBytes)
+	}
+	return size
+}
+
+func (c *combiner[K, V, C]) Reset() {
+	clear(c.held)
+	c.held, c.heap, c.sharedBefore = c.held[:0], heapEstimate{}, c.task.shared()
+}
+
+// A heapEstimate follows the size of states that grow as only a user's function
+// knows. Measuring walks them all, so it is done when the estimate or the number
+// of records has grown by half. In between, they are taken to grow as they have
+// so far, or by the size of the values if that is more.
+type heapEstimate struct {
+	bytes, records                 int64
+	measuredBytes, measuredRecords int64
+}
+
+func (h *heapEstimate) add(records, valueBytes int, measure func() int64) {
+	h.records += int64(records)
+	h.bytes += max(int64(valueBytes), h.measuredBytes*int64(records)/max(h.measuredRecords, 1))
+	if 2*h.records > 3*h.measuredRecords || 2*h.bytes > 3*h.measuredBytes+1<<20 {
+		h.bytes = measure()
+		h.measuredBytes, h.measuredRecords = h.bytes, h.records
+	}
+}
