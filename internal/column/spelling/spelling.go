@@ -43,6 +43,13 @@ type Failure struct {
 	Err error
 }
 
+// Within puts the name of a column or a field before the reasons of its failures.
+func Within(name string, failures []Failure) {
+	for i, f := range failures {
+		failures[i].Err = fmt.Errorf("%s: %w", name, f.Err)
+	}
+}
+
 // A Parser reads text. It is not safe for concurrent use.
 type Parser struct {
 	// BlankIsNull makes text that is empty or all spaces a null, not a failure,

@@ -88,8 +88,17 @@ func isPlain(w uint64) bool {
 	return (w|(w-' '*ones)|((w^'"'*ones)-ones)|((w^'\\'*ones)-ones))&(0x80*ones) == 0
 }
 
-// An Unquoter gives the text of JSON values: what a string holds, and any other
-// value as it is written. Its zero value is ready to use.
+// AppendText appends the text of a valid JSON value: what a string holds, and
+// any other value as it is written.
+func AppendText(dst, value []byte) []byte {
+	if len(value) > 1 && value[0] == '"' {
+		return appendUnescaped(dst, value[1:len(value)-1])
+	}
+	return append(dst, value...)
+}
+
+// An Unquoter is [AppendText] for a vector, and copies nothing unless it meets an
+// escape. Its zero value is ready to use.
 type Unquoter struct {
 	text column.Vector
 	own  []byte
@@ -119,12 +128,7 @@ func (u *Unquoter) of(src *column.Vector, mayEscape bool) *column.Vector {
 		escaped = bytes.IndexByte(v.Bytes(i), '\\') >= 0
 	}
 	if escaped {
-		u.own = rewrite(v, u.own, func(dst []byte, i int) []byte {
-			if to[2*i] == from[2*i] {
-				return append(dst, v.Bytes(i)...)
-			}
-			return appendUnescaped(dst, v.Bytes(i))
-		})
+		u.own = rewrite(v, u.own, func(dst []byte, i int) []byte { return AppendText(dst, src.Bytes(i)) })
 	}
 	return v
 }

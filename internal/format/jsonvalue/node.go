@@ -55,9 +55,7 @@ func (d *Decoder) convert(n *node, rows int, failures []spelling.Failure) []spel
 		for _, field := range n.children {
 			first := len(failures)
 			failures = d.convert(field, rows, failures)
-			for i := first; i < len(failures); i++ {
-				failures[i].Err = fmt.Errorf("%s: %w", field.name, failures[i].Err)
-			}
+			spelling.Within(field.name, failures[first:])
 		}
 		return failures
 	case column.List:
@@ -95,12 +93,16 @@ func (d *Decoder) rawValues(n *node, rows int) *column.Vector {
 
 // expect gives a nested vector its nulls, and fails values that open otherwise.
 func expect(opener byte, n *node, failures []spelling.Failure) []spelling.Failure {
+	what := "object"
+	if opener == '[' {
+		what = "array"
+	}
 	n.out.Resize(n.raw.Len)
 	n.out.Nulls = append(n.out.Nulls, n.raw.Nulls...)
 	for i, t := range n.tokens[:n.raw.Len] {
 		if !n.raw.IsNull(i) && n.raw.Data[t.start] != opener {
 			n.out.SetNull(i)
-			failures = append(failures, spelling.Failure{Row: i, Err: fmt.Errorf("cannot read %q as %s", spelling.Excerpt(n.raw.Bytes(i)), n.out.Type)})
+			failures = append(failures, spelling.Failure{Row: i, Err: fmt.Errorf("expected a JSON %s and found %q", what, spelling.Excerpt(n.raw.Bytes(i)))})
 		}
 	}
 	return failures
@@ -184,7 +186,7 @@ func (d *Decoder) respell(n *node) {
 		if value[0] != '"' || bytes.IndexByte(value, '\\') < 0 || !d.ascii && !utf8.Valid(value) {
 			return append(dst, value...)
 		}
-		d.scratch = appendUnescaped(d.scratch[:0], value[1:len(value)-1])
+		d.scratch = AppendText(d.scratch[:0], value)
 		return AppendString(dst, d.scratch)
 	})
 }

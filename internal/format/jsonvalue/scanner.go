@@ -33,6 +33,9 @@ const (
 // ErrSyntax matches the error for text that is not JSON.
 var ErrSyntax = errors.New("invalid JSON")
 
+// ErrDepth is the error for a value that is nested too deeply.
+var ErrDepth = fmt.Errorf("the JSON is nested deeper than the limit of %d", MaxDepth)
+
 var (
 	stringStops = setOf(func(b byte) bool { return b < ' ' || b == '"' || b == '\\' })
 	digitStops  = setOf(func(b byte) bool { return b-'0' > 9 })
@@ -90,7 +93,7 @@ func (s *scanner) whole(start, end uint, n *node) error {
 	}
 	switch {
 	case s.depth > MaxDepth:
-		return fmt.Errorf("it is nested deeper than the limit of %d", MaxDepth)
+		return ErrDepth
 	case s.fault >= end:
 		return fmt.Errorf("%w: it ends too soon", ErrSyntax)
 	}

@@ -1,0 +1,149 @@
+package csv
+
+import (
+	"bytes"
+	"math"
+
+	"github.com/rddbatch/rddbatch/internal/scan"
+)
+
+var (
+	lineFeeds       = scan.NewSet('\n')
+	carriageReturns = scan.NewSet('\r')
+)
+
+// An index says where the whole rows at the start of a block lie.
+type index struct {
+	dialect
+
+	// marks holds -1, and then the place of each delimiter and of the last byte
+	// of each line ending. So a field lies between two neighbours.
+	marks []uint32
+
+	// ends holds those of marks that end rows. A last row with no line ending
+	// has the block's length.
+	ends []uint32
+
+	faults map[uint32]error // of spoiled rows, by their ends
+
+	returns bool // whether a row may end in CRLF
+	quotes  bool // whether a field may be quoted
+	escapes bool // whether a quoted field may need unescaping
+	untidy  bool // whether quotes may have spaces around them
+
+	delimiters, quoteSet, escapeSet   *scan.Set
+	markMask, endMask, quoteMask, aux scan.Mask
+}
+
+func newIndex(d dialect) *index {
+	return &index{dialect: d, delimiters: scan.NewSet(d.delimiter), quoteSet: scan.NewSet(d.quote), escapeSet: scan.NewSet(d.escape), faults: map[uint32]error{}}
+}
+
+// build indexes data, which starts with a row, and returns the length of its whole rows.
+func (x *index) build(data []byte, final bool) (length int) {
+	clear(x.faults)
+	x.marks, x.ends = append(x.marks[:0], math.MaxUint32), x.ends[:0]
+	x.returns = bytes.IndexByte(data, '\r') >= 0
+	x.quotes = x.quoting && bytes.IndexByte(data, x.quote) >= 0
+	x.escapes = false
+	if x.untidy = !x.buildMasks(data, final); !x.untidy {
+		x.marks, x.ends = x.markMask.Indexes(x.marks), x.endMask.Indexes(x.ends)
+		if len(x.ends) > 0 {
+			length = int(x.ends[len(x.ends)-1]) + 1
+		}
+		if !final || length == len(data) {
+			return length
+		}
+		// The last row has no line ending, and is left to the walk.
+		for len(x.marks) > 1 && int(x.marks[len(x.marks)-1]) >= length {
+			x.marks = x.marks[:len(x.marks)-1]
+		}
+		x.untidy = x.quotes
+	}
+	x.escapes = x.quotes
+	return x.walk(data, length, final)
+}
+
+func (x *index) walk(data []byte, at int, final bool) int {
+	for at < len(data) {
+		r := x.walkRow(data, at, final, &x.marks)
+		if r.next < 0 {
+			break
+		}
+		end := uint32(max(r.next-1, r.end))
+		if x.marks, x.ends, at = append(x.marks, end), append(x.ends, end), r.next; r.fault != nil {
+			x.faults[end] = r.fault
+		}
+	}
+	return at
+}
+
+// buildMasks reports false if the quotes are too irregular for masks.
+func (x *index) buildMasks(data []byte, final bool) bool {
+	x.markMask, x.endMask = x.delimiters.Mask(x.markMask, data), lineFeeds.Mask(x.endMask, data)
+	marks, ends := x.markMask, x.endMask[:len(x.markMask)]
+	if x.returns {
+		if !final {
+			data = bytes.TrimSuffix(data, []byte{'\r'}) // it may be half of a CRLF
+		}
+		x.aux = carriageReturns.Mask(x.aux, data)
+		for w, returns := range x.aux[:len(x.aux)-1] {
+			ends[w] |= returns &^ (ends[w]>>1 | ends[w+1]<<63)
+		}
+	}
+	for w := range marks {
+		marks[w] |= ends[w]
+	}
+	return !x.quotes || x.hideQuoted(data)
+}
+
+// hideQuoted takes what lies inside quotes out of the masks. It checks that each
+// quote that opens follows a mark, and that a mark follows each that closes,
+// unless the two make a doubled quote.
+func (x *index) hideQuoted(data []byte) (regular bool) {
+	x.quoteMask = x.quoteSet.Mask(x.quoteMask, data)
+	if x.escape != x.quote && bytes.IndexByte(data, x.escape) >= 0 {
+		x.hideEscaped(data)
+	}
+	quoteMask := x.quoteMask
+	marks, ends := x.markMask[:len(quoteMask)], x.endMask[:len(quoteMask)]
+	var wasInside, wasClosing, doubled, misplaced uint64
+	wasMark := uint64(1)
+	for w, quotes := range quoteMask {
+		// Each bit becomes the parity of the quotes up to it.
+		inside := quotes ^ quotes<<1
+		inside ^= inside << 2
+		inside ^= inside << 4
+		inside ^= inside << 8
+		inside ^= inside << 16
+		inside ^= inside<<32 ^ wasInside
+		opening, closing, mark := quotes&inside, quotes&^inside, marks[w]&^inside
+		afterClosing, afterMark := closing<<1|wasClosing, mark<<1|wasMark
+		unmarked := afterClosing &^ (mark | opening)
+		if unmarked != 0 && x.returns {
+			unmarked &^= x.aux[w]
+		}
+		if unmarked != 0 && w == len(data)/64 {
+			unmarked &^= 1 << (len(data) % 64)
+		}
+		misplaced |= unmarked | opening&^(afterMark|afterClosing)
+		doubled |= opening & afterClosing
+		marks[w], ends[w] = mark, ends[w]&^inside
+		wasInside, wasClosing, wasMark = -(inside >> 63), closing>>63, mark>>63
+	}
+	x.escapes = x.escapes || doubled != 0
+	return misplaced == 0
+}
+
+// hideEscaped takes the quotes that follow an escape out of their mask.
+func (x *index) hideEscaped(data []byte) {
+	x.escapes = true
+	x.marks = x.escapeSet.Positions(x.marks, data)
+	for i, escaped := 1, uint32(math.MaxUint32); i < len(x.marks); i++ {
+		if x.marks[i] != escaped {
+			escaped = x.marks[i] + 1
+			x.quoteMask[escaped/64] &^= 1 << (escaped % 64)
+		}
+	}
+	x.marks = x.marks[:1]
+}

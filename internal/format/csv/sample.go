@@ -1,0 +1,164 @@
+package csv
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+)
+
+// A sample is the first rows of a file, as one dialect reads them.
+type sample struct {
+	dialect
+	from   int
+	rows   []sampleRow // without the empty ones
+	faults int         // in all of the head
+
+	header int    // in rows
+	merit  [3]int // the greater, the likelier the dialect
+}
+
+type sampleRow struct {
+	row
+	cells      []string // without quotes and the spaces around them
+	extent     int      // the number of cells up to the last that is not empty
+	padded     bool
+	afterEmpty bool
+}
+
+func takeSample(d dialect, head []byte, from int, final bool) *sample {
+	s := &sample{dialect: d, from: from}
+	var marks []uint32
+	// Rows past the sample matter only if they may tell how quotes are escaped.
+	all := bytes.Contains(head, []byte{'\\', d.quote})
+	for at, afterEmpty := from, false; at < len(head) && (all || len(s.rows) < sampleRows); {
+		marks = marks[:0]
+		r := sampleRow{row: d.walkRow(head, at, final, &marks), afterEmpty: afterEmpty}
+		if r.next < 0 {
+			break
+		}
+		if r.fault != nil {
+			s.faults++
+		}
+		if len(s.rows) < sampleRows {
+			r.readCells(d, head, at, append(marks, uint32(r.end)))
+			if afterEmpty = r.extent == 0; !afterEmpty {
+				s.rows = append(s.rows, r)
+			}
+		}
+		at = r.next
+	}
+	return s
+}
+
+func (r *sampleRow) readCells(d dialect, head []byte, at int, ends []uint32) {
+	r.padded, r.cells = len(ends) > 1, make([]string, len(ends))
+	for i, end := range ends {
+		field := head[at:end]
+		start, stop, quoted := d.inner(field)
+		text := field[start:stop]
+		if quoted {
+			text = bytes.Clone(text)
+			text = text[:d.unescape(text)]
+		}
+		if r.cells[i] = string(bytes.TrimSpace(text)); r.cells[i] != "" {
+			r.extent = i + 1
+		}
+		r.padded = r.padded && (i == 0) != bytes.HasPrefix(field, []byte{' '})
+		at = int(end) + 1
+	}
+}
+
+// usualWidth returns the number of cells that most rows have, or the last to tie.
+func (s *sample) usualWidth() (width int) {
+	counts := map[int]int{}
+	for _, r := range s.rows {
+		if counts[len(r.cells)]++; counts[len(r.cells)] >= counts[width] {
+			width = len(r.cells)
+		}
+	}
+	return width
+}
+
+// dataExtent returns how many cells are in use in the rows of a width.
+func (s *sample) dataExtent(width int) (extent int) {
+	for _, r := range s.rows[s.header:] {
+		if len(r.cells) == width {
+			extent = max(extent, r.extent)
+		}
+	}
+	return extent
+}
+
+// findHeader also judges the dialect: by whether it gives the declared columns,
+// then by how many rows agree with the header, then by how many columns it gives.
+func (s *sample) findHeader(o Options) {
+	if len(s.rows) == 0 {
+		return
+	}
+	width, declared := s.usualWidth(), 0
+	if o.NoHeader {
+		if width == len(o.Names) || s.dataExtent(width) == len(o.Names) || len(o.Names) == 1 && s.delimiter == ',' {
+			declared = 1
+		}
+	} else {
+		if s.header = s.belowTitle(width); len(o.Names) > 0 {
+			declared = s.preferDeclared(o.Names)
+		}
+		width = len(s.rows[s.header].cells)
+	}
+	agreeing := 0
+	for _, r := range s.rows[s.header:] {
+		if width > 1 && r.fault == nil && (len(r.cells) == width || len(r.cells) == width+1 && r.extent <= width) {
+			agreeing++
+		}
+	}
+	s.merit = [3]int{declared, agreeing, width}
+}
+
+// preferDeclared moves the header to the row that has the most of the names, if
+// any has more, and returns how many that is.
+func (s *sample) preferDeclared(names []string) (most int) {
+	wanted := map[string]bool{}
+	for _, name := range names {
+		wanted[strings.ToLower(name)] = true
+	}
+	count := func(r sampleRow) (n int) {
+		for _, cell := range r.cells {
+			if wanted[strings.ToLower(cell)] {
+				n++
+			}
+		}
+		return n
+	}
+	most = count(s.rows[s.header])
+	for i, r := range s.rows[:min(len(s.rows), titleRows)] {
+		if n := count(r); n > most {
+			s.header, most = i, n
+		}
+	}
+	return most
+}
+
+// belowTitle returns the first row that is as wide as the table, if those above
+// it look like a title and it does not look like data, and otherwise 0.
+func (s *sample) belowTitle(width int) int {
+	extent := s.dataExtent(width)
+	isComment := func(r sampleRow) bool { return strings.HasPrefix(r.cells[0], "# ") && len(r.cells) != width }
+	header := slices.IndexFunc(s.rows, func(r sampleRow) bool { return r.extent >= extent && !isComment(r) })
+	if header <= 0 || header > titleRows {
+		return 0
+	}
+	r := s.rows[header]
+	isWide := func(above sampleRow) bool {
+		return above.extent > 1 && !isComment(above) && !r.afterEmpty && above.extent > min(2, extent-2)
+	}
+	if slices.ContainsFunc(s.rows[:header], isWide) || !r.afterEmpty && slices.ContainsFunc(r.cells, looksNumeric) {
+		return 0
+	}
+	return header
+}
+
+// looksNumeric reports whether a cell is like a number, a date or a time.
+func looksNumeric(cell string) bool {
+	return strings.ContainsAny(cell, "0123456789") && strings.Trim(cell, "0123456789+-.,:/ ") == ""
+}
