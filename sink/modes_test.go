@@ -207,6 +207,28 @@ func TestOutputBehindALink(t *testing.T) {
 	s.want(files{"disk/out/_SUCCESS": "", "disk/out/part-0": "new", "link/_SUCCESS": "", "link/part-0": "new"})
 }
 
+func TestAPrivateOutputStaysPrivate(t *testing.T) {
+	s := newSite(t, &world{}, t.TempDir())
+	s.put(files{"out/part-0": "old", "log/part-0": "old", "one": "old"})
+	modeOf := func(name string) os.FileMode {
+		info, err := os.Stat(name)
+		s.must(err)
+		return info.Mode().Perm()
+	}
+	for name, option := range map[string]sink.Option{"out": sink.Replace, "log": sink.Append, "one": sink.SingleFile()} {
+		private := modeOf(s.dir+"/"+name) & 0o740
+		s.must(os.Chmod(s.dir+"/"+name, private))
+		commit := s.begin(name, sink.Replace, option)
+		if staged := modeOf(commit.Stage(0).Work); staged&0o007 != 0 {
+			t.Errorf("%s is staged in a folder of mode %s", name, staged)
+		}
+		s.must(s.publish(commit, "new"))
+		if got := modeOf(s.dir + "/" + name); got != private {
+			t.Errorf("%s has the mode %s, want %s", name, got, private)
+		}
+	}
+}
+
 // BenchmarkEmptyReplace times all that locking and publishing add to a local job.
 func BenchmarkEmptyReplace(b *testing.B) {
 	b.Setenv("GOTMPDIR", os.TempDir()) // a real disk

@@ -140,6 +140,7 @@ func (o Output) Mode() Mode { return o.mode }
 func (o Output) IsSingleFile() bool { return o.single }
 
 // shared reports whether runs on different partitions may hold the output at once.
-func (o Output) shared() bool {
-	return len(o.columns) > 0 && (o.mode == ReplacePartitions || o.mode == Append)
-}
+func (o Output) shared() bool { return len(o.columns) > 0 && o.inPlace() }
+
+// inPlace reports whether the mode keeps the output's folder and changes what is in it.
+func (o Output) inPlace() bool { return o.mode == ReplacePartitions || o.mode == Append }

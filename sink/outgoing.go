@@ -31,7 +31,7 @@ func (t *target) outgoing(ctx context.Context, partitions []journal.Name) ([]sou
 		return nil, t.refuse("it is a file, and this job writes a folder")
 	case t.single:
 		return []source.File{existing}, nil
-	case t.mode == Append || t.mode == ReplacePartitions:
+	case t.inPlace():
 		return t.outgoingPartitions(ctx, partitions)
 	}
 	return []source.File{existing}, t.checkReplaceable(ctx, []source.File{existing}, t.columns)

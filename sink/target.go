@@ -54,8 +54,8 @@ func (t *target) take(ctx context.Context, terms lease.Terms) (err error) {
 	if _, err := t.outgoing(ctx, nil); err != nil {
 		return err
 	}
-	if t.area, err = t.hold.Stage(ctx); err != nil {
-		return err
+	if t.area, err = t.hold.Stage(ctx, t.inPlace()); err != nil {
+		return t.hold.Explain(ctx, err)
 	}
 	t.stage = Stage{
 		URL: t.place.URL(), Mode: t.mode, Compression: t.compression, SingleFile: t.single, Columns: t.columns,

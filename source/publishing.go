@@ -1,6 +1,9 @@
 package source
 
-import "context"
+import (
+	"context"
+	"io/fs"
+)
 
 // A Locker is a store in which runs can agree on who writes to an output. To
 // hold outputs, a store must be a Locker and either a [Renamer] or an
@@ -33,6 +36,22 @@ type Renamer interface {
 
 	// MkdirAll makes the folder dir and those above it.
 	MkdirAll(ctx context.Context, dir string) error
+
+	// CopyAccess gives path the mode of model, adjusted by [AccessLike], and its
+	// group where that is allowed.
+	CopyAccess(ctx context.Context, model, path string) error
+}
+
+// AccessLike returns the permissions that let the same users read a file or a
+// folder as may read one with the given mode. Its owner can always fill a folder.
+func AccessLike(model fs.FileMode, isDir bool) fs.FileMode {
+	switch {
+	case !isDir:
+		return model.Perm()
+	case !model.IsDir():
+		model |= model & 0o444 >> 2
+	}
+	return model&^fs.ModeType | 0o700
 }
 
 // A Linker is a store in which a path may have several names.

@@ -172,6 +172,10 @@ func (s faultyRenamer) MkdirAll(ctx context.Context, dir string) error {
 	return s.in.write("mkdir", dir, func() error { return s.store.MkdirAll(ctx, dir) })
 }
 
+func (s faultyRenamer) CopyAccess(ctx context.Context, model, name string) error {
+	return s.in.write("chmod", name, func() error { return s.store.CopyAccess(ctx, model, name) })
+}
+
 type faultyUploader struct {
 	faultyStore
 	store source.Uploader

@@ -151,7 +151,7 @@ func (tr *trial) checkClean(allowed ...files) {
 	if !slices.ContainsFunc(allowed, func(want files) bool { return maps.Equal(now, want) }) {
 		tr.failf("got %q, want one of %q", now, allowed)
 	}
-	for _, dir := range []string{tr.dir, tr.dir + "/t"} {
+	for _, dir := range []string{tr.dir, tr.dir + "/t", tr.dir + "/out"} {
 		children, err := storeio.List(tr.t.Context(), tr.store, dir)
 		tr.must(err)
 		for _, child := range children {

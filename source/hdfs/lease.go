@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"io/fs"
 
 	"github.com/rddbatch/rddbatch/internal/hadoop/rpc"
 	"github.com/rddbatch/rddbatch/source"
@@ -47,4 +48,31 @@ func (s *Store) Remove(ctx context.Context, path string) error {
 		return nil
 	}
 	return s.fail("remove", path, err)
+}
+
+// Fields of the requests to setPermission and setOwner.
+const (
+	setPermissionMode = 2
+	setOwnerGroup     = 3
+)
+
+// CopyAccess copies the mode and the group, but not an ACL.
+func (s *Store) CopyAccess(ctx context.Context, model, path string) error {
+	from, err := s.status(ctx, model)
+	if err != nil {
+		return s.fail("stat", model, err)
+	}
+	to, err := s.status(ctx, path)
+	if err != nil {
+		return s.fail("stat", path, err)
+	}
+	if from.GetGroup() != to.GetGroup() {
+		_, _ = s.call(ctx, "setOwner", about(path).Text(setOwnerGroup, from.GetGroup())) // only a member may
+	}
+	mode := fs.FileMode(from.GetPermission().GetPerm()).Perm()
+	if isFolder(from) {
+		mode |= fs.ModeDir
+	}
+	_, err = s.call(ctx, "setPermission", about(path).Bytes(setPermissionMode, permission(source.AccessLike(mode, isFolder(to)))))
+	return s.fail("chmod", path, err)
 }

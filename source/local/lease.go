@@ -70,6 +70,22 @@ func (Store) Remove(ctx context.Context, name string) error {
 	return pathError("remove", name, err)
 }
 
+// CopyAccess copies the mode and the group. Some file systems keep neither, and
+// only a member may give a file to a group.
+func (Store) CopyAccess(ctx context.Context, model, name string) error {
+	from, fromErr := os.Stat(model)
+	to, toErr := os.Stat(name)
+	if err := cmp.Or(context.Cause(ctx), fromErr, toErr); err != nil {
+		return pathError("chmod", name, err)
+	}
+	_ = os.Chown(name, -1, int(from.Sys().(*syscall.Stat_t).Gid))
+	err := os.Chmod(name, source.AccessLike(from.Mode(), to.IsDir()))
+	if errors.Is(err, syscall.EPERM) || errors.Is(err, errors.ErrUnsupported) {
+		return nil
+	}
+	return pathError("chmod", name, err)
+}
+
 // RealPath follows the links in name, so that an output is replaced where it
 // lies and has one lock. It refuses a mount point, which cannot be renamed.
 func (Store) RealPath(name string) (string, error) {

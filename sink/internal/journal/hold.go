@@ -4,13 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path"
 	"slices"
 	"time"
 
 	"github.com/rddbatch/rddbatch/sink/internal/hive"
 	"github.com/rddbatch/rddbatch/sink/internal/lease"
-	"github.com/rddbatch/rddbatch/sink/internal/storeio"
 	"github.com/rddbatch/rddbatch/source"
 )
 
@@ -93,31 +91,6 @@ func (h *Hold) TakeTurn(ctx context.Context) error {
 	}
 	h.hasTurn = true
 	return h.recoverAll(ctx, others)
-}
-
-// Stage prepares the place where tasks put their files.
-func (h *Hold) Stage(ctx context.Context) (Stage, error) {
-	folders := h.workFolders(h.lease.Run)
-	h.work = folders[0]
-	if len(folders) > 1 {
-		// Moving the folder out of the table proves that what is in it can be
-		// moved back in, and it keeps the group and ACLs that it got there.
-		store := h.Store.(source.Renamer)
-		if err := store.MkdirAll(ctx, path.Join(h.work, stageFolder)); err != nil {
-			return Stage{}, err
-		}
-		stayed := false
-		if store.Rename(ctx, h.work, folders[1]) != nil {
-			var err error
-			if stayed, err = storeio.Exists(ctx, store, h.work); err != nil {
-				return Stage{}, err
-			}
-		}
-		if !stayed {
-			h.work = folders[1]
-		}
-	}
-	return Stage{h.Output, h.lease.Run, h.work}, nil
 }
 
 func (h *Hold) mover(run string) mover {

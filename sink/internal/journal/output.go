@@ -73,6 +73,9 @@ func (o Output) workFolders(run string) []string {
 	return folders
 }
 
+// nursery returns where a run's work folder may lie for an instant, still empty.
+func (o Output) nursery(run string) string { return path.Join(o.Path, "_rddbatch."+run) }
+
 // IsPublishing reports whether run has begun to publish and has not been settled.
 func IsPublishing(run *lease.Run) bool { return run.Claim != nil && run.Has(planKind) }
 

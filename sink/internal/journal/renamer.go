@@ -45,8 +45,10 @@ func (r *renamer) prepare(ctx context.Context, change Change) (*plan, error) {
 		return nil, err
 	}
 	if !exists || slices.Contains(p.Aside, Itself) {
-		p.Last = Itself
-		return p, nil
+		if p.Last = Itself; exists {
+			err = r.store.CopyAccess(ctx, r.hold.Path, r.fresh(Itself))
+		}
+		return p, err
 	}
 	if marked, err := storeio.Exists(ctx, r.store, r.live(Marker)); err != nil {
 		return nil, err
@@ -223,7 +225,7 @@ func (r *renamer) rename(ctx context.Context, from, to string) error {
 }
 
 func (r *renamer) clear(ctx context.Context, _ bool) error {
-	for i, work := range r.hold.workFolders(r.run) {
+	for i, work := range append(r.hold.workFolders(r.run), r.hold.nursery(r.run)) {
 		// Asking to delete where we may not write fails even if nothing is there.
 		there, err := storeio.Exists(ctx, r.store, work)
 		if there {

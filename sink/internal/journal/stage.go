@@ -1,10 +1,14 @@
 package journal
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
+	"fmt"
 	"path"
 
+	"github.com/rddbatch/rddbatch/internal/retry"
+	"github.com/rddbatch/rddbatch/sink/internal/lease"
 	"github.com/rddbatch/rddbatch/sink/internal/storeio"
 	"github.com/rddbatch/rddbatch/source"
 )
@@ -20,6 +24,55 @@ type Stage struct {
 	Output
 	Run  string
 	Work string
+}
+
+// Stage prepares the place where tasks put their files. inPlace says that those
+// will join the output's folder rather than replace it.
+func (h *Hold) Stage(ctx context.Context, inPlace bool) (Stage, error) {
+	h.work = h.workFolders(h.lease.Run)[0]
+	var err error
+	if store, renames := h.Store.(source.Renamer); renames {
+		if err = h.makeWorkFolder(ctx, store, inPlace); err == nil {
+			err = h.leaveTable(ctx, store)
+		}
+	}
+	return Stage{h.Output, h.lease.Run, h.work}, err
+}
+
+// makeWorkFolder makes a folder that is no more public than the output.
+func (h *Hold) makeWorkFolder(ctx context.Context, store source.Renamer, inPlace bool) error {
+	exists, err := storeio.Exists(ctx, store, h.Path)
+	if err != nil {
+		return err
+	}
+	birthplace := h.work
+	if exists && inPlace {
+		// Made there, it passes the output's group and ACLs on to the new files,
+		// and shows before any work is done that they can be moved in.
+		birthplace = h.nursery(h.lease.Run)
+	}
+	if err = store.MkdirAll(ctx, birthplace); err == nil && birthplace != h.work {
+		err = store.Rename(ctx, birthplace, h.work)
+	}
+	if err != nil || !exists {
+		return err
+	}
+	return store.CopyAccess(ctx, h.Path, h.work)
+}
+
+// leaveTable moves the work folder out of a table, if the store lets it.
+func (h *Hold) leaveTable(ctx context.Context, store source.Renamer) error {
+	folders := h.workFolders(h.lease.Run)
+	if len(folders) == 1 {
+		return nil
+	}
+	if store.Rename(ctx, h.work, folders[1]) != nil {
+		if stayed, err := storeio.Exists(ctx, store, h.work); stayed || err != nil {
+			return err
+		}
+	}
+	h.work = folders[1]
+	return nil
 }
 
 // An intent names the object of an upload before that starts, because a store
@@ -54,7 +107,31 @@ func (s Stage) Create(ctx context.Context, name Name) (*Writer, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Writer{upload, name, upload.Ticket}, nil
+	return &Writer{&checkedUpload{upload, ctx, s, name, staged}, name, upload.Ticket}, nil
+}
+
+// A checkedUpload aborts itself if its intent has been swept, as nobody else
+// would find it then.
+type checkedUpload struct {
+	source.Upload
+	ctx    context.Context
+	stage  Stage
+	name   Name
+	intent string
+}
+
+func (u *checkedUpload) Close() error {
+	if err := u.Upload.Close(); err != nil {
+		return err
+	}
+	wanted, err := storeio.Exists(u.ctx, u.stage.Store, u.intent)
+	if wanted {
+		return nil
+	}
+	cleanup, stop := WithGrace(u.ctx)
+	defer stop()
+	_ = u.stage.Discard(cleanup, File{u.name, u.Ticket()}) // at worst it expires
+	return cmp.Or(err, retry.Permanent(fmt.Errorf("%s: %w", u.stage.URL(), lease.ErrLost)))
 }
 
 // Discard deletes a staged file early; the end of the run would, too.

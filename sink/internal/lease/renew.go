@@ -95,11 +95,22 @@ func (l *Lease) startRenewing(ctx context.Context) {
 	}
 	go func() {
 		defer close(stopped)
-		// Any other failure only lets the term lapse, which Do notices.
-		for Sleep(ctx, l.Duration/6) == nil && !errors.Is(l.renew(ctx), ErrLost) {
-			continue
-		}
+		l.keepRenewing(ctx)
 	}()
+}
+
+// keepRenewing gives up on a beat that stalls, in time for another. Failures
+// only let the term lapse, which Do notices.
+func (l *Lease) keepRenewing(ctx context.Context) {
+	for next := time.Now().Add(l.Duration / 6); Sleep(ctx, time.Until(next)) == nil; {
+		next = time.Now().Add(l.Duration / 6)
+		limited, cancel := context.WithTimeout(ctx, max(l.Duration/3, time.Second))
+		err := l.renew(limited)
+		cancel()
+		if errors.Is(err, ErrLost) {
+			return
+		}
+	}
 }
 
 func (l *Lease) renew(ctx context.Context) error {
