@@ -89,3 +89,20 @@ func (v *Vector) AppendFrom(src *Vector, i int) {
 		v.AppendRange(first, v.Children[0].Len)
 	}
 }
+
+// AppendAll appends a copy of every value of src, which has the same type.
+func (v *Vector) AppendAll(src *Vector) {
+	if t := v.Type; !t.InInts() && t.Kind != Float {
+		for i := range src.Len {
+			v.AppendFrom(src, i)
+		}
+		return
+	}
+	if len(src.Nulls) > 0 {
+		v.Nulls = append(append(v.Nulls, make([]bool, v.Len-len(v.Nulls))...), src.Nulls...)
+	} else if len(v.Nulls) > 0 {
+		v.Nulls = append(v.Nulls, make([]bool, src.Len)...)
+	}
+	v.Ints, v.High, v.Floats = append(v.Ints, src.Ints...), append(v.High, src.High...), append(v.Floats, src.Floats...)
+	v.Len += src.Len
+}

@@ -1,0 +1,233 @@
+package expr
+
+import (
+	"bytes"
+	"math"
+	"slices"
+	"sort"
+
+	"github.com/rddbatch/rddbatch/internal/column"
+)
+
+// A comparison is the set of outcomes for which it is true.
+type comparison uint8
+
+const (
+	less comparison = 1 << iota
+	equal
+	greater
+)
+
+var (
+	comparisons = map[string]comparison{"<": less, "<=": less | equal, "=": equal, "!=": less | greater, ">=": equal | greater, ">": greater}
+	mirrored    = map[string]string{"<": ">", "<=": ">=", "=": "=", "!=": "!=", ">=": "<=", ">": "<"}
+)
+
+// holds takes an order of -1, 0 or 1.
+func (want comparison) holds(order int) int64 { return int64(want >> (uint(order+1) & 3) & 1) }
+
+func (want comparison) needsOrder() bool { return want != equal && want != less|greater }
+
+func checkComparison(c *call) *Expr { return c.compare(c.args[0], c.args[1]) }
+
+// compare checks the comparison that c is named for. It puts a constant on the right.
+func (c *call) compare(a, b *Expr) *Expr {
+	want := comparisons[c.name]
+	if a.value != nil && b.value == nil {
+		return c.as(mirrored[c.name]).compare(b, a)
+	}
+	var args []*Expr
+	if want.needsOrder() {
+		args = c.unify([]*Expr{c.exact(ordered(a)), c.exact(ordered(b))})
+	} else {
+		args = c.comparable([]*Expr{a, b})
+	}
+	if args[0].Type == intervalType {
+		args = mapped(args, c.intervalLength)
+	}
+	e := &Expr{Type: boolType, args: args, run: want.run}
+	if limit := args[1].value; stored(args[0]).op == opColumn && limit != nil && !limit.IsNull(0) {
+		e.pick = want.picker(limit)
+	}
+	return c.build(e)
+}
+
+func (want comparison) run(n *node) {
+	a, b, out := n.in[0], n.in[1], n.out.Ints
+	switch t := a.Type; {
+	case t.InInts() && !t.HasHigh():
+		ys := b.Ints[:len(out)]
+		for i, x := range a.Ints[:len(out)] {
+			out[i] = want.holds(bit(x > ys[i]) - bit(x < ys[i]))
+		}
+	case t.Kind == column.Float:
+		for i, x := range a.Floats {
+			y := b.Floats[i]
+			if out[i] = want.holds(bit(x > y) - bit(x < y)); math.IsNaN(x + y) {
+				out[i] = want.holds(column.CompareFloats(x, y))
+			}
+		}
+	case t.InData() && !want.needsOrder():
+		for i := range out {
+			out[i] = want.holds(bit(!bytes.Equal(a.Bytes(i), b.Bytes(i))))
+		}
+	default:
+		for i := range out {
+			out[i] = want.holds(column.Compare(a, i, b, i))
+		}
+	}
+}
+
+// picker returns the quick way to compare a column with a constant, if there is one.
+func (want comparison) picker(limit *column.Vector) picker {
+	switch t := limit.Type; {
+	case t.InInts() && !t.HasHigh():
+		return want.pickInts(limit.Ints[0])
+	case t.Kind == column.Float && !math.IsNaN(limit.Floats[0]):
+		return want.pickFloats(limit.Floats[0])
+	case t.InData() && !want.needsOrder():
+		return pickText(string(limit.Bytes(0)), bit(want != equal))
+	}
+	return nil
+}
+
+// pickInts tests for lying within a range, or outside one, which is one unsigned comparison.
+func (want comparison) pickInts(limit int64) picker {
+	outside := bit(want&equal == 0)
+	if outside == 1 {
+		want = ^want
+	}
+	low, high := limit, limit
+	if want&less != 0 {
+		low = math.MinInt64
+	}
+	if want&greater != 0 {
+		high = math.MaxInt64
+	}
+	return func(v *column.Vector, rows, dst []uint32) (count int) {
+		values, low, width := v.Ints, low, uint64(high-low)
+		for _, row := range rows {
+			dst[count] = row
+			count += bit(uint64(values[row]-low) <= width) ^ outside
+		}
+		return count
+	}
+}
+
+func (want comparison) pickFloats(limit float64) picker {
+	return func(v *column.Vector, rows, dst []uint32) (count int) {
+		values := v.Floats
+		for _, row := range rows {
+			dst[count] = row
+			count += int(want.holds(1 - bit(values[row] <= limit) - bit(values[row] < limit))) // NaN is greater
+		}
+		return count
+	}
+}
+
+// pickText first keeps the rows of the right length, without a branch, and reads only their text.
+func pickText(wanted string, unequal int) picker {
+	return func(v *column.Vector, rows, dst []uint32) (count int) {
+		if bounds := v.Bounds; unequal == 0 {
+			for _, row := range rows {
+				dst[count] = row
+				count += bit(int(bounds[2*row+1]-bounds[2*row]) == len(wanted))
+			}
+			rows, count = dst[:count], 0
+		}
+		for _, row := range rows {
+			dst[count] = row
+			count += bit(string(v.Bytes(int(row))) == wanted) ^ unequal
+		}
+		return count
+	}
+}
+
+func checkBetween(c *call) *Expr {
+	return checkLogic(c.as("and", c.as(">=").compare(c.args[0], c.args[1]), c.as("<=").compare(c.args[0], c.args[2])))
+}
+
+func checkNotDistinct(c *call) *Expr {
+	return c.build(&Expr{Type: boolType, mode: lenient, args: c.comparable(c.args), run: func(n *node) {
+		for i := range n.out.Ints {
+			n.out.Ints[i] = truth(column.Compare(n.in[0], i, n.in[1], i) == 0)
+		}
+	}})
+}
+
+// checkIn looks a value up among the constants, and then compares it with the rest in turn.
+func checkIn(c *call) *Expr {
+	args := c.comparable(c.args)
+	subject := args[0]
+	isConstant := func(e *Expr) bool { return e.value != nil && !e.value.IsNull(0) && e.Type != intervalType }
+	members := column.NewVector(subject.Type)
+	for _, e := range args[1:] {
+		if isConstant(e) {
+			c.settings = append(c.settings, e)
+		}
+	}
+	slices.SortFunc(c.settings, func(a, b *Expr) int { return column.Compare(a.value, 0, b.value, 0) })
+	for _, e := range c.settings {
+		members.AppendFrom(e.value, 0)
+	}
+	result := c.total(boolType, lookUpIn(members), subject)
+	for _, e := range slices.DeleteFunc(args[1:], isConstant) {
+		result = checkLogic(c.as("or", result, c.as("=").compare(subject, e)))
+	}
+	return result
+}
+
+// lookUpIn tests values for being among sorted members.
+func lookUpIn(members *column.Vector) kernel {
+	const few = 8
+	switch t := members.Type; {
+	case t.InInts() && !t.HasHigh():
+		return func(n *node) {
+			for i, x := range n.in[0].Ints {
+				_, found := slices.BinarySearch(members.Ints, x)
+				n.out.Ints[i] = truth(found)
+			}
+		}
+	case t.InData():
+		texts, set := make([]string, members.Len), map[string]bool{}
+		for m := range texts {
+			texts[m] = string(members.Bytes(m))
+			set[texts[m]] = true
+		}
+		return func(n *node) {
+			for i := range n.out.Ints {
+				if text := n.in[0].Bytes(i); len(texts) > few {
+					n.out.Ints[i] = truth(set[string(text)])
+				} else {
+					n.out.Ints[i] = truth(slices.ContainsFunc(texts, func(member string) bool { return member == string(text) }))
+				}
+			}
+		}
+	}
+	return func(n *node) {
+		for i := range n.out.Ints {
+			_, found := sort.Find(members.Len, func(m int) int { return column.Compare(n.in[0], i, members, m) })
+			n.out.Ints[i] = truth(found)
+		}
+	}
+}
+
+// checkExtreme is least and greatest, which pass over nulls.
+func checkExtreme(c *call) *Expr {
+	args, better := c.unify(mapped(c.args, func(e *Expr) *Expr { return c.carried(ordered(e)) })), 1
+	if c.name == "least" {
+		better = -1
+	}
+	return c.build(&Expr{Type: args[0].Type, mode: lenient, args: args, run: func(n *node) {
+		n.out.Reset()
+		for i := range n.rows {
+			best := n.in[0]
+			for _, v := range n.in[1:] {
+				if !v.IsNull(i) && (best.IsNull(i) || column.Compare(v, i, best, i) == better) {
+					best = v
+				}
+			}
+			n.out.AppendFrom(best, i)
+		}
+	}})
+}

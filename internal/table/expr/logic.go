@@ -1,0 +1,168 @@
+package expr
+
+import (
+	"slices"
+
+	"github.com/rddbatch/rddbatch/internal/column"
+)
+
+// guards are the forms that may skip an argument or forgive it, so that a
+// constant which fails within them is not yet an error.
+var guards = []string{"and", "or", "case", "case of", "if", "coalesce", "ifnull", "try"}
+
+func checkLogic(c *call) *Expr {
+	return c.build(&Expr{Type: boolType, mode: lazy, run: logic(truth(c.name == "or")), args: mapped(c.args, c.condition)})
+}
+
+// logic is and, for which false settles the result, or or, for which true does.
+func logic(settling int64) kernel {
+	return func(n *node) {
+		left, out := n.kids[0].eval(n.rows), n.out
+		copy(out.Ints, left.Ints)
+		addNulls(out, left)
+		places, open, count := sized(n.picks, left.Len), sized(n.unused, left.Len), 0
+		for i, row := range n.rows {
+			places[count], open[count] = uint32(i), row
+			count += bit(left.Ints[i] != settling) | bit(left.IsNull(i))
+		}
+		n.picks, n.unused = places, open
+		right := n.kids[1].eval(open[:count])
+		for j, i := range places[:count] {
+			switch out.Ints[i] = right.Ints[j]; {
+			case right.IsNull(j):
+				out.SetNull(int(i))
+			case out.IsNull(int(i)):
+				out.Nulls[i] = right.Ints[j] != settling
+			}
+		}
+	}
+}
+
+func checkNot(c *call) *Expr {
+	return c.total(boolType, func(n *node) {
+		for i, x := range n.in[0].Ints {
+			n.out.Ints[i] = truth(x == 0)
+		}
+	}, c.condition(c.args[0]))
+}
+
+func checkIsNull(c *call) *Expr {
+	return c.build(&Expr{Type: boolType, mode: lenient, args: c.args, run: func(n *node) {
+		clear(n.out.Ints)
+		for i, null := range n.in[0].Nulls {
+			n.out.Ints[i] = truth(null)
+		}
+	}})
+}
+
+func checkTry(c *call) *Expr {
+	return c.build(&Expr{Type: c.args[0].Type, mode: lazy, args: c.args, run: perTask(func() kernel {
+		var view column.Vector
+		return func(n *node) {
+			earlier := len(n.ev.failures)
+			if n.result = n.kids[0].eval(n.rows); len(n.ev.failures) == earlier {
+				return
+			}
+			addNulls(n.out, n.result)
+			for _, f := range n.ev.failures[earlier:] {
+				i, _ := slices.BinarySearch(n.rows, uint32(f.Row))
+				n.out.SetNull(i)
+			}
+			view, n.ev.failures = *n.result, n.ev.failures[:earlier]
+			view.Nulls, n.result = n.out.Nulls, &view
+		}
+	})})
+}
+
+// checkCase takes conditions and values in turn, and then the value for else.
+func checkCase(c *call) *Expr {
+	last := len(c.args) - 1
+	var values []*Expr
+	for i := 1; i < last; i += 2 {
+		values = append(values, c.args[i])
+	}
+	values = c.unify(append(values, c.args[last]))
+	var args []*Expr
+	for i, value := range values[:len(values)-1] {
+		args = append(args, c.condition(c.args[2*i]), value)
+	}
+	return c.as("case").build(&Expr{Type: values[0].Type, mode: lazy, args: append(args, values[len(values)-1]), run: assembled(runCase)})
+}
+
+func runCase(n *node, take func(*column.Vector, []uint32)) {
+	open, last := n.rows, len(n.kids)-1
+	for k := 0; k < last; k += 2 {
+		chosen := n.kids[k].filter(open)
+		take(n.kids[k+1].eval(chosen), chosen)
+		open = without(n.unused, open, chosen)
+	}
+	take(n.kids[last].eval(open), open)
+}
+
+// checkCaseOf has the subject as a last argument, and values in place of conditions.
+func checkCaseOf(c *call) *Expr {
+	last := len(c.args) - 1
+	for i := 0; i < last-1; i += 2 {
+		c.args[i] = c.as("=").compare(c.args[last], c.args[i])
+	}
+	return checkCase(c.as("case", c.args[:last]...))
+}
+
+func checkNullIf(c *call) *Expr {
+	return checkCase(c.as("case", c.as("=").compare(c.args[0], c.args[1]), c.null(nullType), c.args[0]))
+}
+
+func checkCoalesce(c *call) *Expr {
+	args := c.unify(c.args)
+	return c.as("coalesce").build(&Expr{Type: args[0].Type, mode: lazy, args: args, run: assembled(runCoalesce)})
+}
+
+func runCoalesce(n *node, take func(*column.Vector, []uint32)) {
+	open := n.rows
+	for _, kid := range n.kids {
+		values, count := kid.eval(open), 0
+		take(values, open)
+		for i, null := range values.Nulls {
+			n.unused[count] = open[i]
+			count += bit(null)
+		}
+		if open = n.unused[:count]; count == 0 {
+			return
+		}
+	}
+}
+
+// assembled makes a kernel whose result comes in pieces, each for some rows. The
+// pieces are laid end to end in out, and one selection puts them in order. A later
+// piece overrules an earlier one.
+func assembled(choose func(n *node, take func(values *column.Vector, rows []uint32))) kernel {
+	return perTask(func() kernel {
+		var pieces []*column.Vector
+		var places []uint32 // by row of the batch
+		var total int
+		take := func(values *column.Vector, rows []uint32) {
+			for i, row := range rows {
+				places[row] = uint32(total + i)
+			}
+			if total += len(rows); len(rows) > 0 {
+				pieces = append(pieces, values)
+			}
+		}
+		return func(n *node) {
+			pieces, places, total = pieces[:0], sized(places, n.ev.batch.Len), 0
+			n.unused, n.picks = sized(n.unused, len(n.rows)), sized(n.picks, len(n.rows))
+			if choose(n, take); len(pieces) == 1 {
+				n.result = pieces[0]
+				return
+			}
+			n.out.Reset()
+			for _, piece := range pieces {
+				n.out.AppendAll(piece)
+			}
+			for i, row := range n.rows {
+				n.picks[i] = places[row]
+			}
+			n.result = n.selection.Of(n.out, n.picks)
+		}
+	})
+}

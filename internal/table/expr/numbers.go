@@ -1,0 +1,78 @@
+package expr
+
+import (
+	"math"
+
+	"github.com/rddbatch/rddbatch/internal/column"
+)
+
+func checkAbs(c *call) *Expr { return c.mapNumber(c.asNumber(c.args[0]), math.Abs, column.Int128.Abs) }
+
+func checkPow(c *call) *Expr {
+	return c.partial(floatType, floatKernel('^'), mapped(c.args, c.asFloat)...)
+}
+
+func floatFunction(f func(float64) float64) func(*call) *Expr {
+	return func(c *call) *Expr { return c.total(floatType, mapFloats(f), c.asFloat(c.args[0])) }
+}
+
+// wholeFunction is floor or ceil. As in DuckDB, only a decimal does not become a float.
+func wholeFunction(f func(float64) float64, direction int64) func(*call) *Expr {
+	return func(c *call) *Expr {
+		e := c.args[0]
+		if e.Type.Kind != column.Decimal {
+			return floatFunction(f)(c)
+		}
+		return c.total(column.DecimalOf(e.Type.Precision, 0), func(n *node) {
+			for i := range n.out.Len {
+				whole, rest := n.in[0].Int128(i).QuoRem(column.Pow10(e.Type.Scale))
+				whole, _ = whole.Add(column.Widen(direction * truth(rest.Compare(column.Int128{}) == int(direction))))
+				n.out.SetInt128(i, whole)
+			}
+		}, e)
+	}
+}
+
+// checkRound rounds halves away from zero.
+func checkRound(c *call) *Expr {
+	e, digits := c.asNumber(c.args[0]), c.integer(intType, 0)
+	if len(c.args) > 1 {
+		digits = c.asInt(c.args[1])
+	}
+	switch t := e.Type; t.Kind {
+	case column.Float:
+		return c.total(t, roundFloats, e, digits)
+	case column.Decimal:
+		places := clampPlaces(c.setting(digits, "the number of places to round a decimal to").Ints[0])
+		carry := bit(places < 0 && t.Scale == 0 && t.Precision < column.MaxDigits)
+		return c.partial(column.DecimalOf(t.Precision+carry, max(min(places, t.Scale), 0)), roundExact, e, digits)
+	}
+	return c.partial(intType, roundExact, e, digits)
+}
+
+func clampPlaces(places int64) int { return int(min(max(places, -400), 400)) }
+
+func roundFloats(n *node) {
+	for i, x := range n.in[0].Floats {
+		places := clampPlaces(n.in[1].Ints[i])
+		rounded, fallback := math.Round(x*math.Pow10(places))/math.Pow10(places), x
+		if places < 0 {
+			rounded, fallback = math.Round(x/math.Pow10(-places))*math.Pow10(-places), 0
+		}
+		if n.out.Floats[i] = rounded; !isFinite(x) {
+			n.out.Floats[i] = x
+		} else if !isFinite(rounded) {
+			n.out.Floats[i] = fallback
+		}
+	}
+}
+
+func roundExact(n *node) {
+	scale := n.in[0].Type.Scale
+	for i := range n.out.Len {
+		places := min(clampPlaces(n.in[1].Ints[i]), scale)
+		x, _ := n.in[0].Int128(i).Shift(places - scale)
+		x, ok := x.Shift(n.Type.Scale - places)
+		n.setExact(i, x, ok)
+	}
+}
