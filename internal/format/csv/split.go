@@ -44,17 +44,13 @@ func (f *Format) Read(ctx context.Context, r tabular.Request, yield func(*column
 	err = rows.run(in, end)
 	seam.End = in.Position
 
-	fault, isRow := errors.AsType[*textual.RowError](err)
-	if !isRow {
-		return seam, err
-	}
-	if guessed {
+	if _, isRow := errors.AsType[*textual.RowError](err); isRow && guessed {
 		exact, err := f.Boundaries(ctx, r.Store, r.File, []int64{r.Offset})
 		if err != nil || exact[0] != seam.Start {
 			return seam, err
 		}
 	}
-	return seam, textual.NameLine(ctx, f, r, fault)
+	return seam, textual.NameLine(ctx, f, r, err)
 }
 
 // openRange returns an input at the range's first row, or nil if another range
@@ -168,12 +164,8 @@ func (f *Format) Boundaries(ctx context.Context, store source.Store, file source
 		case !in.Seekable:
 			starts[i] = file.Size
 		default:
-			err := x.eachBlock(in, offset, func() (bool, error) { return true, nil })
-			if fault, isRow := errors.AsType[*textual.RowError](err); isRow {
-				err = textual.NameLine(ctx, f, r, fault)
-			}
-			if err != nil {
-				return nil, err
+			if err := x.eachBlock(in, offset, func() (bool, error) { return true, nil }); err != nil {
+				return nil, textual.NameLine(ctx, f, r, err)
 			}
 			starts[i] = in.Position
 		}

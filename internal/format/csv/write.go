@@ -11,7 +11,7 @@ import (
 	"github.com/rddbatch/rddbatch/internal/format/textual"
 )
 
-// A speller appends rows. Nested values are JSON, so that they can be read back.
+// A speller appends rows.
 type speller struct {
 	dialect
 	encoder *jsonvalue.Encoder
@@ -53,22 +53,11 @@ func (s *speller) appendRow(dst []byte, batch *column.Batch, row int) []byte {
 		case kind < column.String && s.bareNumbers:
 			dst = s.encoder.Printer.Append(dst, v, row)
 		default:
-			dst = s.appendText(dst, s.spell(v, row))
+			s.scratch = s.encoder.AppendText(s.scratch[:0], v, row)
+			dst = s.appendText(dst, s.scratch)
 		}
 	}
 	return append(dst, '\n')
-}
-
-func (s *speller) spell(v *column.Vector, row int) []byte {
-	switch t := v.Type; {
-	case t.Kind == column.JSON && t.Undeclared:
-		s.scratch = jsonvalue.AppendText(s.scratch[:0], v.Bytes(row))
-	case t.Kind > column.JSON:
-		s.scratch = s.encoder.Append(s.scratch[:0], v, row)
-	default:
-		s.scratch = s.encoder.Printer.Append(s.scratch[:0], v, row)
-	}
-	return s.scratch
 }
 
 func (s *speller) appendText(dst, text []byte) []byte {

@@ -124,6 +124,13 @@ func (f *Format) keys(ctx context.Context, request tabular.Request, mostRows int
 
 // Read implements tabular.Format. A field may be wanted only once.
 func (f *Format) Read(ctx context.Context, r tabular.Request, yield func(*column.Batch) bool) (tabular.Seam, error) {
+	seen := map[string]bool{}
+	for _, c := range r.Columns {
+		if seen[c.Name] {
+			return tabular.Seam{}, retry.Permanent(fmt.Errorf("the field %q is wanted twice", c.Name))
+		}
+		seen[c.Name] = true
+	}
 	return tabular.Seam{}, f.newReader(r, yield).read(ctx)
 }
 

@@ -29,11 +29,7 @@ func (f *Format) newReader(r tabular.Request, yield func(*column.Batch) bool) *r
 }
 
 func (r *reader) read(ctx context.Context) error {
-	err := r.readRange(ctx)
-	if fault, isRow := errors.AsType[*textual.RowError](err); isRow {
-		return textual.NameLine(ctx, r.format, r.request, fault)
-	}
-	return err
+	return textual.NameLine(ctx, r.format, r.request, r.readRange(ctx))
 }
 
 func (r *reader) readRange(ctx context.Context) (err error) {

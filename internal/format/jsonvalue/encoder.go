@@ -57,6 +57,18 @@ func (e *Encoder) Append(dst []byte, v *column.Vector, i int) []byte {
 	return e.Printer.Append(dst, v, i)
 }
 
+// AppendText appends value i of v, which is not null, as a field of a text file
+// holds it. Nested values are JSON, so that they can be read back.
+func (e *Encoder) AppendText(dst []byte, v *column.Vector, i int) []byte {
+	switch t := v.Type; {
+	case t.Kind == column.JSON && t.Undeclared:
+		return AppendText(dst, v.Bytes(i))
+	case t.Kind > column.JSON:
+		return e.Append(dst, v, i)
+	}
+	return e.Printer.Append(dst, v, i)
+}
+
 func (e *Encoder) appendAsString(dst []byte, v *column.Vector, i int) []byte {
 	e.scratch = e.Printer.Append(e.scratch[:0], v, i)
 	return AppendString(dst, e.scratch)

@@ -3,6 +3,7 @@ package textual
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -41,8 +42,13 @@ type RowError struct {
 func (e *RowError) Error() string { return fmt.Sprintf("the row at byte %d: %v", e.Position, e.Reason) }
 func (e *RowError) Unwrap() error { return e.Reason }
 
-// NameLine turns a [RowError] into a permanent error that names the file and the line.
-func NameLine(ctx context.Context, format tabular.Format, r tabular.Request, fault *RowError) error {
+// NameLine turns a [RowError] into a permanent error that names the file and the
+// line. It returns any other error as it is.
+func NameLine(ctx context.Context, format tabular.Format, r tabular.Request, err error) error {
+	fault, isRow := errors.AsType[*RowError](err)
+	if !isRow {
+		return err
+	}
 	var line int64
 	if err := format.Locate(ctx, r.Store, r.File, []int64{fault.Position}, func(found int64, _ []byte) { line = found }); err != nil {
 		return err

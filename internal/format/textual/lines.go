@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"github.com/rddbatch/rddbatch/internal/column"
-	"github.com/rddbatch/rddbatch/internal/column/spelling"
 	"github.com/rddbatch/rddbatch/internal/format/jsonvalue"
 	"github.com/rddbatch/rddbatch/internal/format/tabular"
 	"github.com/rddbatch/rddbatch/internal/format/text"
@@ -83,17 +82,15 @@ func (l Lines) NewWriter(_ context.Context, w io.Writer, schema column.Schema) (
 	if len(schema) != 1 {
 		return nil, retry.Permanent(errors.New("a text file holds one column: select one, or use the format tsv"))
 	}
-	printer := spelling.NewPrinter(l.Zone)
-	printer.ISO = true
+	encoder := jsonvalue.NewEncoder(l.Zone)
+	encoder.Printer.ISO = true
 	return &Output{To: w, AppendRow: func(dst []byte, batch *column.Batch, row int) []byte {
 		switch v := batch.Columns[0]; {
 		case v.IsNull(row):
-		case v.Type.Kind == column.JSON && v.Type.Undeclared:
-			dst = jsonvalue.AppendText(dst, v.Bytes(row))
-		case v.Type.InData():
+		case v.Type.Kind == column.Bytes:
 			dst = append(dst, v.Bytes(row)...)
 		default:
-			dst = printer.Append(dst, v, row)
+			dst = encoder.AppendText(dst, v, row)
 		}
 		return append(dst, '\n')
 	}}, nil
