@@ -56,8 +56,10 @@ func (c *call) convert(e *Expr, to *column.Type) *Expr {
 	case from == intervalType || to == intervalType:
 	case from.Kind == column.JSON:
 		return c.fromJSON(e, to)
+	case from.Kind == column.String && to.Kind >= column.JSON:
+		return c.decode(e, to, true)
 	case to.Kind == column.JSON:
-		return c.asJSON(e)
+		return checkToJSON(c.as("to_json", e))
 	case from.Kind == column.String && to.Kind == column.String:
 		return c.retag(e, to)
 	case to.Kind == column.String:
@@ -65,8 +67,6 @@ func (c *call) convert(e *Expr, to *column.Type) *Expr {
 			printer := spelling.NewPrinter(c.Zone)
 			return func(n *node) { printer.Print(n.out, n.in[0]) }
 		}), e)
-	case from.Kind == column.String && len(to.Fields) > 0:
-		return c.fromJSON(c.asJSON(e), to)
 	case from.Kind == column.String:
 		return c.parse(e, to, 0)
 	case from.Kind == to.Kind && len(to.Fields) > 0:

@@ -112,7 +112,7 @@ func TestErrorsPointAtTheirCause(t *testing.T) {
 		"regexp_extract(s, '(a)', «2»)":   "no group 2",
 		`regexp_replace(s, 'a', «'\1'»)`:  "the number of a group",
 		"strftime(ts, «'%Q'»)":            "%Q",
-		"json_extract_string(s, «'$.*'»)": "no wildcards",
+		"json_extract_string(s, «'$.*'»)": "cannot read the JSON path",
 	} {
 		text := unmark.Replace(want)
 		_, err := tb.Compile(text)

@@ -1,66 +1,90 @@
 package expr
 
 import (
-	"github.com/go-faster/jx"
-
 	"github.com/rddbatch/rddbatch/internal/column"
+	"github.com/rddbatch/rddbatch/internal/column/spelling"
+	"github.com/rddbatch/rddbatch/internal/format/jsonvalue"
 )
 
-func checkJSONExtractString(c *call) *Expr {
-	e := c.expect(c.args[0], "json", column.JSON, column.String)
-	if e.Type.Kind == column.JSON {
-		e = c.retag(e, jsonType)
-	}
-	return c.unquote(c.jsonMember(c.convert(e, jsonType), c.args[1]), stringType)
-}
+// A reader gives the values that some JSON text holds, and the rows that it could not read.
+type reader func(*column.Vector, []spelling.Failure) (*column.Vector, []spelling.Failure)
 
-// unquote gives the text within a JSON string, null for a null, and the JSON text of anything else.
-func (c *call) unquote(e *Expr, to *column.Type) *Expr {
-	return c.as("unquote").total(to, func(n *node) {
-		n.writeText(func(dst []byte, i int) []byte {
-			n.decoder.ResetBytes(n.in[0].Bytes(i))
-			switch n.decoder.Next() {
-			case jx.Null:
-				n.out.SetNull(i)
-			case jx.String:
-				if text, err := n.decoder.StrAppend(dst); err == nil {
-					return text
+// reading makes a node that reads JSON text. Unless it is fallible, what it cannot read is null.
+func (c *call) reading(e *Expr, to *column.Type, fallible bool, newReader func() reader) *Expr {
+	return c.build(&Expr{Type: to, mode: lenient, args: []*Expr{e}, fallible: fallible, run: perTask(func() kernel {
+		read := newReader()
+		var failures []spelling.Failure
+		return func(n *node) {
+			n.result, failures = read(n.in[0], failures[:0])
+			for _, f := range failures {
+				if n.result.SetNull(f.Row); fallible {
+					n.report(f.Row, f.Err)
 				}
 			}
-			return append(dst, n.in[0].Bytes(i)...)
-		})
-	}, e)
+		}
+	})})
 }
 
+func (c *call) decode(e *Expr, to *column.Type, fallible bool) *Expr {
+	return c.reading(e, to, fallible, func() reader { return jsonvalue.NewDecoder(to, spelling.Options{Zone: c.Zone}).Decode })
+}
+
+// fromJSON casts JSON. As text, json is as it was written, but an undeclared string loses its quotes.
 func (c *call) fromJSON(e *Expr, to *column.Type) *Expr {
 	switch {
-	case to.Kind == column.String && !e.Type.Undeclared:
-		return c.retag(e, to)
-	case to.Kind == column.String:
-		return c.unquote(e, to)
-	case len(to.Fields) > 0:
-		e.span.Fail("json cannot be cast to %s yet", to)
+	case to.Kind != column.String:
+		return c.decode(e, to, true)
+	case e.Type.Undeclared:
+		e = c.as("unquote").build(&Expr{Type: stringType, mode: lenient, args: []*Expr{e}, run: perTask(func() kernel {
+			var unquoter jsonvalue.Unquoter
+			return func(n *node) { n.result = unquoter.Of(n.in[0]) }
+		})})
 	}
-	return c.convert(c.unquote(e, stringType), to)
+	return c.retag(e, to)
 }
 
-// asJSON takes text to be JSON already, and writes anything else as JSON.
-func (c *call) asJSON(e *Expr) *Expr {
-	if e.Type.Kind != column.String {
-		return checkToJSON(c.as("to_json", e))
+// jsonMember is a.b and a[i]. It reads the value as a struct of the one field, or as a list.
+func (c *call) jsonMember(e, key *Expr) *Expr {
+	if key.Type.Kind == column.Int {
+		declared(e, "indexed, since a list counts from 1 and json from 0", "list<string> or json")
 	}
-	return c.partial(jsonType, func(n *node) {
-		n.out.Data = n.in[0].Data
-		copy(n.out.Bounds, n.in[0].Bounds)
-		n.eachRow(func(i int) {
-			if n.decoder.ResetBytes(n.in[0].Bytes(i)); n.decoder.Validate() != nil {
-				n.fail(i, problem("the text is not JSON"))
-			}
-		})
-	}, e)
+	for _, step := range c.path(key) {
+		if step.ByKey {
+			e = c.field(c.as("members").decode(e, column.StructOf(column.Schema{{Name: step.Key, Type: e.Type}}), false), 0)
+		} else {
+			place := c.integer(intType, int64(step.Index+bit(step.Index >= 0)))
+			e = checkSubscript(c.as("[]", c.jsonElements(e), place))
+		}
+	}
+	return e
+}
+
+// jsonElements is null for anything but an array.
+func (c *call) jsonElements(e *Expr) *Expr {
+	return c.as("elements").decode(e, column.ListOf(e.Type), false)
+}
+
+func (c *call) path(e *Expr) []jsonvalue.Step {
+	if e.Type.Kind == column.Int {
+		return []jsonvalue.Step{{Index: int(min(c.setting(e, "a place in JSON").Ints[0], maxText)), ByItem: true}}
+	}
+	steps, err := jsonvalue.ParsePath(c.textSetting(e, "a JSON path"))
+	if err != nil {
+		e.span.Fail("%v", err)
+	}
+	return steps
+}
+
+func checkJSONExtractString(c *call) *Expr {
+	e, steps := c.expect(c.args[0], "json", column.String, column.JSON), c.path(c.args[1])
+	return c.reading(e, stringType, true, func() reader { return jsonvalue.NewExtractor(steps).Text })
 }
 
 func checkToJSON(c *call) *Expr {
-	c.span.Fail("to_json is not there yet")
-	return nil
+	return c.total(jsonType, perTask(func() kernel {
+		encoder := jsonvalue.NewEncoder(c.Zone)
+		return func(n *node) {
+			n.writeText(func(dst []byte, i int) []byte { return encoder.Append(dst, n.in[0], i) })
+		}
+	}), c.carried(c.args[0]))
 }

@@ -4,8 +4,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/go-faster/jx"
-
 	"github.com/rddbatch/rddbatch/internal/column"
 	"github.com/rddbatch/rddbatch/internal/column/spelling"
 )
@@ -44,7 +42,6 @@ type node struct {
 	filled                int // how many copies of a constant the selection holds
 	picks, passed, unused []uint32
 	clock                 *spelling.Zone
-	decoder               jx.Decoder
 	own                   kernel // see perTask
 }
 

@@ -73,7 +73,8 @@ func checkLength(c *call) *Expr {
 			}
 		}, e)
 	case e.Type.Kind == column.JSON && e.Type.Undeclared:
-		return checkCoalesce(c.as("coalesce", c.as("json_array_length").jsonArrayLength(e), checkLength(c.as("length", c.asText(e)))))
+		length := func(e *Expr) *Expr { return checkLength(c.as("length", e)) }
+		return checkCoalesce(c.as("coalesce", length(c.jsonElements(e)), length(c.asText(e))))
 	}
 	return c.total(intType, func(n *node) {
 		for i := range n.out.Ints {
