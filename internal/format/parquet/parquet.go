@@ -77,10 +77,10 @@ func (f *Format) Read(ctx context.Context, r tabular.Request, yield func(*column
 // Locate implements [tabular.Format].
 func (*Format) Locate(_ context.Context, _ source.Store, _ source.File, positions []int64, found func(line int64, text []byte)) error {
 	for _, position := range positions {
-		found(rowNumber(position), nil)
+		found(position+1, nil)
 	}
 	return nil
 }
 
 // A position is the count of rows before one in its file.
-func rowNumber(position int64) int64 { return position + 1 }
+func rowNumber(position int64) (int64, error) { return position + 1, nil }

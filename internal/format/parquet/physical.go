@@ -88,8 +88,7 @@ func (w *workspace) toRanges(leaf *node, v *column.Vector, picks []int32, n int)
 		case leaf.physical == format.Int96:
 			data = appendInt96(data, v, picked(picks, i))
 		default:
-			high, low := typed.Digits(v, picked(picks, i))
-			data = typed.AppendDecimal(data, high, low, leaf.width)
+			data = typed.AppendDecimal(data, v.Int128(picked(picks, i)), leaf.width)
 		}
 		w.bounds[i][1] = uint32(len(data))
 	}

@@ -1,8 +1,6 @@
 package parquet
 
 import (
-	"bytes"
-	"cmp"
 	"encoding/binary"
 	"math"
 	"slices"
@@ -95,26 +93,12 @@ func overlap(extremes, limits *column.Vector) bool {
 	unlimited := func(i int) bool {
 		return limits.IsNull(i) || limits.Type.Kind == column.Float && math.IsNaN(limits.Floats[i])
 	}
-	if !unlimited(greatest) && compare(extremes, least, limits, greatest) > 0 {
+	if !unlimited(greatest) && column.Compare(extremes, least, limits, greatest) > 0 {
 		return false
 	}
 	// Statistics leave out NaN, which is above every number.
 	if limits.Type.Kind == column.Float && unlimited(greatest) {
 		return true
 	}
-	return unlimited(least) || compare(extremes, greatest, limits, least) >= 0
-}
-
-func compare(a *column.Vector, i int, b *column.Vector, j int) int {
-	switch t := a.Type; {
-	case t.InData():
-		return bytes.Compare(a.Bytes(i), b.Bytes(j))
-	case t.Kind == column.Float:
-		return cmp.Compare(a.Floats[i], b.Floats[j])
-	case t.Form == column.Uint64:
-		return cmp.Compare(uint64(a.Ints[i]), uint64(b.Ints[j]))
-	case t.Kind == column.Decimal && t.HasHigh():
-		return cmp.Or(cmp.Compare(a.High[i], b.High[j]), cmp.Compare(uint64(a.Ints[i]), uint64(b.Ints[j])))
-	}
-	return cmp.Compare(a.Ints[i], b.Ints[j])
+	return unlimited(least) || column.Compare(extremes, greatest, limits, least) >= 0
 }

@@ -60,7 +60,7 @@ func (s *scanner) scanGroup(ctx context.Context, group rowGroup) (more bool, err
 		}
 		rows, err := s.decode(int(min(step, end-row)), row+step >= end)
 		if err != nil {
-			return false, typed.InFile(s.request.Store, s.request.File, fmt.Errorf("near row %d: %w", rowNumber(row), err))
+			return false, typed.InFile(s.request.Store, s.request.File, fmt.Errorf("near row %d: %w", row+1, err))
 		}
 		if more, err := s.output.Emit(rows, position); !more {
 			return false, err

@@ -178,8 +178,8 @@ func newLeaf(e *element, at levels, index int) (*node, error) {
 	logical := logicalType(e.SchemaElement)
 	n.typ = leafType(n, logical)
 	n.opaque = n.typ.Kind == column.Bytes && (logical != nil || e.ConvertedType.Valid)
-	if d, ok := logical.(*format.DecimalType); ok && n.typ.Kind != column.Decimal {
-		return nil, typed.Refusef("column %s is a decimal(%d,%d); at most 38 digits are supported", n.name(), d.Precision, d.Scale)
+	if d, ok := logical.(*format.DecimalType); ok && n.typ.Kind != column.Decimal && !n.opaque {
+		return nil, typed.Corruptf("column %s is a decimal(%d,%d) in %s", n.name(), d.Precision, d.Scale, n.physical)
 	}
 	return n, nil
 }

@@ -95,9 +95,9 @@ func (e *extremes) addValue(value []byte, compare func(a, b []byte) int) {
 
 func compareDecimals(a, b []byte) int {
 	if len(a) != len(b) {
-		aHigh, aLow, _ := typed.ReadDecimal(a)
-		bHigh, bLow, _ := typed.ReadDecimal(b)
-		a, b = typed.AppendDecimal(nil, aHigh, aLow, 16), typed.AppendDecimal(nil, bHigh, bLow, 16)
+		x, _ := typed.ReadDecimal(a)
+		y, _ := typed.ReadDecimal(b)
+		return x.Compare(y)
 	}
 	if a[0] != b[0] {
 		return int(int8(a[0])) - int(int8(b[0]))
@@ -113,7 +113,7 @@ func (e *extremes) addShortDecimals(plain []byte, width int) {
 		least, greatest = min(least, n), max(greatest, n)
 	}
 	for _, n := range [...]int64{least, greatest} {
-		e.addValue(typed.AppendDecimal(nil, n>>63, n, width), compareDecimals)
+		e.addValue(typed.AppendDecimal(nil, column.Widen(n), width), compareDecimals)
 	}
 }
 

@@ -25,7 +25,7 @@ type Output struct {
 
 // NewOutput matches a request with the columns of its file, and fills in
 // r.Present. rowNumber turns a position into the row's number, for a message.
-func NewOutput(r tabular.Request, columns column.Schema, zone *time.Location, rowNumber func(int64) int64, yield func(*column.Batch) bool) (*Output, error) {
+func NewOutput(r tabular.Request, columns column.Schema, zone *time.Location, rowNumber func(int64) (int64, error), yield func(*column.Batch) bool) (*Output, error) {
 	o := &Output{request: r, yield: yield, badRow: r.BadRow, Decoded: column.StructOf(nil)}
 	o.positions.Type = column.Of(column.Int)
 	have, want := column.StructOf(columns), column.StructOf(r.Columns)
@@ -42,7 +42,11 @@ func NewOutput(r tabular.Request, columns column.Schema, zone *time.Location, ro
 	}
 	if o.badRow == nil {
 		o.badRow = func(position int64, reason error) error {
-			return InFile(r.Store, r.File, Refusef("row %d: %w", rowNumber(position), reason))
+			row, err := rowNumber(position)
+			if err != nil {
+				return err
+			}
+			return InFile(r.Store, r.File, Refusef("row %d: %w", row, reason))
 		}
 	}
 	var err error

@@ -4,11 +4,10 @@ import (
 	"encoding/json"
 	"fmt"
 	"math"
-	"math/big"
-	"math/bits"
 	"time"
 
 	"github.com/rddbatch/rddbatch/internal/column"
+	"github.com/rddbatch/rddbatch/internal/column/spelling"
 )
 
 // A valueConversion sets value i of dst from that of src, which is not null.
@@ -18,7 +17,7 @@ type valueConversion func(dst, src *column.Vector, i int) error
 func scalarConversion(have, want *column.Type, zone *time.Location) valueConversion {
 	switch {
 	case isExact(have) && isExact(want):
-		return rescale(have, want)
+		return rescale
 	case isExact(have) && want.Kind == column.Float && want.Form == column.Plain:
 		return exactToFloat
 	case isTimeOfDay(have) && isTimeOfDay(want) && want.Form != column.Millis:
@@ -41,97 +40,47 @@ func isExact(t *column.Type) bool {
 	return t.Kind == column.Decimal || t.Kind == column.Int && !isTimeOfDay(t)
 }
 
-// Digits returns an int or a decimal as 128 bits, without its point.
-func Digits(v *column.Vector, i int) (high, low int64) {
-	switch {
-	case v.Type.HasHigh():
-		return v.High[i], v.Ints[i]
-	case v.Type.Form == column.Uint64:
-		return 0, v.Ints[i]
+// Digits returns an int or a decimal without its point.
+func Digits(v *column.Vector, i int) column.Int128 {
+	if v.Type.Form == column.Uint64 {
+		return column.Int128{Low: uint64(v.Ints[i])}
 	}
-	return v.Ints[i] >> 63, v.Ints[i]
+	return v.Int128(i)
 }
 
-func toBig(high, low int64) *big.Int {
-	n := big.NewInt(high)
-	return n.Lsh(n, 64).Add(n, new(big.Int).SetUint64(uint64(low)))
-}
-
-func fromBig(n *big.Int) (high, low int64) {
-	upper, lower := new(big.Int).DivMod(n, toBig(1, 0), new(big.Int))
-	return upper.Int64(), int64(lower.Uint64())
-}
-
-func powerOfTen(n int) *big.Int { return new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(n)), nil) }
-
-// FormatDecimal spells 128 bits of digits with scale of them after the point.
-func FormatDecimal(high, low int64, scale int) string {
-	return new(big.Rat).SetFrac(toBig(high, low), powerOfTen(scale)).FloatString(scale)
-}
-
-var intRanges = map[column.Form][2]int64{
-	column.Plain: {math.MinInt64, math.MaxInt64},
-	column.Int8:  {math.MinInt8, math.MaxInt8}, column.Uint8: {0, math.MaxUint8},
+var intRanges = [...][2]int64{
+	column.Int8: {math.MinInt8, math.MaxInt8}, column.Uint8: {0, math.MaxUint8},
 	column.Int16: {math.MinInt16, math.MaxInt16}, column.Uint16: {0, math.MaxUint16},
 	column.Int32: {math.MinInt32, math.MaxInt32}, column.Uint32: {0, math.MaxUint32},
 }
 
-// digitRange returns the least and the greatest digits of an int or a decimal.
-func digitRange(t *column.Type) (least, greatest *big.Int) {
-	switch {
-	case t.Kind == column.Decimal:
-		greatest = powerOfTen(t.Precision)
-		greatest.Sub(greatest, big.NewInt(1))
-		return new(big.Int).Neg(greatest), greatest
-	case t.Form == column.Uint64:
-		return new(big.Int), toBig(0, -1)
+func holds(t *column.Type, n column.Int128) bool {
+	switch t.Form {
+	case column.Plain:
+		return t.Holds(n)
+	case column.Uint64:
+		return n.High == 0
 	}
-	return big.NewInt(intRanges[t.Form][0]), big.NewInt(intRanges[t.Form][1])
+	return n.IsInt64() && intRanges[t.Form][0] <= int64(n.Low) && int64(n.Low) <= intRanges[t.Form][1]
 }
 
 // rescale converts among ints and decimals, and never rounds.
-func rescale(have, want *column.Type) valueConversion {
-	up, down := powerOfTen(max(want.Scale-have.Scale, 0)), powerOfTen(max(have.Scale-want.Scale, 0))
-	least, greatest := digitRange(want)
-	leastHigh, leastLow := fromBig(least)
-	greatestHigh, greatestLow := fromBig(greatest)
-	oneMultiply, factor := want.Scale >= have.Scale && up.IsInt64(), up.Int64()
-	return func(dst, src *column.Vector, i int) error {
-		high, low := Digits(src, i)
-		var fits bool
-		if oneMultiply && high == low>>63 {
-			upper, lower := bits.Mul64(uint64(low), uint64(factor))
-			high, low = int64(upper)+high*factor, int64(lower)
-			fits = !less128(high, low, leastHigh, leastLow) && !less128(greatestHigh, greatestLow, high, low)
-		} else {
-			n := toBig(high, low)
-			n, rest := n.Mul(n, up).QuoRem(n, down, new(big.Int))
-			fits = rest.Sign() == 0 && n.Cmp(least) >= 0 && n.Cmp(greatest) <= 0
-			high, low = fromBig(n)
-		}
-		if !fits {
-			high, low = Digits(src, i)
-			return fmt.Errorf("%s does not fit %s", FormatDecimal(high, low, have.Scale), want)
-		}
-		if dst.Ints[i] = low; want.HasHigh() {
-			dst.High[i] = high
-		}
-		return nil
+func rescale(dst, src *column.Vector, i int) error {
+	places, digits := dst.Type.Scale-src.Type.Scale, Digits(src, i)
+	n, fits := digits.Shift(places)
+	if places < 0 {
+		back, _ := n.Shift(-places)
+		fits = back == digits
 	}
-}
-
-func less128(aHigh, aLow, bHigh, bLow int64) bool {
-	return aHigh < bHigh || aHigh == bHigh && uint64(aLow) < uint64(bLow)
+	if !fits || !holds(dst.Type, n) {
+		return fmt.Errorf("%s does not fit %s", spelling.NewPrinter(nil).Append(nil, src, i), dst.Type)
+	}
+	dst.SetInt128(i, n)
+	return nil
 }
 
 func exactToFloat(dst, src *column.Vector, i int) error {
-	const exactDigits, exactScale = 1 << 53, 22 // within these one division rounds rightly
-	high, low := Digits(src, i)
-	if scale := src.Type.Scale; high == low>>63 && (scale == 0 || -exactDigits < low && low < exactDigits && scale <= exactScale) {
-		dst.Floats[i] = float64(low) / math.Pow10(scale)
-	} else {
-		dst.Floats[i], _ = new(big.Rat).SetFrac(toBig(high, low), powerOfTen(scale)).Float64()
-	}
+	dst.Floats[i] = Digits(src, i).Float(src.Type.Scale)
 	return nil
 }
 
@@ -148,8 +97,8 @@ func convertTimeOfDay(dst, src *column.Vector, i int) error {
 // MicrosPerDay is the length of a day in UTC.
 const MicrosPerDay = 86_400_000_000
 
-func toTimestamp(have, want *column.Type, zone *time.Location) valueConversion {
-	fromClock := have.Zoneless || have.Kind == column.Date
+func toTimestamp(have, want *column.Type, location *time.Location) valueConversion {
+	fromClock, zone := have.Zoneless || have.Kind == column.Date, spelling.NewZone(location)
 	return func(dst, src *column.Vector, i int) error {
 		micros := src.Ints[i]
 		if have.Kind == column.Date {
@@ -158,11 +107,11 @@ func toTimestamp(have, want *column.Type, zone *time.Location) valueConversion {
 			}
 		}
 		switch {
-		case fromClock == want.Zoneless || zone == time.UTC:
+		case fromClock == want.Zoneless || location == time.UTC:
 		case fromClock:
-			micros = clockToInstant(micros, zone)
+			micros = zone.Instant(micros)
 		default:
-			micros += offsetAt(micros, zone)
+			micros += zone.Offset(micros)
 		}
 		if dst.Ints[i] = micros; want.HasHigh() {
 			if dst.High[i] = 0; have.HasHigh() {
@@ -171,20 +120,6 @@ func toTimestamp(have, want *column.Type, zone *time.Location) valueConversion {
 		}
 		return nil
 	}
-}
-
-func offsetAt(instant int64, zone *time.Location) int64 {
-	_, seconds := time.UnixMicro(instant).In(zone).Zone()
-	return int64(seconds) * 1e6
-}
-
-// clockToInstant settles clock changes as DuckDB does: a repeated reading is the
-// later instant, and a skipped one has the offset from before the change.
-func clockToInstant(clock int64, zone *time.Location) int64 {
-	if after := offsetAt(clock+MicrosPerDay, zone); offsetAt(clock-after, zone) == after {
-		return clock - after
-	}
-	return clock - offsetAt(clock-MicrosPerDay, zone)
 }
 
 func textToJSON(dst, src *column.Vector, i int) error {

@@ -11,30 +11,24 @@ import (
 
 // ReadDecimal reads a big-endian two's-complement number of any length, and
 // reports whether it fits in 128 bits.
-func ReadDecimal(b []byte) (high, low int64, ok bool) {
+func ReadDecimal(b []byte) (n column.Int128, ok bool) {
 	if len(b) > 0 {
-		high = int64(int8(b[0])) >> 7
-		low = high
+		n = column.Widen(int64(int8(b[0])) >> 7)
 	}
-	sign := high
+	sign := n.High
 	for _, digit := range b {
-		if high>>55 != sign {
-			return 0, 0, false
+		if n.High>>55 != sign {
+			return column.Int128{}, false
 		}
-		high, low = high<<8|int64(uint64(low)>>56), low<<8|int64(digit)
+		n.High, n.Low = n.High<<8|int64(n.Low>>56), n.Low<<8|uint64(digit)
 	}
-	return high, low, true
+	return n, true
 }
 
 // SetDecimal sets value i of a decimal vector from what [ReadDecimal] reads.
 func SetDecimal(v *column.Vector, i int, b []byte) error {
-	high, low, ok := ReadDecimal(b)
-	if v.Ints[i] = low; v.Type.HasHigh() {
-		v.High[i] = high
-	} else {
-		ok = ok && high == low>>63
-	}
-	if !ok {
+	n, ok := ReadDecimal(b)
+	if v.SetInt128(i, n); !ok || !v.Type.HasHigh() && !n.IsInt64() {
 		return Corruptf("a value is too large for %s", v.Type)
 	}
 	return nil
@@ -42,11 +36,11 @@ func SetDecimal(v *column.Vector, i int, b []byte) error {
 
 // AppendDecimal appends a number as size bytes of big-endian two's complement.
 // A size of 0 means as few as hold it.
-func AppendDecimal(dst []byte, high, low int64, size int) []byte {
+func AppendDecimal(dst []byte, n column.Int128, size int) []byte {
 	var b [16]byte
-	binary.BigEndian.PutUint64(b[:], uint64(high))
-	binary.BigEndian.PutUint64(b[8:], uint64(low))
-	sign := byte(high >> 63)
+	binary.BigEndian.PutUint64(b[:], uint64(n.High))
+	binary.BigEndian.PutUint64(b[8:], n.Low)
+	sign := byte(n.High >> 63)
 	if size == 0 {
 		for size = len(b); size > 1 && b[16-size] == sign && (b[17-size]^sign) < 0x80; {
 			size--
