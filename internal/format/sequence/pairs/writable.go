@@ -35,7 +35,9 @@ var writables = []*writable{
 	{
 		sequence.FloatWritable, column.Type{Kind: column.Float, Form: column.Float32},
 		reading(sequence.ParseFloat, func(v *column.Vector, f float32) { v.AppendFloat(float64(f)) }),
-		func(dst []byte, v *column.Vector, i int) []byte { return sequence.AppendFloat(dst, float32(v.Floats[i])) },
+		func(dst []byte, v *column.Vector, i int) []byte {
+			return sequence.AppendFloat(dst, float32(v.Floats[i]))
+		},
 	},
 	{
 		sequence.DoubleWritable, column.Type{Kind: column.Float}, reading(sequence.ParseDouble, (*column.Vector).AppendFloat),
