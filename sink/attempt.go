@@ -20,6 +20,8 @@ import (
 // longestName is the limit on a path's segment in every store.
 const longestName = 255
 
+var errAborted = errors.New("the attempt was aborted")
+
 // A Stage is where the tasks of one run write one output. It is plain data that
 // may be sent to other processes.
 type Stage struct {
@@ -98,7 +100,7 @@ func (a *Attempt) create(name string, partition []string, codec *compress.Codec)
 	}
 	staged, err := a.area.Create(a.ctx, journal.Name(name))
 	if err != nil {
-		return nil, err
+		return nil, a.explain(err)
 	}
 	f := &file{attempt: a, staged: staged, top: staged}
 	if codec != nil {
@@ -191,6 +193,7 @@ func (a *Attempt) Finish() (Receipt, error) {
 // nothing, so it may be deferred.
 func (a *Attempt) Abort() {
 	for _, f := range a.openFiles() {
+		f.err = errAborted
 		f.staged.Abort()
 		f.Close() // frees the encoder
 	}
@@ -199,13 +202,15 @@ func (a *Attempt) Abort() {
 	if a.ended {
 		return
 	}
-	a.ended, a.err = true, errors.New("the attempt was aborted")
+	a.ended, a.err = true, errAborted
 	for _, f := range a.files {
 		if a.area.Discard(a.ctx, f) != nil {
 			return // the end of the run deletes the rest
 		}
 	}
 }
+
+func (a *Attempt) explain(err error) error { return a.area.Explain(a.ctx, err) }
 
 func (a *Attempt) openFiles() []*file {
 	a.mu.Lock()
@@ -230,7 +235,8 @@ func (f *file) Write(p []byte) (n int, err error) {
 		return 0, fs.ErrClosed
 	}
 	if f.err == nil {
-		n, f.err = f.top.Write(p)
+		n, err = f.top.Write(p)
+		f.err = f.attempt.explain(err)
 	}
 	return n, f.err
 }
@@ -243,11 +249,11 @@ func (f *file) Close() error {
 	defer f.staged.Abort()
 	if f.encoder != nil {
 		if err := f.encoder.Close(); f.err == nil {
-			f.err = err
+			f.err = f.attempt.explain(err)
 		}
 	}
 	if f.err == nil {
-		f.err = f.staged.Close()
+		f.err = f.attempt.explain(f.staged.Close())
 	}
 	a := f.attempt
 	a.mu.Lock()

@@ -77,6 +77,17 @@ func TestRecoveryKeepsWhatAppearedInTheGap(t *testing.T) {
 	s.want(files{"out/part-0": "old"})
 }
 
+func TestAnOutcomeOnAnotherHostsDiskIsNotGuessed(t *testing.T) {
+	journal := `{"version":1,"record":{"outputs":["/no/such/first","s3://b/out"],"index":1,"host":"far","aside":["."],"last":"."}}`
+	s := leftByVersion1(t, files{deadRun + ".journal": journal}).age(time.Minute)
+	_, err := s.recover()
+	s.wantError(err, nil, "beside /no/such/first on far")
+	s.put(files{deadRun + ".outcome": `{"version":1,"record":{"committed":true}}`})
+	_, err = s.tryBegin("out")
+	s.wantError(err, sink.ErrExists, "")
+	s.want(files{"out/part-0": "new"})
+}
+
 func TestLeaseSetting(t *testing.T) {
 	t.Setenv("RDDBATCH_LEASE", "1s")
 	s := newSite(t, &world{}, t.TempDir())

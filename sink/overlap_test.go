@@ -142,6 +142,24 @@ func TestReadersSeeOnlyWholeResults(t *testing.T) {
 	})
 }
 
+func TestAListingThatAWholePublishOverlappedIsRepeated(t *testing.T) {
+	onEachStore(t, func(s site) {
+		s.put(files{"out/part-old": ""})
+		var listings [][]source.File
+		s.must(sink.ListPublished(s.Context(), func(check sink.FolderCheck) error {
+			children, err := s.store.List(s.Context(), s.dir+"/out")
+			s.must(err)
+			if listings = append(listings, children); len(listings) == 1 {
+				s.must(s.publish(s.begin("out", sink.Append), "new"))
+			}
+			return check(s.Context(), s.store, s.dir+"/out", children)
+		}))
+		if len(listings) != 2 || len(listings[1]) != 3 {
+			s.Fatalf("got the listings %v", listings)
+		}
+	})
+}
+
 func TestListingAFolderThatAnotherProgramFills(t *testing.T) {
 	onEachStore(t, func(s site) {
 		lists := 0

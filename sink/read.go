@@ -131,7 +131,8 @@ func addOutputs(outputs map[folder]bool, store source.Locker, children []source.
 }
 
 func (v *view) checkPublisher(ctx context.Context, output folder) error {
-	runs, err := lease.Beside(output.store, output.path).Runs(ctx, "")
+	control := lease.Beside(output.store, output.path)
+	runs, err := control.Runs(ctx, "")
 	if errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.ENAMETOOLONG) {
 		return nil // a reader may have been granted the folder alone
 	} else if err != nil {
@@ -139,7 +140,9 @@ func (v *view) checkPublisher(ctx context.Context, output folder) error {
 	}
 	for _, run := range runs {
 		v.ours.Store(true)
-		if journal.IsPublishing(run) {
+		if publishing, err := journal.IsPublishing(ctx, control, run); err != nil {
+			return retry.Permanent(err)
+		} else if publishing {
 			url := output.store.URL(output.path)
 			err := fmt.Errorf("input %s is half published by run %s; if that has died, run `rddbatch recover %s`", url, run.ID, url)
 			if !run.Alive {

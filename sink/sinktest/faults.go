@@ -31,7 +31,7 @@ type injector struct {
 	fault fault
 	at    int // counted from 1
 
-	asleep, wake chan struct{} // for frozen
+	asleep, wake, landed chan struct{} // for frozen
 
 	// stale makes the files of runs that were there before look an hour old.
 	stale bool
@@ -77,6 +77,7 @@ func (in *injector) do(op, name string, writes bool, call func() error) error {
 	case past && in.fault == frozen:
 		if now {
 			close(in.asleep)
+			defer close(in.landed)
 		}
 		<-in.wake
 	}

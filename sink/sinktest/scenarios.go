@@ -104,6 +104,10 @@ func (f files) within(output string) files {
 	return inside
 }
 
+func (f files) hasJournal() bool {
+	return slices.ContainsFunc(slices.Collect(maps.Keys(f)), func(name string) bool { return path.Ext(name) == ".journal" })
+}
+
 // run runs a job as a driver and its tasks would.
 func run(ctx context.Context, resolver source.Resolver, root string, writes []write) error {
 	var outputs []sink.Output

@@ -7,14 +7,12 @@
 package sinktest
 
 import (
-	"errors"
 	"fmt"
 	"maps"
 	"math/rand/v2"
 	"strings"
 	"testing"
 
-	"github.com/rddbatch/rddbatch/sink"
 	"github.com/rddbatch/rddbatch/source"
 )
 
@@ -43,7 +41,8 @@ func Run(t *testing.T, place Place) {
 			p.each(func(at int) bool { return p.failOnce(replyLost, at) })
 			p.each(p.kill)
 			if s.name == "replace" {
-				p.each(p.freeze)
+				p.each(p.wakeAfterRival)
+				p.each(p.wakeDuringRecovery)
 			}
 			t.Logf("%d trials", p.trials)
 		})
@@ -112,45 +111,12 @@ func (p *player) kill(at int) bool {
 func (p *player) killRecovery(at, again int) bool {
 	tr := p.newTrial()
 	_, _ = tr.inject(killed, at, tr.run)
+	if again%2 == 1 {
+		tr.rotate()
+	}
 	hit, _ := tr.inject(killed, again, tr.recover)
 	tr.checkReaders()
 	tr.must(tr.recover(p.place.Resolver))
 	tr.checkClean(p.before, p.after)
 	return hit
-}
-
-// freeze stops a run at one operation until a rival has taken its lease and
-// published. The run's own clock does not warn it: only the store stops it.
-func (p *player) freeze(at int) bool {
-	tr := p.newTrial()
-	in := &injector{Resolver: p.place.Resolver, fault: frozen, at: at, asleep: make(chan struct{}), wake: make(chan struct{})}
-	ended := make(chan error)
-	go func() { ended <- tr.run(in) }()
-	select {
-	case err := <-ended:
-		tr.must(err)
-		return false
-	case <-in.asleep:
-	}
-	tr.story = append(tr.story, "frozen at "+in.reached())
-	rival := &injector{Resolver: p.place.Resolver, stale: true, own: map[string]bool{}}
-	err := run(p.t.Context(), rival, tr.root, []write{{"out", options(sink.Replace), files{"part-0.csv": "rival"}}})
-	close(in.wake)
-	woken := <-ended
-	tr.must(err)
-	want := files{"out/_SUCCESS": "", "out/part-0.csv": "rival"}
-	if at == 1 { // it had not even filed its claim, so it simply runs second
-		want = p.after
-	} else if woken != nil && !errors.Is(woken, sink.ErrHeld) {
-		tr.failf("the woken run failed with %v", woken)
-	}
-	// On an object store, a run that is not warned can still delete the marker.
-	if _, uploads := tr.store.(source.Uploader); uploads {
-		unmarked := maps.Clone(want)
-		delete(unmarked, "out/_SUCCESS")
-		tr.checkClean(want, unmarked)
-	} else {
-		tr.checkClean(want)
-	}
-	return true
 }

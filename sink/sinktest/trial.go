@@ -74,7 +74,11 @@ func (tr *trial) run(resolver source.Resolver) error {
 	return run(tr.t.Context(), resolver, tr.root, tr.writes)
 }
 
+// rotate makes recovery start from another output.
+func (tr *trial) rotate() { tr.writes = slices.Concat(tr.writes[1:], tr.writes[:1]) }
+
 func (tr *trial) recover(resolver source.Resolver) error {
+	tr.rotate()
 	for _, w := range tr.writes {
 		if _, err := sink.Recover(tr.t.Context(), resolver, tr.root+"/"+w.output); err != nil {
 			return err
@@ -128,9 +132,8 @@ func (tr *trial) checkReaders() (publishing bool) {
 		if strings.HasPrefix(name, "t/") && strings.Contains(name, "/_rddbatch") && strings.HasSuffix(name, ".csv") {
 			tr.failf("a reader that globs the table meets %s", name)
 		}
-		publishing = publishing || strings.HasSuffix(name, ".journal")
 	}
-	return publishing
+	return now.hasJournal()
 }
 
 func (tr *trial) listPublished(output string) error {

@@ -21,6 +21,7 @@ type Hold struct {
 	work    string // set once files may be staged
 	own     mover  // set once a plan may have been recorded
 
+	published bool
 	recovered []Recovery
 }
 
@@ -105,6 +106,15 @@ func (h *Hold) mover(run string) mover {
 func (h *Hold) Close(ctx context.Context) error {
 	if h.lease == nil {
 		return nil
+	}
+	if !h.published {
+		// If the store is why the run failed, its error should not wait on it again.
+		soon, cancel := context.WithTimeout(ctx, grace)
+		defer cancel()
+		if _, err := h.lease.IsClaimed(soon, h.lease.Run); err != nil && soon.Err() != nil {
+			h.lease.Abandon()
+			return err
+		}
 	}
 	if h.work == "" {
 		return h.lease.Release(ctx)

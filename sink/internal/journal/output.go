@@ -77,7 +77,28 @@ func (o Output) workFolders(run string) []string {
 func (o Output) nursery(run string) string { return path.Join(o.Path, "_rddbatch."+run) }
 
 // IsPublishing reports whether run has begun to publish and has not been settled.
-func IsPublishing(run *lease.Run) bool { return run.Claim != nil && run.Has(planKind) }
+func IsPublishing(ctx context.Context, folder lease.Folder, run *lease.Run) (bool, error) {
+	if run.Claim == nil || !run.Has(planKind) {
+		return false, nil
+	}
+	// A run that ended just after it was listed looks dead, but has no journal.
+	return storeio.Exists(ctx, folder.Store, folder.File(run.ID, planKind))
+}
+
+// explain returns err, unless run has lost its lease and its files with it.
+func (o Output) explain(ctx context.Context, run string, err error) error {
+	if err == nil {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, grace) // the store may be what has failed
+	defer cancel()
+	if lost, _ := o.control().HasLost(ctx, run); lost {
+		return o.lost()
+	}
+	return err
+}
+
+func (o Output) lost() error { return retry.Permanent(fmt.Errorf("%s: %w", o.URL(), lease.ErrLost)) }
 
 func (o Output) readPlan(ctx context.Context, run string) (*plan, error) {
 	name := o.control().File(run, planKind)

@@ -68,6 +68,10 @@ type plan struct {
 	Index   int    `json:"index"`
 	Scope   []Name `json:"scope,omitempty"`
 
+	// Host is set if the first output is a local path, which other hosts may not
+	// see. Local paths sort first, so otherwise none of the outputs is one.
+	Host string `json:"host,omitempty"`
+
 	// Before the commit mark, what is Aside is saved, the marker first, and
 	// then what is Put is brought in.
 	Aside []Name `json:"aside,omitempty"`

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path"
 	"slices"
 	"time"
 
@@ -82,7 +83,7 @@ func commit(stop, ctx context.Context, holds []*Hold, changes []Change) error {
 	return first.lease.Do(ctx, func(ctx context.Context) error {
 		committed, err := first.decide(ctx, first.lease.Run, true)
 		if err == nil && !committed {
-			return fmt.Errorf("%s: %w", first.URL(), lease.ErrLost)
+			return first.lost()
 		}
 		return err
 	})
@@ -101,6 +102,9 @@ func prepare(ctx context.Context, holds []*Hold, changes []Change) ([]*plan, []m
 			return nil, nil, err
 		}
 		p.Outputs, p.Index, p.Scope = urls, i, changes[i].Scope
+		if path.IsAbs(string(urls[0])) {
+			p.Host = lease.Hostname()
+		}
 		plans[i] = p
 	}
 	return plans, movers, nil
@@ -115,7 +119,7 @@ func (h *Hold) settleOwn(ctx context.Context) (committed bool, err error) {
 	if err != nil {
 		return false, h.Explain(ctx, err)
 	}
-	h.own = nil
+	h.own, h.published = nil, committed
 	if p == nil { // never recorded, or another run has settled it just now
 		return false, h.lease.Verify(ctx)
 	}
@@ -123,9 +127,4 @@ func (h *Hold) settleOwn(ctx context.Context) (committed bool, err error) {
 }
 
 // Explain returns err, or the loss of the lease if that lies behind it.
-func (h *Hold) Explain(ctx context.Context, err error) error {
-	if lost := h.lease.Verify(ctx); errors.Is(lost, lease.ErrLost) {
-		return lost
-	}
-	return err
-}
+func (h *Hold) Explain(ctx context.Context, err error) error { return h.explain(ctx, h.lease.Run, err) }

@@ -132,9 +132,10 @@ func (h *Hold) settle(ctx context.Context, run string, steps mover) (p *plan, co
 		return p, false, err
 	}
 	if !committed {
+		_ = h.tellOutputs(ctx, run, p, false) // on this host, they abort without it
 		err = steps.undo(ctx, p)
 	} else if err = steps.finish(ctx, p); err == nil {
-		err = cmp.Or(h.tellOutputs(ctx, run, p), h.tellRuns(ctx, run, p))
+		err = cmp.Or(h.tellOutputs(ctx, run, p, true), h.tellRuns(ctx, run, p))
 	}
 	if err != nil {
 		return p, committed, err
@@ -165,8 +166,12 @@ func (h *Hold) askFirst(ctx context.Context, run string, p *plan) (bool, error) 
 	if err != nil {
 		return false, err
 	}
-	if claimed, err := first.control().IsClaimed(ctx, run); !claimed {
+	if claimed, err := first.control().IsClaimed(ctx, run); err != nil {
 		return false, err
+	} else if !claimed && p.Host != "" && p.Host != lease.Hostname() {
+		return false, fmt.Errorf("its outcome is recorded beside %s on %s; run `rddbatch recover %s` there", first.URL(), p.Host, h.URL())
+	} else if !claimed {
+		return false, nil
 	}
 	if committed, err := first.decide(ctx, run, false); !committed {
 		return false, err
@@ -174,8 +179,8 @@ func (h *Hold) askFirst(ctx context.Context, run string, p *plan) (bool, error) 
 	return first.control().IsClaimed(ctx, run)
 }
 
-// tellOutputs copies the commit mark, before it goes, to those that still need it.
-func (h *Hold) tellOutputs(ctx context.Context, run string, p *plan) error {
+// tellOutputs copies the outcome, before it goes, to those that still need it.
+func (h *Hold) tellOutputs(ctx context.Context, run string, p *plan, committed bool) error {
 	if p.Index > 0 {
 		return nil
 	}
@@ -187,7 +192,7 @@ func (h *Hold) tellOutputs(ctx context.Context, run string, p *plan) error {
 		if waiting, err := storeio.Exists(ctx, other.Store, other.control().File(run, planKind)); !waiting {
 			return err
 		}
-		_, err = other.decide(ctx, run, true)
+		_, err = other.decide(ctx, run, committed)
 		return err
 	})
 }

@@ -4,11 +4,8 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"fmt"
 	"path"
 
-	"github.com/rddbatch/rddbatch/internal/retry"
-	"github.com/rddbatch/rddbatch/sink/internal/lease"
 	"github.com/rddbatch/rddbatch/sink/internal/storeio"
 	"github.com/rddbatch/rddbatch/source"
 )
@@ -131,8 +128,11 @@ func (u *checkedUpload) Close() error {
 	cleanup, stop := WithGrace(u.ctx)
 	defer stop()
 	_ = u.stage.Discard(cleanup, File{u.name, u.Ticket()}) // at worst it expires
-	return cmp.Or(err, retry.Permanent(fmt.Errorf("%s: %w", u.stage.URL(), lease.ErrLost)))
+	return cmp.Or(err, u.stage.lost())
 }
+
+// Explain returns err, or the loss of the lease if that lies behind it.
+func (s Stage) Explain(ctx context.Context, err error) error { return s.explain(ctx, s.Run, err) }
 
 // Discard deletes a staged file early; the end of the run would, too.
 func (s Stage) Discard(ctx context.Context, file File) error {

@@ -39,11 +39,16 @@ func NewRun() string {
 	return time.Now().UTC().Format("20060102T150405Z-") + strings.ToLower(rand.Text()[:10])
 }
 
+// Hostname returns the name of this host, or "" if it has none.
+func Hostname() string {
+	host, _ := os.Hostname()
+	return host
+}
+
 func newClaim(duration time.Duration, shared bool) Claim {
-	host, _ := os.Hostname() // only for messages
 	birth, _ := birthOf(os.Getpid())
 	return Claim{
-		Host: host, PID: os.Getpid(), Started: time.Now().UTC().Truncate(time.Second),
+		Host: Hostname(), PID: os.Getpid(), Started: time.Now().UTC().Truncate(time.Second),
 		Millis: duration.Milliseconds(), Shared: shared, Machine: machine(), Birth: birth,
 	}
 }

@@ -127,6 +127,16 @@ func (f Folder) IsClaimed(ctx context.Context, run string) (bool, error) {
 	return storeio.Exists(ctx, f.Store, f.File(run, claimKind))
 }
 
+// HasLost reports whether run was ousted, or has no claim.
+func (f Folder) HasLost(ctx context.Context, run string) (bool, error) {
+	// In this order, because Erase removes the claim before the flag.
+	if ousted, err := storeio.Exists(ctx, f.Store, f.File(run, oustedKind)); ousted || err != nil {
+		return ousted, err
+	}
+	claimed, err := f.IsClaimed(ctx, run)
+	return !claimed && err == nil, err
+}
+
 // Oust tells a dead run, should it wake, that it has lost its lease.
 func (f Folder) Oust(ctx context.Context, run string) error {
 	return f.Store.Touch(ctx, f.File(run, oustedKind))

@@ -120,13 +120,8 @@ func (l *Lease) Yield(ctx context.Context) error {
 // Verify asks the store whether the run still has its lease. Whoever ousts it
 // later will see all that it wrote before the call.
 func (l *Lease) Verify(ctx context.Context) error {
-	// In this order, because Erase removes the claim before the flag.
-	ousted, err := storeio.Exists(ctx, l.Store, l.File(l.Run, oustedKind))
-	if err != nil {
-		return err
-	}
-	claimed, err := l.IsClaimed(ctx, l.Run)
-	if err == nil && (ousted || !claimed) {
+	lost, err := l.HasLost(ctx, l.Run)
+	if lost {
 		return l.lose()
 	}
 	return err
