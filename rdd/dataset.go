@@ -22,6 +22,9 @@ type Dataset[T any] struct {
 	compute func(t *Task, partition int, yield func(T) bool) error
 }
 
+// Session returns the session that the dataset belongs to.
+func (d *Dataset[T]) Session() *Session { return d.session }
+
 // A Pair is a record with a key.
 type Pair[K, V any] struct {
 	Key   K

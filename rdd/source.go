@@ -100,7 +100,7 @@ func FromSource[P Partition, T any](s *Session, src Source[P, T]) *Dataset[T] {
 		return nil
 	}
 	out.compute = func(t *Task, partition int, yield func(T) bool) error {
-		if len(deps) > 0 {
+		if len(deps) > 0 && !out.builtIn {
 			defer t.readWhole()()
 		}
 		return produce(t, out.node, yield, func(yield func(T) bool) error {

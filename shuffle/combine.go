@@ -21,6 +21,11 @@ type Combiner interface {
 	Reset()
 }
 
+// A batchCombiner is a Combiner that gains by encoding many states at once.
+type batchCombiner interface {
+	AppendAll(values *Batch, states []uint64)
+}
+
 // States are the states of consecutive records. Equal keys share one.
 type States struct {
 	slots []slot
@@ -59,7 +64,7 @@ type combining struct {
 // call on one writer must pass the same combiner.
 func (w *Writer) Combine(keys *Batch, c Combiner) error {
 	if w.combining == nil {
-		w.combining = &combining{writer: w, combiner: c, table: newTable(w.account, int(w.account.Share()/4))}
+		w.combining = &combining{writer: w, combiner: c, table: newTable(w.account, int(w.account.Share()/4), mostSlots)}
 	}
 	for first := 0; first < keys.Len(); first += step {
 		some := keys.Slice(first, min(first+step, keys.Len()))
@@ -123,8 +128,12 @@ func (c *combining) flush() error {
 	c.records = 0
 	return c.table.drain(func(keys *Batch, states []uint64) error {
 		c.values.Reset()
-		for _, state := range states {
-			c.values.Extend(c.combiner.Append(c.values.Data, state))
+		if batched, ok := c.combiner.(batchCombiner); ok {
+			batched.AppendAll(&c.values, states)
+		} else {
+			for _, state := range states {
+				c.values.Extend(c.combiner.Append(c.values.Data, state))
+			}
 		}
 		return c.writer.Write(keys, &c.values)
 	})

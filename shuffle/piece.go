@@ -46,7 +46,9 @@ func (s *pieceSorter) start(input stream, limit int64) {
 // next returns the next sorted piece, which is valid until the one after.
 func (s *pieceSorter) next(ctx context.Context) (_ piece, last bool, err error) {
 	s.buffer = s.buffer[:copy(s.buffer, s.buffer[s.parsed:])]
-	if s.buffer, err = s.input.fill(ctx, s.buffer); err != nil {
+	// What stays free lets readers of the last record move whole words.
+	filled, err := s.input.fill(ctx, s.buffer[:len(s.buffer):cap(s.buffer)-sortpartition.ShortKey])
+	if s.buffer = s.buffer[:len(filled)]; err != nil {
 		return piece{}, false, err
 	}
 	space := memory.As[sortpartition.Entry](s.entries.buffer)

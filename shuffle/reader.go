@@ -26,6 +26,8 @@ type Reader struct {
 	piece             piece   // the current bucket, if it was sorted whole
 	merger            *merger // otherwise
 	own               []*Output
+	lasting           *Output // what the reader owns until it is closed
+	origin            *Reader // which must hear of its error, if any
 	skip              int64
 	err               error
 }
@@ -91,6 +93,12 @@ func (r *Reader) Err() error { return r.err }
 func (r *Reader) Close() {
 	r.endMerge()
 	r.sorter.free()
+	if r.lasting != nil {
+		r.lasting.Free()
+	}
+	if r.origin != nil && r.origin.err == nil {
+		r.origin.err = r.err
+	}
 	r.piece, r.bucket = piece{}, r.endBucket
 }
 

@@ -34,11 +34,13 @@ func (s *slot) length() int { return int(uint32(s.tag)) - 1 }
 type table struct {
 	account *memory.Account
 	limit   int // on slots and arena together
+	most    int // slots
 
 	buffer []byte
 	slots  []slot
 	arena  []byte
 	count  int
+	frozen bool
 
 	// The keys being looked up, the short ones and the long ones apart.
 	probes      [step]slot
@@ -47,8 +49,8 @@ type table struct {
 	found       [step]uint32
 }
 
-func newTable(account *memory.Account, limit int) *table {
-	t := &table{account: account, limit: limit, short: make([]uint8, step), long: make([]uint8, step)}
+func newTable(account *memory.Account, limit, most int) *table {
+	t := &table{account: account, limit: limit, most: most, short: make([]uint8, step), long: make([]uint8, step)}
 	t.resize(account.Alloc(fewestSlots * slotBytes))
 	return t
 }
@@ -97,6 +99,12 @@ func (t *table) lookUp(keys *Batch) States {
 	return States{slots: t.slots, found: t.found[:n]}
 }
 
+// reader returns a view of the table for another task, which adds no keys: for
+// one that is missing it finds a free slot, whose state is zero.
+func (t *table) reader() *table {
+	return &table{buffer: t.buffer, slots: t.slots, arena: t.arena, frozen: true, short: make([]uint8, step), long: make([]uint8, step)}
+}
+
 func (t *table) lookUpShort(mask uint32) {
 	slots := t.slots
 	for _, i := range t.short {
@@ -108,6 +116,9 @@ func (t *table) lookUpShort(mask uint32) {
 				break
 			}
 			if s.tag == 0 {
+				if t.frozen {
+					break
+				}
 				s.low, s.high, s.tag = p.low, p.high, p.tag
 				t.count++
 				at |= freshBit
@@ -133,6 +144,9 @@ func (t *table) lookUpLong(keys *Batch, mask uint32) {
 				break
 			}
 			if s.tag == 0 {
+				if t.frozen {
+					break
+				}
 				s.low, s.high, s.tag = p.low, uint64(len(t.arena)), p.tag
 				t.arena = append(t.arena, key...)
 				t.count++
@@ -149,11 +163,11 @@ func (t *table) lookUpLong(keys *Batch, mask uint32) {
 // An empty table always can.
 func (t *table) makeRoom(longBytes int) bool {
 	if 2*(t.count+step) > len(t.slots) {
-		size := min(4*len(t.slots), mostSlots) * slotBytes
+		size := min(4*len(t.slots), t.most) * slotBytes
 		if size+cap(t.arena) > t.limit {
 			size = 2 * len(t.buffer)
 		}
-		if len(t.slots) == mostSlots || size+cap(t.arena) > t.limit {
+		if len(t.slots) == t.most || size+cap(t.arena) > t.limit {
 			return false
 		}
 		t.resize(t.account.Alloc(size))

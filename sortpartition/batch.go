@@ -37,6 +37,18 @@ func (b *Batch) Extend(data []byte) {
 	b.Data = data
 }
 
+// DropFirst removes the first n strings of a batch that was made by appending.
+func (b *Batch) DropFirst(n int) {
+	if n == 0 {
+		return
+	}
+	cut := b.Bounds[2*n-1]
+	b.Data, b.Bounds = append(b.Data[:0], b.Data[cut:]...), append(b.Bounds[:0], b.Bounds[2*n:]...)
+	for i := range b.Bounds {
+		b.Bounds[i] -= cut
+	}
+}
+
 // Reset empties the batch and keeps its memory.
 func (b *Batch) Reset() { b.Data, b.Bounds = b.Data[:0], b.Bounds[:0] }
 

@@ -32,6 +32,9 @@ func (b *Budget) Open(share int64) *Account {
 // Share returns the size of the account.
 func (a *Account) Share() int64 { return a.share }
 
+// Limit returns the size of the whole budget, for what tasks have in common.
+func (a *Account) Limit() int64 { return a.budget.limit }
+
 // Alloc returns a buffer of length n, and of arbitrary contents.
 func (a *Account) Alloc(n int) []byte {
 	a.charge(int64(capacityFor(n)), true)

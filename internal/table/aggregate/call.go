@@ -1,0 +1,168 @@
+// Package aggregate computes SQL's aggregate functions on column batches.
+//
+// Most have a small state that can be merged with another. The states of a group
+// are one row of 64-bit words, so updating them all costs one cache miss, and
+// encoding them needs no knowledge of the functions. The others, such as median
+// and list, each have a lane: their values are sorted for them, and stream past.
+package aggregate
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/rddbatch/rddbatch/internal/column"
+	"github.com/rddbatch/rddbatch/internal/table/rowcode"
+)
+
+// A Call is one use of an aggregate function. Columns are given by index.
+type Call struct {
+	Name string // of the result
+
+	// Func is the function's name in SQL, and its Args and result have the types
+	// that package expr gives them. approx_count_distinct counts exactly.
+	Func string
+
+	// Args are none for count(*), and the value and then the key for arg_min and
+	// arg_max. first and last take any number, and give a column for each.
+	Args []int
+
+	Filter   []int // at most one Bool column: only rows in which it is true count
+	Distinct bool
+	Order    []rowcode.Order
+
+	Fraction  float64 // of quantile_cont
+	Separator string  // of string_agg
+
+	zeroIfNone bool // see Pick
+}
+
+// NeedsDistinct reports whether repeated values must be removed before the call
+// is planned; see [Call.OverDistinct].
+func (c Call) NeedsDistinct() bool {
+	return c.Func == "approx_count_distinct" ||
+		c.Distinct && !slices.Contains([]string{"min", "max", "arg_min", "arg_max", "first", "last"}, c.Func)
+}
+
+// OverDistinct returns the call for a column whose values are distinct already.
+func (c Call) OverDistinct(values int, filter []int) Call {
+	c.Args, c.Filter, c.Distinct = []int{values}, filter, false
+	if c.Func == "approx_count_distinct" {
+		c.Func = "count"
+	}
+	if len(c.Order) > 0 { // SQL lets distinct values be ordered only by themselves
+		c.Order = []rowcode.Order{{Column: values, Descending: c.Order[0].Descending, NullsFirst: c.Order[0].NullsFirst}}
+	}
+	return c
+}
+
+// Pick returns a call that takes the result of c from the one row, if any, in
+// which the column flag is true.
+func Pick(c Call, result, flag int) Call {
+	return Call{Name: c.Name, Func: "first", Args: []int{result}, Filter: []int{flag}, zeroIfNone: c.Func == "count"}
+}
+
+// Mergeable reports whether the call has a small state, as an [Accumulator] needs.
+func (c Call) Mergeable() bool { return !c.NeedsDistinct() && !c.hasLane() }
+
+func (c Call) hasLane() bool {
+	return slices.Contains([]string{"quantile_cont", "list", "string_agg"}, c.Func)
+}
+
+// A Plan is how to compute some calls. Tasks may share it.
+type Plan struct {
+	Results column.Schema
+	Lanes   []*Lane
+
+	schema column.Schema
+	folds  []fold
+	words  int   // in the state of a group
+	blobs  []int // those words that say where a blob lies
+	sent   []int // the others
+}
+
+// A fold is a call that has a state.
+type fold struct {
+	Call
+	function
+	offset  int   // of its words in the state
+	notNull []int // columns in which a null makes it skip the row
+	result  int   // the place of its first result, or -1 if it only serves a lane
+}
+
+// NewPlan checks the types of calls, none of which needs distinct values.
+func NewPlan(schema column.Schema, calls []Call) (*Plan, error) {
+	p := &Plan{schema: schema}
+	for _, call := range calls {
+		add := p.addFold
+		if call.hasLane() {
+			add = p.addLane
+		}
+		if err := add(call); err != nil {
+			return nil, fmt.Errorf("%s: %w", call.Name, err)
+		}
+	}
+	return p, nil
+}
+
+func (p *Plan) addFold(call Call) error {
+	f, err := functionFor(p.schema, call)
+	if err != nil {
+		return err
+	}
+	p.place(call, f, len(p.Results))
+	for _, t := range f.results {
+		p.Results = append(p.Results, column.Field{Name: call.Name, Type: t})
+	}
+	return nil
+}
+
+// place gives a function its words.
+func (p *Plan) place(call Call, f function, result int) {
+	notNull := call.Args
+	if call.Func == "first" || call.Func == "last" {
+		notNull = nil
+	}
+	p.folds = append(p.folds, fold{call, f, p.words, notNull, result})
+	for w := range f.words {
+		if f.blob && w == 0 {
+			p.blobs = append(p.blobs, p.words)
+		} else {
+			p.sent = append(p.sent, p.words+w)
+		}
+	}
+	p.words += f.words
+}
+
+// Passing appends the rows of b in which the filter columns are true, and the
+// notNull columns have values.
+func Passing(rows []uint32, b *column.Batch, filter, notNull []int) []uint32 {
+	rows = slices.Grow(rows, b.Len)[:b.Len]
+	mask(rows, b, filter, notNull)
+	n := 0
+	for i, passes := range rows {
+		rows[n] = uint32(i)
+		n += int(passes & 1)
+	}
+	return rows[:n]
+}
+
+// mask sets all bits for each row that passes, and none for the others.
+func mask(masks []uint32, b *column.Batch, filter, notNull []int) {
+	for i := range masks {
+		masks[i] = ^uint32(0)
+	}
+	for _, c := range filter {
+		for i, passes := range b.Columns[c].Ints[:len(masks)] {
+			masks[i] &= -uint32(passes)
+		}
+	}
+	for _, columns := range [][]int{filter, notNull} {
+		for _, c := range columns {
+			for i, null := range b.Columns[c].Nulls {
+				if null {
+					masks[i] = 0
+				}
+			}
+		}
+	}
+}

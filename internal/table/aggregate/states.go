@@ -1,0 +1,268 @@
+package aggregate
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/rddbatch/rddbatch/internal/column"
+	"github.com/rddbatch/rddbatch/internal/memory"
+	"github.com/rddbatch/rddbatch/internal/retry"
+	"github.com/rddbatch/rddbatch/internal/table/rowcode"
+	"github.com/rddbatch/rddbatch/shuffle"
+)
+
+// States holds the states of a plan's groups, each known by where its words
+// start. The one at 0 takes the rows that a call skips, which spares every
+// function a test for them.
+//
+// It is the [shuffle.Combiner] of a grouping.
+type States struct {
+	plan    *Plan
+	kernels []kernel
+	words   []int64
+	buffer  arena // behind words
+	blobs   arena
+
+	masks         [][]uint32 // by fold, for each loaded row; empty if all pass
+	idle          []bool     // by fold: whether no loaded row passes
+	found, masked []uint32
+	offsets       []uint32
+}
+
+// NewStates returns states that draw on the memory of ctx's task.
+func (p *Plan) NewStates(ctx context.Context) *States {
+	s := &States{plan: p, masks: make([][]uint32, len(p.folds)), idle: make([]bool, len(p.folds))}
+	s.buffer.account, s.blobs.account = memory.From(ctx), memory.From(ctx)
+	for _, f := range p.folds {
+		s.kernels = append(s.kernels, f.newKernel())
+	}
+	s.Reset()
+	return s
+}
+
+// Reset forgets all states.
+func (s *States) Reset() {
+	s.buffer.data, s.words, s.blobs.data = s.buffer.data[:0], nil, s.blobs.data[:0]
+	s.add(1)
+}
+
+// Free gives the memory back before the task ends.
+func (s *States) Free() {
+	s.buffer.free()
+	s.blobs.free()
+}
+
+// HeapSize returns the bytes that the states take.
+func (s *States) HeapSize() int64 {
+	size := len(s.buffer.data) + len(s.blobs.data)
+	if size > 1<<30 { // so that offsets fit 32 bits, whatever the budget
+		return max(int64(size), s.buffer.account.Share()/4)
+	}
+	return int64(size)
+}
+
+// add makes n empty states, and returns the first.
+func (s *States) add(n int) uint32 {
+	first := len(s.words)
+	clear(s.buffer.extend(8 * n * s.plan.words))
+	s.words = memory.As[int64](s.buffer.data)
+	return uint32(first)
+}
+
+// Load makes b the batch whose rows are folded.
+func (s *States) Load(b *column.Batch) {
+	for i := range s.plan.folds {
+		f, masks := &s.plan.folds[i], s.masks[i][:0]
+		if len(f.Filter) > 0 || slices.ContainsFunc(f.notNull, func(c int) bool { return len(b.Columns[c].Nulls) > 0 }) {
+			masks = resize(masks, b.Len)
+			mask(masks, b, f.Filter, f.notNull)
+		}
+		if s.masks[i], s.idle[i] = masks, len(masks) > 0 && !slices.Contains(masks, math.MaxUint32); !s.idle[i] {
+			s.kernels[i].load(b)
+		}
+	}
+}
+
+// Fold folds the loaded rows from first on into the states of their keys.
+func (s *States) Fold(first int, states shuffle.States) {
+	if s.plan.words == 0 {
+		return
+	}
+	found, next, width := resize(s.found, states.Len()), uint64(len(s.words)), uint64(s.plan.words)
+	for i := range found {
+		state, fresh := states.At(i)
+		if fresh {
+			*state, next = next, next+width
+		}
+		found[i] = uint32(*state)
+	}
+	s.found = found
+	if fresh := int(next) - len(s.words); fresh > 0 {
+		s.add(fresh / s.plan.words)
+	}
+	s.prefetch(found)
+	s.update(first, found)
+}
+
+// cachedBytes is the size up to which states are likely to be in the cache.
+const cachedBytes = 256 << 10
+
+func (s *States) prefetch(states []uint32) {
+	if len(s.buffer.data)+len(s.blobs.data) <= cachedBytes {
+		return
+	}
+	offsets := resize(s.offsets, len(states))
+	for i, state := range states {
+		offsets[i] = 8 * state
+	}
+	memory.Prefetch(s.buffer.data, offsets)
+	for _, blob := range s.plan.blobs {
+		for i, state := range states {
+			offsets[i] = uint32(s.words[int(state)+blob])
+		}
+		memory.Prefetch(s.blobs.data, offsets)
+	}
+	s.offsets = offsets
+}
+
+// update folds loaded row first+i into states[i].
+func (s *States) update(first int, states []uint32) {
+	for i, k := range s.kernels {
+		targets := states
+		if s.idle[i] {
+			continue
+		} else if masks := s.masks[i]; len(masks) > 0 {
+			s.masked = resize(s.masked, len(states))
+			targets = s.masked
+			for j, m := range masks[first:][:len(states)] {
+				targets[j] = states[j] & m
+			}
+		}
+		k.update(s, s.words[s.plan.folds[i].offset:], targets, first)
+	}
+}
+
+// merge folds the state src, of later rows, into dst.
+func (s *States) merge(dst, src uint32) {
+	for i, k := range s.kernels {
+		words := s.words[s.plan.folds[i].offset:]
+		k.merge(s, words[dst:], words[src:])
+	}
+}
+
+// AppendAll appends the encoding of each state to values.
+func (s *States) AppendAll(values *shuffle.Batch, states []uint64) {
+	s.found = resize(s.found, len(states))
+	for i, state := range states {
+		s.found[i] = uint32(state)
+	}
+	s.prefetch(s.found)
+	for _, state := range states {
+		values.Extend(s.Append(values.Data, state))
+	}
+}
+
+// Append appends the encoding of a state: its words, then the bytes of its blobs.
+func (s *States) Append(dst []byte, state uint64) []byte {
+	words := s.words[state:][:s.plan.words]
+	room := slices.Grow(dst, rowcode.IntBytes*len(words))
+	room, end := room[:cap(room)], uint(len(dst))
+	for _, w := range s.plan.sent {
+		end += uint(rowcode.PutInt((*[rowcode.IntBytes]byte)(room[end:end+rowcode.IntBytes]), words[w]))
+	}
+	dst = room[:end]
+	for _, blob := range s.plan.blobs {
+		dst = append(dst, s.blob(words[blob:])...)
+	}
+	return dst
+}
+
+// decode overwrites a state with an encoded one.
+func (s *States) decode(state uint32, data []byte) {
+	words := s.words[state:][:s.plan.words]
+	if cap(data)-len(data) < rowcode.IntBytes {
+		data = slices.Grow(data, rowcode.IntBytes)
+	}
+	at := uint(0)
+	for _, w := range s.plan.sent {
+		word, size := rowcode.GetInt((*[rowcode.IntBytes]byte)(data[at : at+rowcode.IntBytes]))
+		words[w], at = word, at+uint(size)
+	}
+	for _, blob := range s.plan.blobs {
+		size := uint(words[blob+1])
+		words[blob] = 0
+		s.setBlob(words[blob:], data[at:at+size])
+		at += size
+	}
+}
+
+// results computes the results of the folds for some states.
+func (s *States) results(dst []*column.Vector, states []uint32) error {
+	for i, k := range s.kernels {
+		if f := &s.plan.folds[i]; f.result >= 0 {
+			if err := k.results(s, s.words[f.offset:], states, dst[f.result:]); err != nil {
+				return retry.Permanent(fmt.Errorf("%s: %w", f.Name, err))
+			}
+		}
+	}
+	return nil
+}
+
+// A blob is bytes that belong to a state. Its first word holds its room above its
+// offset, and its second its length.
+const blobWords = 2
+
+func (s *States) blob(words []int64) []byte { return s.blobs.data[uint32(words[0]):][:words[1]] }
+
+func (s *States) setBlob(words []int64, data []byte) {
+	if room := int(words[0] >> 32); len(data) > room {
+		room = max(len(data)+2, min(2*room, 1<<30)) // growing by steps bounds what is wasted
+		words[0] = int64(room)<<32 | int64(len(s.blobs.data))
+		s.blobs.extend(room)
+	}
+	words[1] = int64(copy(s.blobs.data[uint32(words[0]):], data))
+}
+
+// An arena is a buffer that grows. Once it is large it comes from an account.
+type arena struct {
+	account *memory.Account
+	data    []byte
+	mapped  bool
+}
+
+// extend adds n bytes of arbitrary contents, and returns them.
+func (a *arena) extend(n int) []byte {
+	used := len(a.data)
+	if need := used + n + spareBytes; need > cap(a.data) {
+		a.grow(max(need, 2*cap(a.data)))
+	}
+	a.data = a.data[:used+n]
+	return a.data[used:]
+}
+
+// spareBytes is what a decoder wants after its records, so as not to copy them.
+const spareBytes = 16
+
+func (a *arena) grow(size int) {
+	var larger []byte
+	mapped := size > 1<<20
+	if mapped {
+		larger = a.account.Alloc(size)
+	} else {
+		larger = make([]byte, (size+7)&^7)
+	}
+	larger = append(larger[:0], a.data...)
+	a.free()
+	a.data, a.mapped = larger, mapped
+}
+
+func (a *arena) free() {
+	if a.mapped {
+		a.account.Free(a.data)
+	}
+	a.data, a.mapped = nil, false
+}
+
+func resize[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }

@@ -1,0 +1,219 @@
+package table
+
+import (
+	"context"
+	"encoding/binary"
+	"iter"
+
+	"github.com/rddbatch/rddbatch/internal/column"
+	"github.com/rddbatch/rddbatch/internal/table/rowcode"
+	"github.com/rddbatch/rddbatch/rdd"
+	"github.com/rddbatch/rddbatch/shuffle"
+)
+
+// A broadcastJoin is a source with the partitions of the left side. Each of them
+// also depends on all of the right side, which is shuffled into one partition.
+type broadcastJoin struct {
+	*joining
+	records *rdd.Dataset[*shuffle.Reader] // of the right side: just the one reader
+	index   shuffle.SharedIndex
+}
+
+func (j *joining) broadcast() Table {
+	b := &broadcastJoin{joining: j, records: rdd.Shuffle(rdd.ShuffleSpec[*column.Batch, *shuffle.Reader]{
+		Name: "broadcast", Partitions: 1,
+		Write: func(_ *rdd.Task, _ int, batches iter.Seq[*column.Batch], w *shuffle.Writer) error {
+			return j.write(shuffle.RightSide, batches, w)
+		},
+		Read: func(_ *rdd.Task, r *shuffle.Reader, yield func(*shuffle.Reader) bool) error {
+			yield(r)
+			return nil
+		},
+	}, j.right.Rows)}
+	return Table{j.schema, rdd.FromSource(j.left.Rows.Session(), b)}
+}
+
+func (b *broadcastJoin) Partitions(ctx context.Context) ([]part, error) {
+	n, err := rdd.NumPartitions(ctx, b.left.Rows)
+	return span[part](nil, 0, n), err
+}
+
+func (b *broadcastJoin) Dependencies() []rdd.Dependency {
+	return []rdd.Dependency{rdd.DependOn(b.left.Rows, nil), rdd.DependOn(b.records, func(int) []int { return []int{0} })}
+}
+
+// withRight calls use with a reader of the right side.
+func (b *broadcastJoin) withRight(t *rdd.Task, use func(r *shuffle.Reader) error) (err error) {
+	if failure := rdd.Compute(t, b.records, 0, func(r *shuffle.Reader) bool { err = use(r); return true }); failure != nil {
+		return failure
+	}
+	return err
+}
+
+// leftBatches returns a partition of the left side, whose error goes to err.
+func (b *broadcastJoin) leftBatches(t *rdd.Task, p part, err *error) iter.Seq[*column.Batch] {
+	return portions(func(yield func(*column.Batch) bool) { *err = rdd.Compute(t, b.left.Rows, int(p), yield) })
+}
+
+func (b *broadcastJoin) Compute(t *rdd.Task, p part, yield func(*column.Batch) bool) error {
+	var probe *shuffle.Probe
+	defer func() { probe.Close() }()
+	err := b.withRight(t, func(r *shuffle.Reader) (err error) {
+		probe, err = b.index.Open(r, b.rightValue.Nulls())
+		return err
+	})
+	switch {
+	case err != nil:
+		return err
+	case probe == nil:
+		return b.withRight(t, func(r *shuffle.Reader) error { return b.joinBySorting(t, p, r, yield) })
+	case b.Kind == Lookup && probe.Repeated() != nil:
+		return b.repeated(probe.Repeated())
+	}
+	prober := prober{joining: b.joining, probe: probe, yield: yield, decoder: rowcode.NewDecoder(b.right.Schema, b.rightValue)}
+	prober.rights.Data = probe.Values()
+	keys := rowcode.NewEncoder(b.leftRows.key)
+	for batch := range b.leftBatches(t, p, &err) {
+		if !prober.join(batch, keys.Encode(batch)) {
+			break
+		}
+	}
+	return err
+}
+
+// A prober joins batches with an index.
+type prober struct {
+	*joining
+	probe   *shuffle.Probe
+	decoder *rowcode.Decoder
+	yield   func(*column.Batch) bool
+
+	lefts     []uint32
+	rights    shuffle.Batch
+	selection column.BatchSelection
+	out       column.Batch
+}
+
+func (p *prober) join(b *column.Batch, keys *shuffle.Batch) bool {
+	matches := p.probe.Find(keys)
+	if p.Kind.onlyFilters() {
+		for row, match := range matches {
+			if (match.Count > 0) == (p.Kind == Semi) {
+				p.lefts = append(p.lefts, uint32(row))
+			}
+		}
+		return p.flush(b, true)
+	}
+	once, keepsLone := true, p.Kind.keepsLoneLeft() // whether no left row is repeated
+	for row, match := range matches {
+		if match.Count == 0 && keepsLone {
+			p.lefts, p.rights.Bounds = append(p.lefts, uint32(row)), append(p.rights.Bounds, 0, 0)
+		}
+		for at := match.First; match.Count > 0; {
+			var start uint32
+			start, at = p.probe.Value(at)
+			p.lefts, p.rights.Bounds = append(p.lefts, uint32(row)), append(p.rights.Bounds, start+1, at) // past the side's byte
+			if match.Count--; match.Count > 0 {
+				if once = false; len(p.lefts) >= column.BatchRows && !p.flush(b, false) {
+					return false
+				}
+			}
+		}
+	}
+	return p.flush(b, once)
+}
+
+func (p *prober) flush(b *column.Batch, once bool) bool {
+	if len(p.lefts) == 0 {
+		return true
+	}
+	if !once || len(p.lefts) < b.Len {
+		b = p.selection.Of(b, p.lefts)
+	}
+	p.out.Len, p.out.Columns = b.Len, append(append(p.out.Columns[:0], b.Columns...), p.decoder.Decode(&p.rights)...)
+	p.lefts, p.rights.Bounds = p.lefts[:0], p.rights.Bounds[:0]
+	return p.yield(&p.out)
+}
+
+// joinBySorting is for a right side that does not fit in memory. It numbers the
+// left rows, joins as a shuffle would, and sorts the result by those numbers.
+func (b *broadcastJoin) joinBySorting(t *rdd.Task, p part, right *shuffle.Reader, yield func(*column.Batch) bool) error {
+	var upstream error
+	byKey, err := right.With(func(w *shuffle.Writer) error {
+		if err := b.writeNumbered(b.leftBatches(t, p, &upstream), w); err != nil {
+			return err
+		}
+		return upstream
+	})
+	if err != nil {
+		return err
+	}
+	defer byKey.Close()
+	byNumber, err := byKey.Sort(func(w *shuffle.Writer) (err error) { return b.writeMatches(byKey, w) })
+	if err != nil {
+		return err
+	}
+	defer byNumber.Close()
+
+	out := b.newPairs(yield)
+	for byNumber.Next() {
+		key, rest := cutPart(byNumber.Value())
+		left, right := cutPart(rest)
+		if !out.add(key, left, right) {
+			return nil
+		}
+	}
+	out.flush()
+	return byNumber.Err()
+}
+
+const numberBytes = 8
+
+// writeNumbered writes left rows, each after its side and its number.
+func (b *broadcastJoin) writeNumbered(batches iter.Seq[*column.Batch], w *shuffle.Writer) error {
+	layout := b.leftRows.value
+	layout.Mark = append([]byte{shuffle.LeftSide}, make([]byte, numberBytes)...)
+	keys, values := rowcode.NewEncoder(b.leftRows.key), rowcode.NewEncoder(layout)
+	var number uint64
+	for batch := range batches {
+		rows := values.Encode(batch)
+		for i := range rows.Len() {
+			binary.BigEndian.PutUint64(rows.At(i)[1:], number)
+			number++
+		}
+		if err := w.Write(keys.Encode(batch), rows); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// writeMatches writes the rows of the result, keyed by their left rows' numbers.
+func (b *broadcastJoin) writeMatches(byKey *shuffle.Reader, w *shuffle.Writer) (err error) {
+	var numbers, rows shuffle.Batch
+	nulls := b.rightValue.Nulls()
+	failure := b.match(byKey, func(key, left, right []byte) bool {
+		if right == nil {
+			right = nulls
+		}
+		numbers.Reset()
+		rows.Reset()
+		numbers.Append(left[:numberBytes])
+		rows.Extend(append(appendPart(appendPart(rows.Data, key), left[numberBytes:]), right...))
+		err = w.Write(&numbers, &rows)
+		return err == nil
+	})
+	if failure != nil {
+		return failure
+	}
+	return err
+}
+
+func appendPart(dst, part []byte) []byte {
+	return append(rowcode.AppendInt(dst, int64(len(part))), part...)
+}
+
+func cutPart(data []byte) (part, rest []byte) {
+	n, data := rowcode.CutInt(data)
+	return data[:n], data[n:]
+}

@@ -1,0 +1,134 @@
+package table
+
+import (
+	"slices"
+
+	"github.com/rddbatch/rddbatch/internal/column"
+	"github.com/rddbatch/rddbatch/internal/table/aggregate"
+)
+
+// groupDistinct groups twice. The first time, the values that must be distinct
+// are part of the key, which spreads even one group over all cores.
+//
+// To read the input once, each row is sent in several copies. Copy 0 feeds the
+// plain aggregates, whose results the second grouping only picks up. Each other
+// copy holds one distinct column, and nulls for the others.
+func groupDistinct(t Table, keys []int, aggregates []Aggregate) (Table, error) {
+	var sets []distinctSet
+	var plain []Aggregate
+	for _, a := range aggregates {
+		if !a.NeedsDistinct() {
+			plain = append(plain, a)
+		} else if !slices.Contains(sets, setOf(a)) {
+			sets = append(sets, setOf(a))
+		}
+	}
+	outerKeys, firstSet := span[int](nil, 0, len(keys)), len(keys)
+	if len(plain) == 0 && len(sets) == 1 && sets[0].filter < 0 {
+		inner, err := Group(t, append(slices.Clone(keys), sets[0].column), nil)
+		if err != nil {
+			return Table{}, err
+		}
+		var outer []Aggregate
+		for _, a := range aggregates {
+			outer = append(outer, a.OverDistinct(firstSet, nil))
+		}
+		return Group(inner, outerKeys, outer)
+	}
+
+	copyColumn := len(t.Schema) + len(sets)
+	for i := range plain {
+		plain[i].Filter = append(slices.Clone(plain[i].Filter), copyColumn+1)
+	}
+	inner, err := Group(copies(t, sets, len(plain) > 0), span(slices.Clone(keys), len(t.Schema), copyColumn+1), plain)
+	if err != nil {
+		return Table{}, err
+	}
+	var outer []Aggregate
+	nextPlain, firstFlag := firstSet+len(sets)+1, len(inner.Schema)
+	for _, a := range aggregates {
+		if a.NeedsDistinct() {
+			set := slices.Index(sets, setOf(a))
+			outer = append(outer, a.OverDistinct(firstSet+set, []int{firstFlag + 1 + set}))
+		} else {
+			outer = append(outer, aggregate.Pick(a, nextPlain, firstFlag))
+			nextPlain++
+		}
+	}
+	return Group(flagCopies(inner, firstSet+len(sets), len(sets)+1), outerKeys, outer)
+}
+
+// A distinctSet is the values of a column in the rows that pass a filter, if any.
+type distinctSet struct{ column, filter int }
+
+func setOf(a Aggregate) distinctSet {
+	if len(a.Filter) == 0 {
+		return distinctSet{a.Args[0], -1}
+	}
+	return distinctSet{a.Args[0], a.Filter[0]}
+}
+
+// copies adds a column for each set, the number of the copy, and whether that is 0.
+func copies(t Table, sets []distinctSet, hasPlain bool) Table {
+	// Copy 0 also keeps a group of which no row passes a filter.
+	sendsFirst := hasPlain || !slices.ContainsFunc(sets, func(set distinctSet) bool { return set.filter < 0 })
+	schema := slices.Clone(t.Schema)
+	for _, set := range sets {
+		schema = append(schema, t.Schema[set.column])
+	}
+	schema = append(schema, column.Field{Name: "copy", Type: column.Of(column.Int)}, column.Field{Name: "plain", Type: column.Of(column.Bool)})
+	return t.transform(schema, func() step {
+		own := column.NewBatch(schema).Columns[len(t.Schema):]
+		nulls, number, isPlain := own[:len(sets)], own[len(sets)], own[len(sets)+1]
+		var out column.Batch
+		var selection column.BatchSelection
+		var rows []uint32
+		send := func(b *column.Batch, n int, yield func(*column.Batch) bool) bool {
+			for _, v := range nulls {
+				if v.Len != b.Len {
+					for v.Reset(); v.Len < b.Len; {
+						v.AppendNull()
+					}
+				}
+			}
+			fill(number, b.Len, int64(n))
+			fill(isPlain, b.Len, int64(1-min(n, 1)))
+			out.Len, out.Columns = b.Len, append(append(out.Columns[:0], b.Columns...), own...)
+			if n > 0 {
+				out.Columns[len(t.Schema)+n-1] = b.Columns[sets[n-1].column]
+			}
+			return yield(&out)
+		}
+		return func(b *column.Batch, yield func(*column.Batch) bool) bool {
+			more := !sendsFirst || send(b, 0, yield)
+			for i, set := range sets {
+				some := b
+				if set.filter >= 0 {
+					rows = aggregate.Passing(rows[:0], b, []int{set.filter}, nil)
+					some = selection.Of(b, rows)
+				}
+				more = more && send(some, i+1, yield)
+			}
+			return more
+		}
+	})
+}
+
+// flagCopies adds a Bool column for each of n copies, which says if a row is of it.
+func flagCopies(t Table, copyColumn, n int) Table {
+	flags := slices.Repeat(column.Schema{{Name: "flag", Type: column.Of(column.Bool)}}, n)
+	return t.transform(slices.Concat(t.Schema, flags), func() step {
+		own := column.NewBatch(flags).Columns
+		var out column.Batch
+		return func(b *column.Batch, yield func(*column.Batch) bool) bool {
+			for _, flag := range own {
+				fill(flag, b.Len, 0)
+			}
+			for row, number := range b.Columns[copyColumn].Ints[:b.Len] {
+				own[number].Ints[row] = 1
+			}
+			out.Len, out.Columns = b.Len, append(append(out.Columns[:0], b.Columns...), own...)
+			return yield(&out)
+		}
+	})
+}

@@ -1,0 +1,230 @@
+package table
+
+import (
+	"fmt"
+	"iter"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/rddbatch/rddbatch/internal/column"
+	"github.com/rddbatch/rddbatch/internal/column/spelling"
+	"github.com/rddbatch/rddbatch/internal/table/aggregate"
+	"github.com/rddbatch/rddbatch/internal/table/rowcode"
+	"github.com/rddbatch/rddbatch/rdd"
+	"github.com/rddbatch/rddbatch/shuffle"
+)
+
+// A JoinKind says which rows a join gives.
+type JoinKind int
+
+// The kinds of join. A Lookup is a Left join that fails if the right side
+// repeats a key.
+const (
+	Inner JoinKind = iota
+	Left
+	Full
+	Semi
+	Anti
+	Lookup
+)
+
+func (k JoinKind) keepsLoneLeft() bool { return k != Inner && k != Semi }
+func (k JoinKind) onlyFilters() bool   { return k == Semi || k == Anti }
+
+// A JoinSpec describes a [Join].
+type JoinSpec struct {
+	Kind        JoinKind
+	Left, Right []int // the key columns of each side
+
+	// Broadcast says that the right side is small, so the left need not move. It
+	// changes the order, and so must follow from the inputs alone. If it is wrong
+	// the join is only slower. A Full join ignores it.
+	Broadcast bool
+
+	// Name stands for the right side in errors.
+	Name string
+}
+
+// Join returns the columns of left, then those of right but for its keys. Semi
+// and Anti give only those of left. A key with a null matches nothing. A row that
+// only the right side has gives its key in the left's key columns.
+//
+// A broadcast join keeps the order of left. Otherwise keys come in hash order,
+// and the left rows of each as they were. Either way the partners of a left row
+// come in the order of right.
+func Join(left, right Table, spec JoinSpec) (Table, error) {
+	for i, c := range spec.Left {
+		if l, r := left.Schema[c], right.Schema[spec.Right[i]]; !l.Type.Equal(r.Type) {
+			return Table{}, fmt.Errorf("cannot join %s, of type %s, with %s, of type %s: cast one of them", l.Name, l.Type, r.Name, r.Type)
+		}
+	}
+	j := newJoining(left, right, spec)
+	if spec.Broadcast && spec.Kind != Full {
+		return j.broadcast(), nil
+	}
+	return j.shuffled(), nil
+}
+
+// A joining is a join with its encodings.
+type joining struct {
+	JoinSpec
+	left, right Table
+	nullsMatch  bool
+
+	schema     column.Schema
+	leftRows   carrier
+	rightValue rowcode.Layout
+}
+
+func newJoining(left, right Table, spec JoinSpec) *joining {
+	j := &joining{JoinSpec: spec, left: left, right: right, leftRows: newCarrier(left.Schema, rowcode.Layout{Keys: spec.Left})}
+	if spec.Kind == Full { // the key is all that a lone right row has
+		j.leftRows.value.Values = allBut(left.Schema, spec.Left)
+	}
+	if !spec.Kind.onlyFilters() {
+		j.rightValue.Values = allBut(right.Schema, spec.Right)
+	}
+	j.schema = slices.Concat(left.Schema, pick(right.Schema, j.rightValue.Values))
+	return j
+}
+
+func (j *joining) shuffled() Table {
+	spec := shuffleSpec{Name: "join"}
+	spec.Write = func(_ *rdd.Task, side int, batches iter.Seq[*column.Batch], w *shuffle.Writer) error {
+		return j.write(byte(side), batches, w)
+	}
+	spec.Read = func(_ *rdd.Task, r *shuffle.Reader, yield func(*column.Batch) bool) error {
+		out := j.newPairs(yield)
+		if err := j.match(r, out.add); err != nil {
+			return err
+		}
+		out.flush()
+		return nil
+	}
+	return Table{j.schema, rdd.Shuffle(spec, j.right.Rows, j.left.Rows)}
+}
+
+// write encodes one side. A row with a null in its key is dropped, unless the
+// join keeps it. Then a right row's key gets a mark, so that no left row has it.
+func (j *joining) write(side byte, batches iter.Seq[*column.Batch], w *shuffle.Writer) error {
+	key, value, keepsNulls := j.leftRows.key, j.leftRows.value, j.Kind.keepsLoneLeft()
+	if side == shuffle.RightSide {
+		key, value, keepsNulls = rowcode.Layout{Keys: j.Right}, j.rightValue, false
+	}
+	value.Mark = []byte{side}
+	keys, values := rowcode.NewEncoder(key), rowcode.NewEncoder(value)
+	markedKeys := rowcode.NewEncoder(rowcode.Layout{Keys: key.Keys, Mark: []byte{0}})
+	hasNulls := func(b *column.Batch) bool {
+		return slices.ContainsFunc(key.Keys, func(c int) bool { return len(b.Columns[c].Nulls) > 0 })
+	}
+	var selection column.BatchSelection
+	var rows []uint32
+	for b := range portions(batches) {
+		if !keepsNulls && !j.nullsMatch && hasNulls(b) {
+			rows = aggregate.Passing(rows[:0], b, nil, key.Keys)
+			if j.Kind == Full {
+				lone := selection.Of(b, otherRows(rows, b.Len))
+				if err := w.Write(markedKeys.Encode(lone), values.Encode(lone)); err != nil {
+					return err
+				}
+			}
+			b = selection.Of(b, rows)
+		}
+		if err := w.Write(keys.Encode(b), values.Encode(b)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// otherRows returns the numbers below n that are not among the rising rows.
+func otherRows(rows []uint32, n int) (others []uint32) {
+	next := 0
+	for _, row := range rows {
+		others, next = span(others, next, int(row)), int(row)+1
+	}
+	return span(others, next, n)
+}
+
+// match calls yield with the encoded rows of the result. A missing partner is nil.
+func (j *joining) match(r *shuffle.Reader, yield func(key, left, right []byte) bool) error {
+	if j.Kind == Inner || j.Kind == Left || j.Kind == Full {
+		return r.Join(shuffle.JoinKind{KeepLeft: j.Kind != Inner, KeepRight: j.Kind == Full}, yield)
+	}
+	c := r.CoGroups()
+	defer c.Close()
+	for c.NextKey() {
+		partners, right := c.Right().Len(), []byte(nil)
+		if j.Kind == Lookup && partners > 1 {
+			return j.repeated(c.Key())
+		}
+		if j.Kind == Semi && partners == 0 || j.Kind == Anti && partners > 0 {
+			continue
+		}
+		if j.Kind == Lookup {
+			if _, err := c.Right().Each(func(value []byte) bool { right = value; return true }); err != nil {
+				return err
+			}
+		}
+		for left, ok := c.NextLeft(); ok; left, ok = c.NextLeft() {
+			if !yield(c.Key(), left, right) {
+				return nil
+			}
+		}
+	}
+	return c.Err()
+}
+
+// repeated returns the error of a Lookup whose right side repeats a key.
+func (j *joining) repeated(key []byte) error {
+	var keys shuffle.Batch
+	keys.Append(key)
+	var parts []string
+	for i, v := range rowcode.NewDecoder(j.right.Schema, rowcode.Layout{Keys: j.Right}).Decode(&keys) {
+		text := spelling.NewPrinter(time.UTC).Append(nil, v, 0)
+		parts = append(parts, j.right.Schema[j.Right[i]].Name+" = "+spelling.Excerpt(text))
+	}
+	return rdd.Permanent(fmt.Errorf("lookup: %s has more than one row with %s: keep one with keep_last, or use join", j.Name, strings.Join(parts, " and ")))
+}
+
+// pairs gathers the encoded rows of a join's result into batches.
+type pairs struct {
+	keys, lefts, rights shuffle.Batch
+	noLeft, noRight     []byte
+	left                func(keys, values *shuffle.Batch) *column.Batch
+	right               *rowcode.Decoder
+	out                 column.Batch
+	yield               func(*column.Batch) bool
+}
+
+func (j *joining) newPairs(yield func(*column.Batch) bool) *pairs {
+	return &pairs{
+		noLeft: j.leftRows.value.Nulls(), noRight: j.rightValue.Nulls(),
+		left: j.leftRows.decoder(), right: rowcode.NewDecoder(j.right.Schema, j.rightValue), yield: yield,
+	}
+}
+
+func (p *pairs) add(key, left, right []byte) bool {
+	if left == nil {
+		left = p.noLeft
+	}
+	if right == nil {
+		right = p.noRight
+	}
+	p.keys.Append(key)
+	p.lefts.Append(left)
+	p.rights.Append(right)
+	return p.keys.Len() < column.BatchRows && len(p.keys.Data)+len(p.lefts.Data)+len(p.rights.Data) < portionBytes || p.flush()
+}
+
+func (p *pairs) flush() bool {
+	if p.out.Len = p.keys.Len(); p.out.Len == 0 {
+		return true
+	}
+	p.out.Columns = append(append(p.out.Columns[:0], p.left(&p.keys, &p.lefts).Columns...), p.right.Decode(&p.rights)...)
+	p.keys.Reset()
+	p.lefts.Reset()
+	p.rights.Reset()
+	return p.yield(&p.out)
+}
