@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"io/fs"
 	"net"
-	"os"
-	"os/user"
 	"strconv"
 	"strings"
 	"time"
@@ -54,7 +52,7 @@ func readSettings(site conf.Config, authority string, identity *kerberos.Identit
 		Name:      "NameNode",
 		Protocol:  "org.apache.hadoop.hdfs.protocol.ClientProtocol",
 		Addresses: p.namenodes(s.authority),
-		User:      userName(),
+		User:      conf.UserName(),
 		Timeout:   p.millis("ipc.client.rpc-timeout.ms", defaultNamenodeTimeout),
 		Patience:  p.millis("rddbatch.hdfs.patience.ms", defaultPatience),
 	}
@@ -83,16 +81,6 @@ func defaultAuthority(site conf.Config) (string, error) {
 		return "", fmt.Errorf("fs.defaultFS is %s, which is not an HDFS namespace; write hdfs://NAMESERVICE/PATH or hdfs://HOST:PORT/PATH", url)
 	}
 	return authority, nil
-}
-
-func userName() string {
-	if name := os.Getenv("HADOOP_USER_NAME"); name != "" {
-		return name
-	}
-	if current, err := user.Current(); err == nil {
-		return current.Username
-	}
-	return strconv.Itoa(os.Getuid())
 }
 
 // properties parses values and keeps the first error.
