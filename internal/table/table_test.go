@@ -1,0 +1,210 @@
+package table
+
+import (
+	"fmt"
+	"hash/maphash"
+	"iter"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/rddbatch/rddbatch/internal/column"
+	"github.com/rddbatch/rddbatch/internal/duckdbtest"
+	"github.com/rddbatch/rddbatch/internal/table/aggregate"
+	"github.com/rddbatch/rddbatch/internal/table/rowcode"
+	"github.com/rddbatch/rddbatch/rdd"
+)
+
+func allQueries() []query {
+	return slices.Concat(groupQueries(), sortQueries(), scanQueries(), joinQueries())
+}
+
+func load(t *testing.T, db *duckdbtest.DB, name string, table Table) {
+	db.Query("create or replace table " + name + ` (id bigint, hot bigint, word text, small bigint, ratio double, odd double,
+		price decimal(12,2), wide decimal(30,3), moment timestamptz, flag bool, tags text[], note text)`)
+	path := filepath.Join(t.TempDir(), "rows.tsv")
+	if err := os.WriteFile(path, []byte(strings.Join(mustSpell(t, table, nil), "\n")), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	db.Query(fmt.Sprintf("copy %s from %s (delimiter '\t', nullstr 'NULL', header false, auto_detect false)", name, duckdbtest.Quote(path)))
+}
+
+func TestAgainstDuckDB(t *testing.T) {
+	db, s := duckdbtest.Open(t), newSession(t, 2, 256<<20)
+	for seed, size := range [][3]int{{5000, 200, 3}, {2600, 30, 1}, {0, 0, 2}, {0, 0, 0}} {
+		l, r := randomTable(s, uint64(seed), size[0], 300, size[2]), randomTable(s, uint64(seed)+100, size[1]/3, 30, size[2])
+		load(t, db, "l", l)
+		load(t, db, "r", r)
+		for _, q := range allQueries() {
+			t.Run(fmt.Sprint(seed, " ", q.name), func(t *testing.T) {
+				table, err := q.run(l, r)
+				got := mustSpell(t, table, err)
+				var want []string
+				for _, row := range db.Query(q.sql) {
+					want = append(want, strings.Join(row, "\t"))
+				}
+				if !q.ordered {
+					slices.Sort(got)
+					slices.Sort(want)
+				}
+				for i := range min(len(got), len(want)) {
+					if got[i] != want[i] {
+						t.Fatalf("row %d:\n got %.900s\nwant %.900s", i, got[i], want[i])
+					}
+				}
+				if len(got) != len(want) {
+					t.Fatalf("%d rows, want %d", len(got), len(want))
+				}
+			})
+		}
+	}
+}
+
+var digestSeed = maphash.MakeSeed()
+
+// digest returns a hash of each row, in order.
+func digest(t *testing.T, table Table, err error) []uint64 {
+	if err != nil {
+		t.Fatal(err)
+	}
+	hashes, err := rdd.Collect(t.Context(), rdd.MapPartitions(table.Rows, func(_ *rdd.Task, batches iter.Seq[*column.Batch], yield func(uint64) bool) error {
+		encoder := rowcode.NewEncoder(rowcode.Layout{Keys: allBut(table.Schema, nil)})
+		for b := range batches {
+			for records, i := encoder.Encode(b), 0; i < b.Len; i++ {
+				yield(maphash.Bytes(digestSeed, records.At(i)))
+			}
+		}
+		return nil
+	}))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return hashes
+}
+
+// stored returns a table that is made only once, however often it is read.
+func stored(s *rdd.Session, rows *column.Batch, partitions int) Table {
+	return Table{randomSchema, rdd.FromSource(s, generated{partitions, func(p int, yield func(*column.Batch) bool) {
+		var selection column.BatchSelection
+		yield(selection.Of(rows, span[uint32](nil, rows.Len*p/partitions, rows.Len*(p+1)/partitions)))
+	}})}
+}
+
+func randomRows(seed uint64, n, keys int) *column.Batch {
+	b := column.NewBatch(randomSchema)
+	for b.Len < n {
+		appendRow(b, seed, b.Len, keys)
+	}
+	return b
+}
+
+// The rows take 18 MB, most of it under one key. The right side is too large for
+// a broadcast in the small budget.
+func TestSpillingChangesNeitherRowsNorOrder(t *testing.T) {
+	left, right := randomRows(2, 80_000, 20_000), randomRows(3, 20_000, 20_000)
+	roomy, tight := newSession(t, 2, 1<<30), newSession(t, 1, 16<<20)
+	for _, q := range allQueries() {
+		if strings.Contains(q.name, "odd") {
+			continue // other keys add nothing here
+		}
+		t.Run(q.name, func(t *testing.T) {
+			inMemory, err := q.run(stored(roomy, left, 2), stored(roomy, right, 1))
+			want := digest(t, inMemory, err)
+			spilled, err := q.run(stored(tight, left, 3), stored(tight, right, 2))
+			if got := digest(t, spilled, err); !slices.Equal(got, want) {
+				t.Errorf("%d rows differ from the %d in memory", len(got), len(want))
+			}
+		})
+	}
+}
+
+func TestJoinWithAHotKeyOnTheRight(t *testing.T) {
+	s, right := newSession(t, 1, 16<<20), randomRows(4, 60_000, 10)
+	partners := 0
+	for i, key := range right.Columns[hot].Ints {
+		if key == 0 && !right.Columns[hot].IsNull(i) {
+			partners++
+		}
+	}
+	for _, broadcast := range []bool{false, true} {
+		table, err := Join(ints(s, 0, 77, 0), stored(s, right, 2), JoinSpec{Left: []int{0}, Right: []int{hot}, Broadcast: broadcast})
+		if rows := digest(t, table, err); len(rows) != 2*partners || !slices.Equal(rows[:partners], rows[partners:]) {
+			t.Errorf("broadcast %v: %d rows, want the same %d twice", broadcast, len(rows), partners)
+		}
+	}
+}
+
+// ints returns a table with each value in a partition of its own.
+func ints(s *rdd.Session, values ...int64) Table {
+	schema := column.Schema{{Name: "n", Type: column.Of(column.Int)}}
+	return Table{schema, rdd.FromSource(s, generated{len(values), func(p int, yield func(*column.Batch) bool) {
+		b := column.NewBatch(schema)
+		b.Len = fill(b.Columns[0], 1, values[p]).Len
+		yield(b)
+	}})}
+}
+
+func TestSumsAreExactOrFail(t *testing.T) {
+	s, sum := newSession(t, 1, 16<<20), []Aggregate{call("sum", 0)}
+	table, err := Group(ints(s, math.MaxInt64, math.MaxInt64, math.MinInt64, -5), nil, sum)
+	if got := mustSpell(t, table, err); got[0] != fmt.Sprint(int64(math.MaxInt64-6)) {
+		t.Errorf("a sum that overflows only on the way gave %s", got)
+	}
+	table, _ = Group(ints(s, math.MaxInt64, 1), nil, sum)
+	if _, err := spell(t.Context(), table); err == nil || !strings.Contains(err.Error(), "sum: the sum overflows") {
+		t.Errorf("a sum that overflows gave %v", err)
+	}
+}
+
+func TestLookupNamesARepeatedKey(t *testing.T) {
+	s := newSession(t, 1, 16<<20)
+	for _, broadcast := range []bool{false, true} {
+		table, _ := Join(ints(s, 1), ints(s, 1, 7, 7), JoinSpec{Lookup, []int{0}, []int{0}, broadcast, "users"})
+		if _, err := spell(t.Context(), table); err == nil || !strings.Contains(err.Error(), "users has more than one row with n = ") {
+			t.Errorf("broadcast %v: %v", broadcast, err)
+		}
+	}
+}
+
+func TestLimitReadsNoFurther(t *testing.T) {
+	table := ints(newSession(t, 1, 16<<20), 1, 2, 3)
+	table.Rows = rdd.MapErr(table.Rows, func(b *column.Batch) (*column.Batch, error) {
+		if b.Columns[0].Ints[0] == 3 {
+			return nil, rdd.Permanent(os.ErrInvalid)
+		}
+		return b, nil
+	})
+	if got := mustSpell(t, Limit(table, 2), nil); !slices.Equal(got, []string{"1", "2"}) {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestAccumulatorsMerge(t *testing.T) {
+	rows, calls := randomRows(5, 3000, 10), []Aggregate{call("stddev", ratio), call("avg", price), call("last", id), call("count", word)}
+	total, err := aggregate.NewAccumulator(t.Context(), randomSchema, calls)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var selection column.BatchSelection
+	for _, bounds := range [][2]int{{0, 0}, {0, 700}, {700, 3000}, {3000, 3000}} {
+		part, _ := aggregate.NewAccumulator(t.Context(), randomSchema, calls)
+		part.Add(selection.Of(rows, span[uint32](nil, bounds[0], bounds[1])))
+		total.Merge(part.Partial())
+	}
+	result, err := total.Result()
+	if err != nil {
+		t.Fatal(err)
+	}
+	db, c := duckdbtest.Open(t), result.Columns
+	load(t, db, "l", stored(newSession(t, 1, 16<<20), rows, 1))
+	got := []float64{c[0].Floats[0], c[1].Floats[0], float64(c[2].Ints[0]), float64(c[3].Ints[0])}
+	for i, text := range db.Query("select stddev(ratio), avg(price), last(id), count(word) from l")[0] {
+		if want, _ := strconv.ParseFloat(text, 64); !(math.Abs(got[i]-want) < 1e-9) {
+			t.Errorf("%s is %v, want %v", calls[i].Name, got[i], want)
+		}
+	}
+}
