@@ -103,6 +103,10 @@ func (v *Vector) AppendAll(src *Vector) {
 	} else if len(v.Nulls) > 0 {
 		v.Nulls = append(v.Nulls, make([]bool, src.Len)...)
 	}
-	v.Ints, v.High, v.Floats = append(v.Ints, src.Ints...), append(v.High, src.High...), append(v.Floats, src.Floats...)
+	if v.Type.Kind == Float {
+		v.Floats = append(v.Floats, src.Floats...)
+	} else if v.Ints = append(v.Ints, src.Ints...); v.Type.HasHigh() {
+		v.High = append(v.High, src.High...)
+	}
 	v.Len += src.Len
 }

@@ -9,7 +9,7 @@ import (
 
 func checkCast(c *call) *Expr {
 	value := *c.args[0]
-	value.span, value.source, value.literal = c.span, c.text, false
+	value.span, value.source, value.literal, value.numeral = c.span, c.text, false, false
 	if value.Type.Undeclared && value.Type.Equal(c.node.Type) {
 		return c.retag(&value, c.node.Type)
 	}
@@ -57,7 +57,7 @@ func (c *call) convert(e *Expr, to *column.Type) *Expr {
 	case from.Kind == column.JSON:
 		return c.fromJSON(e, to)
 	case from.Kind == column.String && to.Kind >= column.JSON:
-		return c.decode(e, to, true)
+		return c.decode(e, to)
 	case to.Kind == column.JSON:
 		return checkToJSON(c.as("to_json", e))
 	case from.Kind == column.String && to.Kind == column.String:

@@ -182,7 +182,9 @@ func (c *call) build(e *Expr) *Expr {
 	}
 	value, failures := e.NewEvaluator().Eval(&column.Batch{Len: 1})
 	if len(failures) == 0 {
-		return c.constant(value)
+		folded := c.constant(value)
+		folded.numeral = e.Type.Kind == column.Int && !slices.ContainsFunc(e.args, func(arg *Expr) bool { return !arg.numeral })
+		return folded
 	}
 	if c.guarded == 0 || e.op == opCast && e.args[0].literal {
 		c.span.Fail("%v", failures[0].reason())

@@ -27,6 +27,12 @@ func (c *call) integer(t *column.Type, n int64) *Expr {
 	return c.constant(&column.Vector{Type: t, Len: 1, Ints: []int64{n}})
 }
 
+func (c *call) numeral(n int64) *Expr {
+	e := c.integer(intType, n)
+	e.numeral = true
+	return e
+}
+
 func (c *call) quoted(text string) *Expr {
 	v := column.NewVector(stringType)
 	v.AppendBytes([]byte(text))
@@ -38,7 +44,7 @@ func (c *call) quoted(text string) *Expr {
 // number makes an int, or else a decimal with the digits as written, or else a float.
 func (c *call) number() *Expr {
 	if n, err := strconv.ParseInt(c.name, 10, 64); err == nil {
-		return c.integer(intType, n)
+		return c.numeral(n)
 	}
 	whole, fraction, _ := strings.Cut(strings.TrimPrefix(c.name, "-"), ".")
 	if digits := len(whole) + len(fraction); digits <= column.MaxDigits && !strings.ContainsAny(c.name, "eE") {
@@ -66,7 +72,7 @@ func (c *call) param() *Expr {
 	p := c.lookUp(c.node)
 	switch value := p.Value.(type) {
 	case int64:
-		return c.integer(intType, value)
+		return c.numeral(value)
 	case Date:
 		return c.integer(dateType, int64(value))
 	case time.Time:

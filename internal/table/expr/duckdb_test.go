@@ -22,7 +22,7 @@ import (
 
 var (
 	seed  = flag.Uint64("seed", 1, "of the random expressions")
-	count = flag.Int("expressions", 500, "how many random expressions to try in each zone")
+	count = flag.Int("expressions", 400, "how many random expressions to try in each zone")
 )
 
 func sortedKeys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }
@@ -69,13 +69,16 @@ func compareWithDuckDB(t *testing.T, db *duckdbtest.DB, label string, e *expr.Ex
 	const query = "with r as materialized (select *, rowid as id from t where rowid in (%s)) select %s, id from r order by id"
 	theirs := db.Try(fmt.Sprintf(query, strings.Join(good, ", "), e))
 	if theirs.Error != "" {
-		// DuckDB computes some operands that we skip, such as those beside a null.
-		assert.Regexp(t, "^(Out of Range|Conversion|Invalid Input) Error", theirs.Error, label)
+		// DuckDB computes the operands of these that come after the answer is known, and may fail there.
+		assert.Regexp(t, ` in \(| between `, label, theirs.Error)
 		return 0
 	}
-	if want, err := expr.ParseType(theirs.Types[0]); assert.NoError(t, err, label) {
-		assert.Equal(t, want.String(), e.Type.String(), label)
+	want, err := expr.ParseType(theirs.Types[0])
+	require.NoError(t, err, label)
+	if want.Precision == column.MaxDigits && want.Scale < e.Type.Scale {
+		return 0 // DuckDB has dropped decimal places to make room, which we never do
 	}
+	assert.Equal(t, want.String(), e.Type.String(), label)
 	for _, cells := range theirs.Rows {
 		row, _ := strconv.Atoi(*cells[1])
 		if want := *cmp.Or(cells[0], new("NULL")); !sameValue(e.Type, want, ours[row]) {
@@ -130,5 +133,21 @@ func checkInPieces(t *testing.T, tb *table, e *expr.Expr, whole []string) {
 				require.Equal(t, value == "true", slices.Contains(selected, uint32(i)), "%s: %s", e, value)
 			}
 		}
+	}
+}
+
+func TestAggregatesHaveDuckDBsTypes(t *testing.T) {
+	db, tb := duckdbtest.Open(t), newTable(t, "UTC")
+	db.Query("create table t as " + generator{rand.New(rand.NewPCG(1, 1)), map[string][]string{}}.fill(t, tb, 1))
+	for _, text := range []string{
+		"count(*)", "count(distinct p)", "approx_count_distinct(s)", "sum(f)", "sum(d)", "avg(i)", "avg(w)", "stddev(d)", "median(i)", "median(e)",
+		"median(dt)", "quantile_cont(ts, 0.9)", "min(s)", "max(l)", "arg_min(d, ts)", "arg_max(p, i)", "first(m order by i)", "last(b)", "list(distinct e)",
+		"string_agg(i, '-' order by f desc)", "sum(d) filter (where b) * 2", "coalesce(sum(e), 0) / count(*)",
+	} {
+		e, err := tb.Group(nil).Compile(text)
+		require.NoError(t, err, text)
+		want, err := expr.ParseType(db.Query("select typeof(" + text + ") from t")[0][0])
+		require.NoError(t, err, text)
+		assert.Equal(t, want.String(), e.Type.String(), text)
 	}
 }

@@ -52,6 +52,7 @@ type Expr struct {
 	index    int            // of a column
 	value    *column.Vector // of a constant
 	literal  bool           // quoted text, which takes the type that its place needs
+	numeral  bool           // a constant made of nothing but written ints
 
 	mode     mode
 	run      kernel

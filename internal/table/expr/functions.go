@@ -35,7 +35,7 @@ var functions = map[string]function{
 	"/": {2, 2, checkArithmetic}, "//": {2, 2, checkArithmetic}, "%": {2, 2, checkArithmetic},
 	"abs": {1, 1, checkAbs}, "round": {1, 2, checkRound}, "pow": {2, 2, checkPow},
 	"floor": {1, 1, wholeFunction(math.Floor, -1)}, "ceil": {1, 1, wholeFunction(math.Ceil, 1)},
-	"ln": {1, 1, floatFunction(math.Log)}, "sqrt": {1, 1, floatFunction(math.Sqrt)},
+	"ln": {1, 1, floatFunction(logarithm)}, "sqrt": {1, 1, floatFunction(math.Sqrt)},
 
 	"||": {2, 2, checkConcat}, "concat": {1, many, checkConcat},
 	"lower": {1, 1, checkLower}, "upper": {1, 1, checkUpper},

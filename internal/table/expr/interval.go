@@ -159,16 +159,27 @@ func (c *call) shift(time, by *Expr) *Expr {
 }
 
 // shiftInstant moves by months and days on the calendar, and then by elapsed time.
+// Going back, it takes the elapsed time first.
 func shiftInstant(zone *spelling.Zone, instant int64, by syntax.Unit) (int64, bool) {
-	if by.Months != 0 || by.Days != 0 {
-		wall := instant + zone.Offset(instant)
-		day, ok := shiftDay(floorDiv(wall, microsPerDay), by)
+	if by.Months == 0 && by.Days == 0 {
+		return addMicros(instant, by.Micros)
+	}
+	if by.Micros < 0 {
+		earlier, ok := addMicros(instant, by.Micros)
 		if !ok {
 			return 0, false
 		}
-		instant = zone.Instant(day*microsPerDay + floorMod(wall, microsPerDay))
+		instant, by.Micros = earlier, 0
 	}
-	return addMicros(instant, by.Micros)
+	offset := zone.Offset(instant)
+	day, dayOK := shiftDay(floorDiv(instant+offset, microsPerDay), by)
+	wall := day*microsPerDay + floorMod(instant+offset, microsPerDay)
+	// As in DuckDB, days that lead to a time which the clocks show twice keep the offset.
+	if instant = wall - offset; by.Days == 0 || zone.Offset(instant) != offset {
+		instant = zone.Instant(wall)
+	}
+	instant, ok := addMicros(instant, by.Micros)
+	return instant, dayOK && ok
 }
 
 // shiftDate gives the time on the clock, so that a date and 6 hours is always 06:00.

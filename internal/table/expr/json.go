@@ -1,6 +1,8 @@
 package expr
 
 import (
+	"bytes"
+
 	"github.com/rddbatch/rddbatch/internal/column"
 	"github.com/rddbatch/rddbatch/internal/column/spelling"
 	"github.com/rddbatch/rddbatch/internal/format/jsonvalue"
@@ -9,31 +11,42 @@ import (
 // A reader gives the values that some JSON text holds, and the rows that it could not read.
 type reader func(*column.Vector, []spelling.Failure) (*column.Vector, []spelling.Failure)
 
-// reading makes a node that reads JSON text. Unless it is fallible, what it cannot read is null.
-func (c *call) reading(e *Expr, to *column.Type, fallible bool, newReader func() reader) *Expr {
-	return c.build(&Expr{Type: to, mode: lenient, args: []*Expr{e}, fallible: fallible, run: perTask(func() kernel {
+// reading makes a node that reads JSON text.
+func (c *call) reading(e *Expr, to *column.Type, newReader func() reader) *Expr {
+	return c.build(&Expr{Type: to, mode: lenient, args: []*Expr{e}, fallible: true, run: perTask(func() kernel {
 		read := newReader()
 		var failures []spelling.Failure
 		return func(n *node) {
 			n.result, failures = read(n.in[0], failures[:0])
 			for _, f := range failures {
-				if n.result.SetNull(f.Row); fallible {
-					n.report(f.Row, f.Err)
-				}
+				n.result.SetNull(f.Row)
+				n.report(f.Row, f.Err)
 			}
 		}
 	})})
 }
 
-func (c *call) decode(e *Expr, to *column.Type, fallible bool) *Expr {
-	return c.reading(e, to, fallible, func() reader { return jsonvalue.NewDecoder(to, spelling.Options{Zone: c.Zone}).Decode })
+func (c *call) decode(e *Expr, to *column.Type) *Expr {
+	return c.reading(e, to, func() reader { return jsonvalue.NewDecoder(to, spelling.Options{Zone: c.Zone}).Decode })
+}
+
+// decodeIf reads the objects or the arrays, by their opening bracket, and gives null for other values.
+func (c *call) decodeIf(opener string, e *Expr, to *column.Type) *Expr {
+	return c.as(opCast).decode(c.as("only "+opener).total(e.Type, func(n *node) {
+		n.viewText(func(text []byte, i int) (start, end int) {
+			if !bytes.HasPrefix(bytes.TrimSpace(text), []byte(opener)) {
+				n.out.SetNull(i)
+			}
+			return 0, len(text)
+		})
+	}, e), to)
 }
 
 // fromJSON casts JSON. As text, json is as it was written, but an undeclared string loses its quotes.
 func (c *call) fromJSON(e *Expr, to *column.Type) *Expr {
 	switch {
 	case to.Kind != column.String:
-		return c.decode(e, to, true)
+		return c.decode(e, to)
 	case e.Type.Undeclared:
 		e = c.as("unquote").build(&Expr{Type: stringType, mode: lenient, args: []*Expr{e}, run: perTask(func() kernel {
 			var unquoter jsonvalue.Unquoter
@@ -50,7 +63,7 @@ func (c *call) jsonMember(e, key *Expr) *Expr {
 	}
 	for _, step := range c.path(key) {
 		if step.ByKey {
-			e = c.field(c.as("members").decode(e, column.StructOf(column.Schema{{Name: step.Key, Type: e.Type}}), false), 0)
+			e = c.field(c.decodeIf("{", e, column.StructOf(column.Schema{{Name: step.Key, Type: e.Type}})), 0)
 		} else {
 			place := c.integer(intType, int64(step.Index+bit(step.Index >= 0)))
 			e = checkSubscript(c.as("[]", c.jsonElements(e), place))
@@ -61,7 +74,7 @@ func (c *call) jsonMember(e, key *Expr) *Expr {
 
 // jsonElements is null for anything but an array.
 func (c *call) jsonElements(e *Expr) *Expr {
-	return c.as("elements").decode(e, column.ListOf(e.Type), false)
+	return c.decodeIf("[", e, column.ListOf(e.Type))
 }
 
 func (c *call) path(e *Expr) []jsonvalue.Step {
@@ -77,7 +90,7 @@ func (c *call) path(e *Expr) []jsonvalue.Step {
 
 func checkJSONExtractString(c *call) *Expr {
 	e, steps := c.expect(c.args[0], "json", column.String, column.JSON), c.path(c.args[1])
-	return c.reading(e, stringType, true, func() reader { return jsonvalue.NewExtractor(steps).Text })
+	return c.reading(e, stringType, func() reader { return jsonvalue.NewExtractor(steps).Text })
 }
 
 func checkToJSON(c *call) *Expr {

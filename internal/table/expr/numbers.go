@@ -16,6 +16,14 @@ func floatFunction(f func(float64) float64) func(*call) *Expr {
 	return func(c *call) *Expr { return c.total(floatType, mapFloats(f), c.asFloat(c.args[0])) }
 }
 
+// logarithm scales a subnormal number up first, since on some processors math.Log is wrong for one.
+func logarithm(x float64) float64 {
+	if x < 0x1p-1022 {
+		return math.Log(x*0x1p64) - 64*math.Ln2
+	}
+	return math.Log(x)
+}
+
 // wholeFunction is floor or ceil. As in DuckDB, only a decimal does not become a float.
 func wholeFunction(f func(float64) float64, direction int64) func(*call) *Expr {
 	return func(c *call) *Expr {
@@ -55,7 +63,7 @@ func clampPlaces(places int64) int { return int(min(max(places, -400), 400)) }
 func roundFloats(n *node) {
 	for i, x := range n.in[0].Floats {
 		places := clampPlaces(n.in[1].Ints[i])
-		rounded, fallback := math.Round(x*math.Pow10(places))/math.Pow10(places), x
+		rounded, fallback := roundProduct(x, math.Pow10(places))/math.Pow10(places), x
 		if places < 0 {
 			rounded, fallback = math.Round(x/math.Pow10(-places))*math.Pow10(-places), 0
 		}
@@ -65,6 +73,16 @@ func roundFloats(n *node) {
 			n.out.Floats[i] = fallback
 		}
 	}
+}
+
+// roundProduct rounds the exact x*factor. The float 0.995 is a little less than
+// that, though multiplying it by 100 gives 99.5.
+func roundProduct(x, factor float64) float64 {
+	product := float64(x * factor)
+	if whole := math.Trunc(product); math.Abs(product-whole) == 0.5 && math.FMA(x, factor, -product)*product < 0 {
+		return whole
+	}
+	return math.Round(product)
 }
 
 func roundExact(n *node) {

@@ -35,7 +35,7 @@ var families = map[string]family{
 	"small": {map[string]string{"k": "bigint", "n": "bigint"}, strings.Fields("0 1 2 3 5 9 12 -1 -2 -3"), nil},
 	"float": {
 		map[string]string{"f": "double", "g": "double"},
-		strings.Fields("0 1 -1 0.5 2.5 -3.5 0.1 1234.5678 -0.005 1e-7 1e15 9.3e18 1e308 5e-324 'nan' 'inf' '-inf'"),
+		strings.Fields("0 1 -1 0.5 2.5 -3.5 0.1 1234.5678 -0.005 0.995 2.675 0.35 1e-7 1e15 9.3e18 1e308 5e-324 'nan' 'inf' '-inf'"),
 		[]string{
 			"«float» «+|-|*|/|//|%» «number»", "«number» / «number»", "«abs|floor|ceil|round|ln|sqrt|-»(«float»)", "round(«float», «1|2|-1|20»)",
 			"pow(«number», «small»)", "«number»::double", "epoch(«time»)", "floor(«int»)",
@@ -76,7 +76,7 @@ var families = map[string]family{
 			"«time» «=|<|>» «time»", "«list» «=|<» «list»", "«i|k|f|d|w» «=|!=|<|<=|>|>=» «0|1|2.5|-1|9223372036854775807»", "s «=|!=» '«a|aa|»'",
 			"«int» «|not» in (1, 3, «int», 55)", "«text» «|not» in ('a', «''|null»)", "«decimal» in (1, 2.5, 12.35)", "«number» «|not» between «number» and «number»",
 			"«text» «like|not like|ilike» «text»", "«text» like '«%l%|_é%|%!%%|%a_|%o_w%»' escape '!'", "«starts_with|ends_with|contains»(«text», «text»)",
-			"regexp_matches(«text», " + patterns + "«|, 'i'»)", "list_contains(«list», «int»)", "«number» is «|not» null", "«int» is «|not» distinct from «int»",
+			"regexp_matches(«text», " + patterns + "«|, 'i'»)", "list_contains(«list», coalesce(«int», 1))", "«number» is «|not» null", "«int» is «|not» distinct from «int»",
 		},
 	},
 	"date": {
@@ -91,7 +91,7 @@ var families = map[string]family{
 			"'2024-02-29 23:59:59.5'", "'2026-01-31 12:00:00+05:30'", "'1969-12-31 23:59:59.9996Z'", "'2018-11-04 03:00:00Z'", "'2018-02-18 02:30:00Z'", "'2040-12-31 18:00:00Z'",
 		},
 		[]string{
-			"«timestamp» «+|-» interval («small») «year|month|week|day|hour|minute|second»", "«timestamp» + interval '«1 day 2 hours|1.5 hours|-01:30:00|1 month 1 day»'",
+			"«timestamp» «+|-» interval («small») «year|month|week|day|hour|minute|second»", "«timestamp» «+|-» interval '«1 day 2 hours|1.5 hours|-01:30:00|1 month 1 day»'",
 			"(«date» «+|-» interval («small») «month|day|hour»)::timestamptz", "date_trunc('«year|quarter|month|week|day|minute|second»', «time»)::timestamptz",
 			"«date»::timestamptz", "to_timestamp(«exact» % 2000000000 / 7 + 1e9)", "strptime(strftime(«time», '%d.%m.%Y %H:%M'), '%d.%m.%Y %H:%M')::timestamptz",
 			"«timestamp»::varchar::timestamptz",
@@ -138,12 +138,17 @@ func (g generator) expression(name string, depth int) string {
 	default:
 		form = g.oneOf(s.forms)
 	}
+	return g.fillIn(form, func(name string) string { return g.expression(name, g.IntN(depth)) })
+}
+
+// fillIn makes a form's choices, and asks operand for what stands in its other holes.
+func (g generator) fillIn(form string, operand func(family string) string) string {
 	const bar = "\x00" // keeps a finished part's || from being taken for a choice
 	for hole.MatchString(form) {
 		form = hole.ReplaceAllStringFunc(form, func(inside string) string {
 			inside = strings.Trim(inside, "«»")
-			if _, ok := families[inside]; ok {
-				return strings.ReplaceAll("("+g.expression(inside, g.IntN(depth))+")", "|", bar)
+			if !strings.Contains(inside, "|") {
+				return strings.ReplaceAll("("+operand(inside)+")", "|", bar)
 			}
 			return g.oneOf(strings.Split(inside, "|"))
 		})

@@ -59,9 +59,9 @@ func asDecimal(t *column.Type) *column.Type {
 	return column.DecimalOf(19, 0)
 }
 
-// digitsOf is asDecimal, but as in DuckDB a small constant counts as 10 digits.
+// digitsOf is asDecimal, but as in DuckDB a small numeral counts as 10 digits.
 func digitsOf(e *Expr) *column.Type {
-	if e.Type.Kind == column.Int && e.value != nil && math.Abs(float64(e.value.Ints[0])) <= math.MaxInt32 {
+	if e.Type.Kind == column.Int && e.numeral && math.Abs(float64(e.value.Ints[0])) <= math.MaxInt32 {
 		return column.DecimalOf(10, 0)
 	}
 	return asDecimal(e.Type)
