@@ -20,7 +20,11 @@ func (s *Set) Mask(dst Mask, data []byte) Mask {
 	done := 0
 	if hasVectors && len(data) >= 64 {
 		done = len(data) &^ 63
-		maskVectors(&s.nibbles, dst, data[:done])
+		if hasWide {
+			maskWide(&s.nibbles, dst, data[:done])
+		} else {
+			maskVectors(&s.nibbles, dst, data[:done])
+		}
 	}
 	s.maskBytes(dst[done/64:], data[done:])
 	return dst
@@ -45,9 +49,12 @@ func (m Mask) Indexes(dst []uint32) []uint32 {
 		chunk := m[at:min(at+stride/64, len(m))]
 		dst = slices.Grow(dst, stride+overrun)
 		out, base := dst[len(dst):cap(dst)], uint32(64*at)
-		if hasVectors {
+		switch {
+		case hasWide:
+			dst = dst[:len(dst)+indexWide(out, chunk, base)]
+		case hasVectors:
 			dst = dst[:len(dst)+indexVectors(out, chunk, base)]
-		} else {
+		default:
 			dst = dst[:len(dst)+indexBits(out, chunk, base)]
 		}
 	}
@@ -67,12 +74,20 @@ func indexBits(out []uint32, mask []uint64, base uint32) (found int) {
 
 // IsASCII reports whether no byte of data has its top bit set.
 func IsASCII(data []byte) bool {
-	var seen uint64
-	for word := binary.LittleEndian.Uint64; len(data) >= 64 && seen&0x8080808080808080 == 0; data = data[64:] {
-		seen = word(data) | word(data[8:]) | word(data[16:]) | word(data[24:]) | word(data[32:]) | word(data[40:]) | word(data[48:]) | word(data[56:])
+	var seen byte
+	if whole := len(data) &^ 127; hasVectors && whole > 0 {
+		if !asciiVectors(data[:whole]) {
+			return false
+		}
+		data = data[whole:]
 	}
-	for _, b := range data[:min(len(data), 64)] {
-		seen |= uint64(b)
+	for ; len(data) >= 8; data = data[8:] {
+		if binary.LittleEndian.Uint64(data)&0x8080808080808080 != 0 {
+			return false
+		}
 	}
-	return seen&0x8080808080808080 == 0
+	for _, b := range data {
+		seen |= b
+	}
+	return seen&0x80 == 0
 }

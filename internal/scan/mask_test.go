@@ -2,7 +2,10 @@ package scan
 
 import (
 	"math/rand/v2"
+	"regexp"
 	"slices"
+	"strconv"
+	"strings"
 	"testing"
 )
 
@@ -23,12 +26,46 @@ func TestMasksAgreeWithTheirTwins(t *testing.T) {
 		if !slices.Equal(mask, twin) || !slices.Equal(mask.Indexes(nil), want) || !slices.Equal(indexes[:indexBits(indexes, mask, 0)], want) {
 			t.Fatalf("wrong mask or indexes for %v", data)
 		}
+		if whole := len(data) / 64; hasWide && whole > 0 { // which keeps Mask and Indexes from AVX2
+			maskVectors(&set.nibbles, twin, data[:64*whole])
+			indexes = make([]uint32, len(data)+overrun)
+			if !slices.Equal(mask, twin) || !slices.Equal(indexes[:indexVectors(indexes, mask, 0)], want) {
+				t.Fatalf("AVX2 gives a wrong mask or indexes for %v", data)
+			}
+		}
 		at := random.IntN(len(data) + 1)
 		if got, want := mask.From(uint(at)), set.Mask(nil, data[at:])[0]; (got^want)<<(64-Reach) != 0 {
 			t.Fatalf("From(%d) = %x, want %x", at, got, want)
 		}
 		if IsASCII(data) == slices.ContainsFunc(data, func(b byte) bool { return b > 127 }) {
 			t.Fatalf("IsASCII is wrong for %v", data)
+		}
+	}
+}
+
+func TestNumbers(t *testing.T) {
+	random, pattern := rand.New(rand.NewPCG(5, 6)), regexp.MustCompile(`^(-?)(\d*)\.?(\d*)$`)
+	var data []byte
+	var bounds []uint32
+	for range 100000 {
+		bounds = append(bounds, uint32(len(data)))
+		for range random.IntN(11) {
+			data = append(data, "012345678901234567890123456789....--/:\xb0"[random.IntN(39)])
+		}
+		bounds = append(bounds, uint32(len(data)))
+	}
+	numbers := Numbers(nil, slices.Grow(data, 8), bounds, '.')
+	if hasVectors && len(numbers) != len(bounds)/2 {
+		t.Fatalf("got %d numbers", len(numbers))
+	}
+	for i, got := range numbers {
+		text, want := string(data[bounds[2*i]:bounds[2*i+1]]), Number{Other: true}
+		if parts := pattern.FindStringSubmatch(text); parts != nil && len(text) <= 8 && strings.Trim(text, "-.") != "" {
+			digits, _ := strconv.Atoi(parts[2] + parts[3])
+			want = Number{uint32(digits), uint16(len(parts[3])), uint8(len(parts[1])), false}
+		}
+		if got != want && (!got.Other || !want.Other) {
+			t.Fatalf("%q gives %+v, want %+v", text, got, want)
 		}
 	}
 }

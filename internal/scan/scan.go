@@ -12,7 +12,7 @@ const (
 	stride = 4096
 
 	// overrun is how many entries past its last index a scan may write.
-	overrun = 8
+	overrun = 16
 )
 
 // A Set is a set of bytes. It is safe for concurrent use.

@@ -10,10 +10,18 @@ import (
 
 var hasVectors = cpu.X86.HasAVX2 && cpu.X86.HasBMI1 && cpu.X86.HasPOPCNT
 
+var hasWide = hasVectors && cpu.X86.HasAVX512BW && cpu.X86.HasAVX512VBMI && cpu.X86.HasAVX512VBMI2
+
+// counting holds the numbers from 0 to 63.
+var counting [64]uint8
+
 // setBits lists, for each byte, the positions of its set bits.
 var setBits [256][8]uint8
 
 func init() {
+	for i := range counting {
+		counting[i] = uint8(i)
+	}
 	for mask := range setBits {
 		positions := setBits[mask][:0]
 		for bit := range uint8(8) {
@@ -38,6 +46,22 @@ func maskVectors(nibbles *[2][16]byte, out []uint64, data []byte)
 //
 //go:noescape
 func indexVectors(out []uint32, mask []uint64, base uint32) int
+
+//go:noescape
+func maskWide(nibbles *[2][16]byte, out []uint64, data []byte)
+
+//go:noescape
+func indexWide(out []uint32, mask []uint64, base uint32) int
+
+// numberVectors fills out, whose length is a positive multiple of four.
+//
+//go:noescape
+func numberVectors(out []Number, data []byte, bounds []uint32, point byte)
+
+// asciiVectors is IsASCII for a positive multiple of 128 bytes.
+//
+//go:noescape
+func asciiVectors(data []byte) bool
 
 // From returns the bits from index at, which may be the buffer's length.
 func (m Mask) From(at uint) uint64 {

@@ -156,3 +156,25 @@ next:
 	MOVQ DI, ret+56(FP)
 	VZEROUPPER
 	RET
+
+// func asciiVectors(data []byte) bool
+TEXT ·asciiVectors(SB), NOSPLIT, $0-25
+	MOVQ  data_base+0(FP), SI
+	MOVQ  data_len+8(FP), CX
+	VPXOR Y0, Y0, Y0
+
+next:
+	VMOVDQU (SI), Y1
+	VPOR    32(SI), Y1, Y1
+	VPOR    64(SI), Y1, Y1
+	VPOR    96(SI), Y1, Y1
+	VPOR    Y1, Y0, Y0
+	ADDQ    $128, SI
+	SUBQ    $128, CX
+	JNZ     next
+
+	VPMOVMSKB Y0, AX
+	TESTL     AX, AX
+	SETEQ     ret+24(FP)
+	VZEROUPPER
+	RET

@@ -126,7 +126,7 @@ func appendDecimal(dst []byte, signedHigh, signedLow int64, scale int) []byte {
 		dst = append(dst, '-')
 		high, low = negate(high, low)
 	}
-	if high == 0 && scale > 0 && scale < len(powersOfTen) {
+	if high == 0 && scale > 0 && scale <= 19 {
 		dst = append(appendPadded(dst, low/powersOfTen[scale], 1), '.')
 		return appendPadded(dst, low%powersOfTen[scale], scale)
 	}
@@ -150,16 +150,27 @@ func (p *Printer) appendDate(dst []byte, days int64) []byte {
 	} else if year <= 0 && !p.ISO {
 		year, era = 1-year, " (BC)"
 	}
-	digits := eightDigits(uint64(month*100+day)) | zeros
-	dst = appendPadded(dst, uint64(year), 4)
-	return append(append(dst, '-', byte(digits>>32), byte(digits>>40), '-', byte(digits>>48), byte(digits>>56)), era...)
+	if year > 9999 {
+		dst, year = appendPadded(dst, uint64(year/10000), 1), year%10000
+	}
+	y := uint64(year)
+	dst = binary.LittleEndian.AppendUint64(dst, twoDigits(y/100)|twoDigits(y%100)<<16|'-'<<32|twoDigits(uint64(month))<<40|'-'<<56)
+	if dst = binary.LittleEndian.AppendUint16(dst, uint16(twoDigits(uint64(day)))); era != "" {
+		dst = append(dst, era...)
+	}
+	return dst
+}
+
+// twoDigits spells a number below 100 in the two low bytes of a word.
+func twoDigits(n uint64) uint64 {
+	tens := n * 103 >> 10
+	return tens | (n-10*tens)<<8 | 0x3030
 }
 
 // appendClock appends nanoseconds from midnight, with no zeros at the end of a fraction.
 func appendClock(dst []byte, nanos int64) []byte {
 	second, fraction := uint64(nanos)/1e9, uint64(nanos)%1e9
-	const colons = ':'<<16 | ':'<<40 | zeros
-	dst = binary.LittleEndian.AppendUint64(dst, eightDigits(second/3600%100*1e6+second/60%60*1e3+second%60)|colons)
+	dst = binary.LittleEndian.AppendUint64(dst, twoDigits(second/3600%100)|':'<<16|twoDigits(second/60%60)<<24|':'<<40|twoDigits(second%60)<<48)
 	if fraction == 0 {
 		return dst
 	}
@@ -187,9 +198,9 @@ func (p *Printer) appendTimestamp(dst []byte, v *column.Vector, i int) []byte {
 	if offset < 0 {
 		sign, offset = '-', -offset
 	}
-	digits := eightDigits(uint64(offset/60*100+offset%60)) | zeros
-	if dst = append(dst, sign, byte(digits>>32), byte(digits>>40)); p.ISO || offset%60 != 0 {
-		dst = append(dst, ':', byte(digits>>48), byte(digits>>56))
+	hours, minutes := twoDigits(uint64(offset)/60), twoDigits(uint64(offset)%60)
+	if dst = append(dst, sign, byte(hours), byte(hours>>8)); p.ISO || offset%60 != 0 {
+		dst = append(dst, ':', byte(minutes), byte(minutes>>8))
 	}
 	return dst
 }

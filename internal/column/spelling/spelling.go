@@ -1,7 +1,7 @@
 // Package spelling turns text into typed values, and values into text.
 //
 // Parsing takes two passes over a vector. The first reads the usual spelling of
-// each type eight bytes at a time, and notes the rows that it could not. The
+// each type a word or a vector at a time, and notes the rows that it could not. The
 // second gives those to a lenient reader, which takes any spelling that has one
 // reading, and says why when there are none or two.
 package spelling
@@ -14,6 +14,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/rddbatch/rddbatch/internal/column"
+	"github.com/rddbatch/rddbatch/internal/scan"
 )
 
 // Options settle the spellings that have more than one reading.
@@ -61,6 +62,7 @@ type Parser struct {
 	dates, times *Layout // nil without a format
 	named        map[string]*Zone
 	unusual      []uint32
+	short        []scan.Number
 	digits       []byte
 }
 

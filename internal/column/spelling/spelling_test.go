@@ -22,9 +22,15 @@ var (
 // respell parses text, with digits after it to catch a reader that runs on.
 func respell(o Options, t *column.Type, text string) string {
 	src, dst := column.NewVector(column.Of(column.String)), column.NewVector(t)
-	src.AppendBytes([]byte(text))
-	src.Data = append(src.Data, "1234567890"...)
-	if failures := NewParser(o).Parse(dst, src, nil); len(failures) > 0 {
+	for range 5 { // four for vector code, and one left over
+		src.AppendBytes([]byte(text))
+	}
+	src.Data = append(src.Data, "1234567890"...)[:len(src.Data)]
+	failures := NewParser(o).Parse(dst, src, nil)
+	if column.Compare(dst, 0, dst, 4) != 0 {
+		return "the rows differ"
+	}
+	if len(failures) > 0 {
 		return "!" + failures[0].Err.Error()
 	}
 	return string(NewPrinter(o.Zone).Append(nil, dst, 0))
@@ -115,7 +121,7 @@ func FuzzParse(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		for _, as := range []*column.Type{aBool, anInt, aFloat, money, wide, aDate, aTimestamp} {
 			fast, slow := respell(Options{}, as, text), respell(Options{}, as, " "+text)
-			if fast != slow && (fast[0] != '!' || slow[0] != '!') {
+			if fast == "the rows differ" || fast != slow && (fast[0] != '!' || slow[0] != '!') {
 				t.Errorf("%q as %s gives %q, but %q after a space", text, as, fast, slow)
 			}
 		}

@@ -4,8 +4,10 @@ import (
 	"encoding/binary"
 	"math"
 	"math/bits"
+	"slices"
 
 	"github.com/rddbatch/rddbatch/internal/column"
+	"github.com/rddbatch/rddbatch/internal/scan"
 )
 
 const (
@@ -16,12 +18,13 @@ const (
 	reach = 40
 )
 
-var powersOfTen = func() (powers [20]uint64) {
-	powers[0] = 1
-	for i := 1; i < len(powers); i++ {
-		powers[i] = 10 * powers[i-1]
+// The tables go up to 10^19, and are longer to spare a check of the index.
+// The second half of floatPowers is negative.
+var powersOfTen, floatPowers = func() (powers [32]uint64, floats [2][32]float64) {
+	for i, power := 0, uint64(1); i <= 19; i, power = i+1, 10*power {
+		powers[i], floats[0][i], floats[1][i] = power, float64(power), -float64(power)
 	}
-	return powers
+	return powers, floats
 }()
 
 // parseUsual reads the values that are spelled in the usual way, and appends the
@@ -36,11 +39,11 @@ func (p *Parser) parseUsual(dst, src *column.Vector, unusual []uint32) []uint32 
 	case kind == column.Bool:
 		return text.bools(dst.Ints, unusual)
 	case kind == column.Int:
-		return text.ints(dst.Ints, unusual)
+		return text.ints(dst.Ints, p.parseShort(dst, src, point, unusual))
 	case kind == column.Float:
-		return text.floats(dst.Floats, point, unusual)
+		return text.floats(dst.Floats, point, p.parseShort(dst, src, point, unusual))
 	case kind == column.Decimal:
-		return text.decimals(dst, point, unusual)
+		return text.decimals(dst, point, p.parseShort(dst, src, point, unusual))
 	case kind == column.Date && p.dates == nil:
 		return text.dates(dst.Ints, unusual)
 	case kind == column.Timestamp && p.times == nil:
@@ -50,6 +53,59 @@ func (p *Parser) parseUsual(dst, src *column.Vector, unusual []uint32) []uint32 
 		unusual = append(unusual, i)
 	}
 	return unusual
+}
+
+// parseShort reads the numbers that vector code can, and returns the other rows
+// in the memory of rest.
+func (p *Parser) parseShort(dst, src *column.Vector, point byte, rest []uint32) []uint32 {
+	p.short = scan.Numbers(p.short, src.Data, src.Bounds[:2*src.Len], point)
+	rest = slices.Grow(rest, src.Len)[:src.Len]
+	var count int
+	switch t := dst.Type; t.Kind {
+	case column.Float:
+		count = shortFloats(dst.Floats, p.short, rest)
+	case column.Int:
+		count = shortDecimals(dst.Ints, p.short, rest, column.NarrowDigits, 0)
+	default:
+		count = shortDecimals(dst.Ints, p.short, rest, uint(min(t.Precision, column.NarrowDigits)), uint(t.Scale))
+	}
+	for i := len(p.short); i < src.Len; i, count = i+1, count+1 {
+		rest[count] = uint32(i)
+	}
+	return rest[:count]
+}
+
+func shortFloats(dst []float64, numbers []scan.Number, rest []uint32) (count int) {
+	dst = dst[:len(numbers)]
+	for i, n := range numbers {
+		if dst[i] = quotient(uint64(n.Digits), uint(n.Places), uint(n.Negative)); n.Other {
+			rest[count] = uint32(i)
+			count++
+		}
+	}
+	return count
+}
+
+func shortDecimals(dst []int64, numbers []scan.Number, rest []uint32, precision, scale uint) (count int) {
+	dst = dst[:len(numbers)]
+	for i, n := range numbers {
+		digits, fits := rescale(uint64(n.Digits), scale-uint(n.Places), precision)
+		if dst[i] = signed(digits, uint(n.Negative)); n.Other || !fits {
+			rest[count] = uint32(i)
+			count++
+		}
+	}
+	return count
+}
+
+// quotient divides two numbers that are exact as floats, so it rounds correctly.
+func quotient(digits uint64, places, minus uint) float64 {
+	return float64(int64(digits)) / floatPowers[minus&1][places&31]
+}
+
+// rescale adds the missing decimal places, and reports whether the result fits.
+func rescale(digits uint64, missing, precision uint) (uint64, bool) {
+	return digits * powersOfTen[missing&31], missing <= precision && digits < powersOfTen[(precision-missing)&31]
 }
 
 // A window shows each value with the bytes after it, so that whole words can be loaded.
@@ -100,8 +156,11 @@ func minus(text *[reach]byte) uint { return (uint(text[0]^'-') - 1) >> 63 }
 
 func signed(value uint64, minus uint) int64 { return int64(value ^ -uint64(minus) + uint64(minus)) }
 
-func (w *window) ints(dst []int64, unusual []uint32) []uint32 {
-	for i := range dst {
+// ints, floats and decimals read the given rows, and keep those that they cannot.
+func (w *window) ints(dst []int64, rows []uint32) []uint32 {
+	unusual := rows[:0]
+	for _, row := range rows {
+		i := int(row)
 		text, n := w.at(i)
 		if digits := digitsOf(word(text, 0), n); n-1 < 8 && overNine(digits) == 0 {
 			dst[i] = int64(valueOf(digits))
@@ -146,10 +205,10 @@ func fixedPoint(text *[reach]byte, at, n uint, point byte) (value uint64, places
 	return value*powersOfTen[places] + fraction, places, ok
 }
 
-var floatPowers = [32]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18}
-
-func (w *window) floats(dst []float64, point byte, unusual []uint32) []uint32 {
-	for i := range dst {
+func (w *window) floats(dst []float64, point byte, rows []uint32) []uint32 {
+	unusual := rows[:0]
+	for _, row := range rows {
+		i := int(row)
 		text, n := w.at(i)
 		sign := minus(text)
 		value, places, ok := fixedPoint(text, sign, n-sign, point)
@@ -157,22 +216,21 @@ func (w *window) floats(dst []float64, point byte, unusual []uint32) []uint32 {
 			unusual = append(unusual, uint32(i))
 			continue
 		}
-		// Both numbers are exact, so their quotient is correctly rounded.
-		quotient := float64(int64(value)) / floatPowers[places&31]
-		dst[i] = math.Float64frombits(math.Float64bits(quotient) | uint64(sign)<<63)
+		dst[i] = quotient(value, places, sign)
 	}
 	return unusual
 }
 
-func (w *window) decimals(dst *column.Vector, point byte, unusual []uint32) []uint32 {
+func (w *window) decimals(dst *column.Vector, point byte, rows []uint32) []uint32 {
 	scale, precision := uint(dst.Type.Scale), uint(min(dst.Type.Precision, column.NarrowDigits))
-	values := dst.Ints
-	for i := range values {
+	values, unusual := dst.Ints, rows[:0]
+	for _, row := range rows {
+		i := int(row)
 		text, n := w.at(i)
 		sign := minus(text)
 		value, places, ok := fixedPoint(text, sign, n-sign, point)
-		if missing := scale - places; ok && missing <= precision && value < powersOfTen[precision-missing] {
-			values[i] = signed(value*powersOfTen[missing], sign)
+		if digits, fits := rescale(value, scale-places, precision); ok && fits {
+			values[i] = signed(digits, sign)
 		} else {
 			unusual = append(unusual, uint32(i))
 		}

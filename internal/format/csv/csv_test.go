@@ -91,6 +91,7 @@ func TestFields(t *testing.T) {
 	checkEverySplit(t, Options{NullValues: []string{"NA"}}, "id,name\n1,\n,\"\"\nNA,NA\n4,\"a\"\"\r\n5,b\"\n6,5\" x\n", idAndName,
 		`1,null | null,"" | null,null | 4,"a\"\r\n5,b" | 6,"5\" x"`)
 	checkEverySplit(t, Options{}, "name\na\n\n\"\"\r\n\r\nb", idAndName[1:], `"a" | null | "" | null | "b"`)
+	checkEverySplit(t, Options{}, "name\na|b\nc|d\n", idAndName[1:], `"a|b" | "c|d"`)
 	checkEverySplit(t, Options{NoQuote: true}, "id,name\n1,\"a\n2,b\"\n", idAndName, `1,"\"a" | 2,"b\""`)
 	checkEverySplit(t, Options{}, "id,name\n1,\"a\\\"b\"\n2,\"\\\\\"\n", idAndName, `1,"a\"b" | 2,"\\"`)
 	checkEverySplit(t, Options{}, "id,name\n1,\"C:\\\"\n", idAndName, `1,"C:\\"`)

@@ -61,7 +61,7 @@ func (f *Format) bestSample(head []byte, final bool) *sample {
 	if line := bytes.Trim(head[:max(0, textual.LineLength(head))], `"`); len(line) == 5 && bytes.EqualFold(line[:4], []byte("sep=")) {
 		delimiters, from = line[4:], f.given.walkRow(head, 0, true, nil).next
 	}
-	if f.options.Delimiter != "" {
+	if f.options.Delimiter != "" || f.options.NoHeader && len(f.options.Names) == 1 {
 		delimiters = []byte{f.given.delimiter}
 	}
 	var best *sample
@@ -76,7 +76,7 @@ func (f *Format) bestSample(head []byte, final bool) *sample {
 				s = escaped
 			}
 		}
-		if s.findHeader(f.options); best == nil || slices.Compare(s.merit[:], best.merit[:]) > 0 {
+		if s.findHeader(f.options, i == 0); best == nil || slices.Compare(s.merit[:], best.merit[:]) > 0 {
 			best = s
 		}
 	}

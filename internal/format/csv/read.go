@@ -185,15 +185,14 @@ func (r *reader) cut(f *field, data []byte, rows []uint32) {
 	v, x := &f.text, r.index
 	v.Resize(len(rows))
 	v.Data = data
-	marks, bounds := x.marks[f.place:], v.Bounds
-	trimReturn := x.returns && f.place == len(r.layout.columns)-1
-	for i, row := range rows {
-		start, end := marks[row]+1, marks[row+1]
-		if trimReturn && start < end && data[end-1] == '\r' {
-			end--
-		}
-		if bounds[2*i], bounds[2*i+1] = start, end; start == end {
-			v.SetNull(i)
+	anyEmpty := gather(v.Bounds, x.marks[f.place:], rows)
+	if x.returns && f.place == len(r.layout.columns)-1 {
+		anyEmpty = trimReturns(v.Bounds, data) || anyEmpty
+	}
+	if anyEmpty {
+		v.Nulls = slices.Grow(v.Nulls, len(rows))[:len(rows)]
+		for i := range v.Nulls {
+			v.Nulls[i] = v.Bounds[2*i] == v.Bounds[2*i+1]
 		}
 	}
 	switch {
@@ -209,6 +208,27 @@ func (r *reader) cut(f *field, data []byte, rows []uint32) {
 			}
 		}
 	}
+}
+
+// gather sets bounds to the text after each of the chosen marks.
+func gather(bounds, marks, chosen []uint32) (anyEmpty bool) {
+	var short uint32
+	for i, mark := range chosen {
+		around, field := marks[mark:int(mark)+2], bounds[2*i:2*i+2]
+		start, end := around[0]+1, around[1]
+		field[0], field[1] = start, end
+		short |= end - start - 1
+	}
+	return int32(short) < 0
+}
+
+func trimReturns(bounds []uint32, data []byte) (anyEmpty bool) {
+	for i := 1; i < len(bounds); i += 2 {
+		if start, end := bounds[i-1], bounds[i]; start < end && data[end-1] == '\r' {
+			bounds[i], anyEmpty = end-1, anyEmpty || start == end-1
+		}
+	}
+	return anyEmpty
 }
 
 // unquote is for fields that are bare, or start and end with a quote.

@@ -91,17 +91,21 @@ func (s *sample) dataExtent(width int) (extent int) {
 
 // findHeader also judges the dialect: by whether it gives the declared columns,
 // then by how many rows agree with the header, then by how many columns it gives.
-func (s *sample) findHeader(o Options) {
+func (s *sample) findHeader(o Options, usual bool) {
 	if len(s.rows) == 0 {
 		return
 	}
 	width, declared := s.usualWidth(), 0
 	if o.NoHeader {
-		if width == len(o.Names) || s.dataExtent(width) == len(o.Names) || len(o.Names) == 1 && s.delimiter == ',' {
+		if width == len(o.Names) || s.dataExtent(width) == len(o.Names) {
 			declared = 1
 		}
 	} else {
-		if s.header = s.belowTitle(width); len(o.Names) > 0 {
+		// One word above lines such as a|b is likelier a column's name than a title.
+		if s.header = s.belowTitle(width); s.header == 1 && !usual && !s.rows[1].afterEmpty && len(s.rows[0].cells) == 1 && !strings.Contains(s.rows[0].cells[0], " ") {
+			s.header = 0
+		}
+		if len(o.Names) > 0 {
 			declared = s.preferDeclared(o.Names)
 		}
 		width = len(s.rows[s.header].cells)

@@ -16,6 +16,7 @@ type speller struct {
 	dialect
 	encoder *jsonvalue.Encoder
 	special [256]bool
+	lone    bool // whether there is only one column
 	scratch []byte
 
 	// bareNumbers says that no number, bool or time can hold the delimiter.
@@ -29,6 +30,10 @@ func (f *Format) NewWriter(_ context.Context, w io.Writer, schema column.Schema)
 	s.encoder.Printer.ISO = true
 	for _, c := range []byte{s.delimiter, s.quote, '\n', '\r'} {
 		s.special[c] = true
+	}
+	// With one column, nothing else would show a reader which is the delimiter.
+	if s.lone = len(schema) == 1; s.lone {
+		s.special[','], s.special[';'], s.special['|'], s.special['\t'] = true, true, true, true
 	}
 	s.bareNumbers = !s.needsQuotes([]byte("0123456789+-.:Ttruefalsein"))
 	out := &textual.Output{To: w, AppendRow: s.appendRow}
@@ -77,7 +82,7 @@ func (s *speller) appendText(dst, text []byte) []byte {
 func (s *speller) needsQuotes(text []byte) bool {
 	const ones = 0x0101010101010101
 	delimiters, quotes := uint64(s.delimiter)*ones, uint64(s.quote)*ones
-	for ; len(text) >= 8; text = text[8:] {
+	for ; len(text) >= 8 && !s.lone; text = text[8:] {
 		// A byte that matches, or is no greater than CR, borrows into its top bit.
 		w := binary.LittleEndian.Uint64(text)
 		if (((w^delimiters)-ones)|((w^quotes)-ones)|(w-('\r'+1)*ones))&^w&(0x80*ones) != 0 {

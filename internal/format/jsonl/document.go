@@ -21,8 +21,8 @@ const spaces = " \t\r\n"
 // errEnough unwinds the walk when no more rows are wanted.
 var errEnough = errors.New("enough rows")
 
-// A document is walked token by token, but for its rows, which are only measured
-// here and then go to the decoder in batches.
+// A document is walked token by token, but for its rows, which go to the decoder
+// in batches.
 type document struct {
 	*reader
 	in        *textual.Input
@@ -124,7 +124,7 @@ func (d *document) walk(path []jsonvalue.Step, onPath bool, depth int) error {
 	case depth >= jsonvalue.MaxDepth:
 		return d.fault(jsonvalue.ErrDepth)
 	case arrived && opener == '[':
-		return d.items(']', func(int) error { return d.row() })
+		return d.items(']', d.elements)
 	case arrived && opener == '{':
 		return d.row()
 	case arrived && opener != 'n':
@@ -191,6 +191,41 @@ func (d *document) items(closer byte, take func(index int) error) error {
 	}
 }
 
+// elements takes one element of the array of rows, or if the array is proving
+// long, all that the decoder can read where they lie.
+func (d *document) elements(index int) error {
+	const long = 64
+	if index < long {
+		return d.row()
+	}
+	if err := d.flush(); err != nil {
+		return err
+	}
+	in := d.in
+	if err := in.FillTo(textual.BlockSize); err != nil {
+		return err
+	}
+	rows, failures := d.decoder.DecodeElements(in.Data[:min(len(in.Data), textual.BlockSize)], d.delivery.Failures)
+	if rows.Len == 0 {
+		return d.row()
+	}
+	_, end := d.decoder.Bounds(rows.Len - 1)
+	defer in.Advance(end)
+	return d.deliver(rows, failures, func(row int) int64 {
+		start, _ := d.decoder.Bounds(row)
+		return in.Position + int64(start)
+	})
+}
+
+func (d *document) deliver(rows *column.Vector, failures []spelling.Failure, position func(row int) int64) error {
+	d.delivery.Failures = failures
+	more, err := d.send(rows, position)
+	if err == nil && !more {
+		return errEnough
+	}
+	return err
+}
+
 func (d *document) row() error {
 	text, err := d.value()
 	if err != nil {
@@ -205,6 +240,9 @@ func (d *document) row() error {
 }
 
 func (d *document) flush() error {
+	if d.rows.Len == 0 {
+		return nil
+	}
 	rows, failures := d.decoder.Decode(d.rows, d.delivery.Failures)
 	for _, f := range failures {
 		// Where a row is not JSON, the place of the next is in doubt too.
@@ -212,11 +250,7 @@ func (d *document) flush() error {
 			return &textual.RowError{Position: d.positions[f.Row], Reason: f.Err}
 		}
 	}
-	d.delivery.Failures = failures
-	more, err := d.send(rows, func(row int) int64 { return d.positions[row] })
-	if err == nil && !more {
-		return errEnough
-	}
+	err := d.deliver(rows, failures, func(row int) int64 { return d.positions[row] })
 	d.rows.Reset()
 	d.positions = d.positions[:0]
 	return err

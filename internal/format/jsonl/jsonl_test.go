@@ -83,6 +83,21 @@ func TestBrokenDocumentsFail(t *testing.T) {
 	}
 }
 
+func TestLongDocument(t *testing.T) {
+	rows := slices.Repeat([]string{`{"id": 1, "name": "a\"}"}`}, 20000)
+	rows[9000], rows[9001], rows[15000] = `{"id":"x"}`, "7", `{"x":"`+strings.Repeat("x", 1<<19)+`"}`
+	text := "[" + strings.Join(rows, " ,\n") + "]"
+	got := textualtest.Read(t, format(t, Options{}), file(text), idAndName, 0)
+	want := `1,"a\"}" | null,null | 1,"a\"}" | 9001: id: cannot read "x" as int: {"id":"x"} | 9002: expected a JSON object and found "7": 7`
+	count := len(got.Rows)
+	if got.Rows = slices.Compact(got.Rows); count != 19998 || got.String() != want {
+		t.Errorf("got %d rows: %v", count, got)
+	}
+	if got := textualtest.Read(t, format(t, Options{}), file(text[:len(text)-3]), idAndName, 0); !strings.Contains(fmt.Sprint(got.Err), "line 20000") {
+		t.Errorf("a cut file gives %v", got.Err)
+	}
+}
+
 func TestUndeclaredFieldsComeOutAsTheyWentIn(t *testing.T) {
 	const text = `{"a":7,"b":"7","c":[1.50,{"d":"\n"}]}` + "\n" + `{"a":true,"b":"q\"","c":null}` + "\n"
 	f, s := format(t, Options{}), file(text)

@@ -75,8 +75,7 @@ func (d *Decoder) DecodeLines(data []byte, lines []uint32, failures []spelling.F
 }
 
 func (d *Decoder) decode(bounds []uint32, failures []spelling.Failure) (*column.Vector, []spelling.Failure) {
-	data, rows := d.data[:len(d.data)-padding], len(bounds)/2
-	d.ascii, d.escapes = scan.IsASCII(data), bytes.IndexByte(data, '\\') >= 0
+	rows := len(bounds) / 2
 	d.root.resize(0, rows)
 	for d.row = 0; d.row < rows; d.row++ {
 		known := len(d.keys)
@@ -86,7 +85,44 @@ func (d *Decoder) decode(bounds []uint32, failures []spelling.Failure) (*column.
 			d.forgetKeys(known)
 		}
 	}
+	return d.finish(rows, failures)
+}
+
+func (d *Decoder) finish(rows int, failures []spelling.Failure) (*column.Vector, []spelling.Failure) {
+	data := d.data[:len(d.data)-padding]
+	d.ascii, d.escapes = scan.IsASCII(data), bytes.IndexByte(data, '\\') >= 0
 	return d.root.out, d.convert(d.root, rows, failures)
+}
+
+// DecodeElements is like Decode for the objects, with commas between them, that
+// data starts with. It stops before anything else, such as one that is cut short.
+// It leaves text where it is, and borrows 64 bytes of spare capacity from data.
+func (d *Decoder) DecodeElements(data []byte, failures []spelling.Failure) (*column.Vector, []spelling.Failure) {
+	data = data[:len(data)+1]
+	borrowed := &data[len(data)-1]
+	defer func(was byte) { *borrowed = was }(*borrowed)
+	*borrowed = 0
+	d.load(data, acrossLines)
+	d.root.resize(0, column.BatchRows)
+	d.row, d.depth = 0, 0
+	for at := d.skipSpace(0); d.row < column.BatchRows && data[at] == '{'; at = d.skipSpace(at + 1) {
+		known := len(d.keys)
+		if at = d.note(at, d.root); at == failed {
+			d.root.forget(d.row)
+			d.forgetKeys(known)
+			break
+		}
+		d.row++
+		if at = d.skipSpace(at); data[at] != ',' {
+			break
+		}
+	}
+	return d.finish(d.row, failures)
+}
+
+// Bounds returns where a row of the last DecodeElements lies in its data.
+func (d *Decoder) Bounds(row int) (start, end int) {
+	return int(d.root.tokens[row].start), int(d.root.tokens[row].end)
 }
 
 // forget makes a row absent.

@@ -108,7 +108,7 @@ func (s *scanner) note(at uint, n *node) uint {
 }
 
 func (s *scanner) skipSpace(at uint) uint {
-	for s.spaces>>s.data[at]&1 != 0 {
+	for s.data[at] <= ' ' && s.spaces>>(s.data[at]&63)&1 != 0 {
 		at++
 	}
 	return at

@@ -1,0 +1,26 @@
+package scan
+
+import "slices"
+
+// A Number is text of up to eight bytes that has digits, and perhaps a leading
+// minus sign and a decimal point.
+type Number struct {
+	Digits   uint32 // without the point
+	Places   uint16 // how many follow the point
+	Negative uint8  // 0 or 1
+	Other    bool   // the text is no such number, and the rest means nothing
+}
+
+// Numbers reads the texts in data whose starts and ends are in bounds, four at
+// a time, into the memory of dst. It leaves out the last few, and all of them
+// without vector code or eight bytes of spare capacity in data, so a caller
+// needs its own way to read any text.
+func Numbers(dst []Number, data []byte, bounds []uint32, point byte) []Number {
+	count := len(bounds) / 2 &^ 3
+	if !hasVectors || count == 0 || cap(data)-len(data) < 8 {
+		return dst[:0]
+	}
+	dst = slices.Grow(dst[:0], count)[:count]
+	numberVectors(dst, data, bounds, point)
+	return dst
+}
