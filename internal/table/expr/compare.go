@@ -42,11 +42,8 @@ func (c *call) compare(a, b *Expr) *Expr {
 	} else {
 		args = c.comparable([]*Expr{a, b})
 	}
-	if args[0].Type == intervalType {
-		args = mapped(args, c.intervalLength)
-	}
-	e := &Expr{Type: boolType, args: args, run: want.run}
-	if limit := args[1].value; stored(args[0]).op == opColumn && limit != nil && !limit.IsNull(0) {
+	e := &Expr{Type: boolType, args: c.measured(args), run: want.run}
+	if limit := e.args[1].value; stored(e.args[0]).op == opColumn && limit != nil && !limit.IsNull(0) {
 		e.pick = want.picker(limit)
 	}
 	return c.build(e)
@@ -148,7 +145,7 @@ func checkBetween(c *call) *Expr {
 }
 
 func checkNotDistinct(c *call) *Expr {
-	return c.build(&Expr{Type: boolType, mode: lenient, args: c.comparable(c.args), run: func(n *node) {
+	return c.build(&Expr{Type: boolType, mode: lenient, args: c.measured(c.comparable(c.args)), run: func(n *node) {
 		for i := range n.out.Ints {
 			n.out.Ints[i] = truth(column.Compare(n.in[0], i, n.in[1], i) == 0)
 		}
@@ -157,9 +154,9 @@ func checkNotDistinct(c *call) *Expr {
 
 // checkIn looks a value up among the constants, and then compares it with the rest in turn.
 func checkIn(c *call) *Expr {
-	args := c.comparable(c.args)
+	args := c.measured(c.comparable(c.args))
 	subject := args[0]
-	isConstant := func(e *Expr) bool { return e.value != nil && !e.value.IsNull(0) && e.Type != intervalType }
+	isConstant := func(e *Expr) bool { return e.value != nil && !e.value.IsNull(0) }
 	members := column.NewVector(subject.Type)
 	for _, e := range args[1:] {
 		if isConstant(e) {

@@ -29,19 +29,21 @@ func TestValuesAndFailures(t *testing.T) {
 	tb := sample(t)
 	const byZero = "! a // b: for 7 and 0, division by zero"
 	for text, want := range map[string][]string{
-		"a // b":                               {"2", byZero, "NULL"},
-		"coalesce(a // b, 1 // b)":             {"2", byZero, "! 1 // b: for 1 and 0, division by zero"},
-		"case when b != 0 then a // b end":     {"2", "NULL", "NULL"},
-		"case when b = 9 then 1 // 0 end":      {"NULL", "NULL", "NULL"},
-		"b != 0 and a // b > 1":                {"true", "false", "false"},
-		"b = 0 or a // b > 2":                  {"false", "true", "true"},
-		"coalesce(a, a // b)":                  {"6", "7", "NULL"},
-		"try(coalesce(a // b, 5))":             {"2", "NULL", "5"},
-		"try_cast(a // b as string)":           {"2", byZero, "NULL"},
-		"s::int":                               {"12", `! s::int: cannot read "1.5" as int: it is not a whole number`, "NULL"},
-		"try_cast(s as int)":                   {"12", "NULL", "NULL"},
-		"l::int[]":                             {"[1, 2]", `! l::int[]: cannot read "x" as int`, "NULL"},
-		"f * 10":                               {"5.0", "! f * 10: for 1e+308 and 10.0, the result is out of range", "NULL"},
+		"a // b":                           {"2", byZero, "NULL"},
+		"coalesce(a // b, 1 // b)":         {"2", byZero, "! 1 // b: for 1 and 0, division by zero"},
+		"case when b != 0 then a // b end": {"2", "NULL", "NULL"},
+		"case when b = 9 then 1 // 0 end":  {"NULL", "NULL", "NULL"},
+		"b != 0 and a // b > 1":            {"true", "false", "false"},
+		"b = 0 or a // b > 2":              {"false", "true", "true"},
+		"coalesce(a, a // b)":              {"6", "7", "NULL"},
+		"try(coalesce(a // b, 5))":         {"2", "NULL", "5"},
+		"try_cast(a // b as string)":       {"2", byZero, "NULL"},
+		"s::int":                           {"12", `! s::int: cannot read "1.5" as int: it is not a whole number`, "NULL"},
+		"try_cast(s as int)":               {"12", "NULL", "NULL"},
+		"l::int[]":                         {"[1, 2]", `! l::int[]: cannot read "x" as int`, "NULL"},
+		"f * 10":                           {"5.0", "! f * 10: for 1e+308 and 10.0, the result is out of range", "NULL"},
+		"interval (a) day is distinct from interval 144 hour": {"false", "true", "true"},
+		"ts + null":                            {"NULL", "NULL", "NULL"},
 		"p.q.y":                                {"u", "NULL", "NULL"},
 		"date_trunc('hour', ts)":               {"2025-10-26 02:00:00+02", "2025-10-26 02:00:00+01", "NULL"},
 		"ts + ${idle}":                         {"2025-10-26 02:00:00+01", "2025-10-26 03:00:00+01", "NULL"},
@@ -218,7 +220,7 @@ func TestSplit(t *testing.T) {
 	assert.Equal(t, []string{"2435"}, groups.spell(outer.NewEvaluator().Eval(&groups.batch)))
 
 	for want, message := range map[string]string{
-		"max(a) + «a»": "not a key", "sum(«max»(a))": "not inside another", "«rank»()": "only in a window", "min(«raw»)": "no declared type",
+		"«amuont»": `"amount"?`, "«dya»": `"day"?`, "max(a) + «a»": "not a key", "sum(«max»(a))": "not inside another", "«rank»()": "only in a window", "min(«raw»)": "no declared type",
 		"first(a order by «raw»)": "no declared type", "«sum»(*)": "only count(*)", "quantile_cont(a, «2»)": "from 0 to 1",
 	} {
 		text := unmark.Replace(want)

@@ -90,6 +90,14 @@ func (c *call) intervalLength(e *Expr) *Expr {
 	return total
 }
 
+// measured puts lengths in the place of intervals, which is how those are compared.
+func (c *call) measured(values []*Expr) []*Expr {
+	if values[0].Type == intervalType {
+		return mapped(values, c.intervalLength)
+	}
+	return values
+}
+
 // timeArithmetic checks an operator on times and intervals. It returns nil if neither side is one.
 func (c *call) timeArithmetic(a, b *Expr) *Expr {
 	isTemporal := func(e *Expr) bool { return isTime(e.Type) || e.Type == intervalType }
@@ -107,7 +115,7 @@ func (c *call) timeArithmetic(a, b *Expr) *Expr {
 		return c.eachPart(func(part int) *Expr {
 			return c.partial(intType, intKernels[c.name], c.field(a, part), c.field(b, part))
 		})
-	case b.Type == intervalType, c.name == "+" && b.literal && isTime(a.Type):
+	case b.Type == intervalType, c.name == "+" && b.literal && isTime(a.Type), a.Type.Kind == column.Timestamp && b.Type.Kind == column.Null:
 		return c.shift(c.asTime(a), c.convert(b, intervalType))
 	case a.Type.Kind == column.Date && (b.Type.Kind == column.Int || b.Type.Kind == column.Null):
 		return c.partial(dateType, addDays, a, c.asInt(b))

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/rddbatch/rddbatch/internal/column"
+	"github.com/rddbatch/rddbatch/internal/suggest"
 	"github.com/rddbatch/rddbatch/internal/table/expr/syntax"
 )
 
@@ -58,6 +59,9 @@ func (s *Split) key(c *call) *Expr {
 		return nil
 	}
 	e, err := syntax.Catch(func() *Expr { return (&checker{Scope: s.inner, source: c.source}).check(c.node) })
+	if isName && err != nil && suggest.Nearest(c.name, names(s.outer.Columns)) == "" {
+		c.span.Fail("%v", err) // which suggests one of the rows' columns
+	}
 	if err != nil || e.value != nil {
 		return nil
 	}
