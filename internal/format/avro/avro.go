@@ -110,7 +110,7 @@ type scanner struct {
 	cursor    cursor
 	rows      *column.Vector
 	positions []int64
-	size      int // of the rows, as they were encoded
+	size      int // of the rows: their bytes and their values
 }
 
 func (s *scanner) scan(ctx context.Context) error {
@@ -139,11 +139,12 @@ func (s *scanner) scanBlock() (more bool, err error) {
 	c.start(data)
 	for place := range s.blocks.rows {
 		before := c.at
+		c.values = 0
 		if c.read(s.root, s.rows); c.err != nil {
 			return false, s.blocks.inBlock(fmt.Errorf("record %d: %w", place+1, c.err))
 		}
 		s.positions = append(s.positions, s.blocks.start<<placeBits|min(place, 1<<placeBits-1))
-		if s.size += c.at - before; s.rows.Len == column.BatchRows || s.size >= batchBytes {
+		if s.size += c.at - before + c.values + s.root.weight; s.rows.Len == column.BatchRows || s.size >= batchBytes {
 			if more, err := s.emit(); !more {
 				return false, err
 			}

@@ -16,7 +16,13 @@ import (
 	"github.com/rddbatch/rddbatch/internal/memory"
 )
 
-func compressed(compression string) *Format { return &Format{Options{Compression: compression}} }
+func compressed(compression string) *Format {
+	format, err := New(Options{Compression: compression})
+	if err != nil {
+		panic(err)
+	}
+	return format
+}
 
 var plain = compressed("none")
 
@@ -124,6 +130,16 @@ func TestBombsAreRefused(t *testing.T) {
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
+	}
+}
+
+func TestBlocksLargerThanTheFirstBuffer(t *testing.T) {
+	table := typedtest.Table{Schema: column.Schema{{Name: "text", Type: column.Of(column.String)}}}
+	table.Batch = column.NewBatch(table.Schema)
+	table.Batch.Len = 1
+	table.Batch.Columns[0].AppendBytes(bytes.Repeat([]byte("0123456"), 100_000))
+	for _, format := range []*Format{compressed("deflate"), compressed("zstd")} {
+		typedtest.ReadAll(t, format, table.Write(t, format, memory.MinimumShare)).MustEqual(t, table)
 	}
 }
 

@@ -13,14 +13,19 @@ import (
 // Only those of a type such as null take no bytes.
 const maxFreeValues = 1 << 20
 
+// maxValues bounds one record in memory, where a null struct of one byte has a
+// value for each of its fields.
+const maxValues = 1 << 26
+
 // A cursor reads the records of a block. After an error it reads zeros, and the
 // vectors that it was filling are useless.
 type cursor struct {
-	data  []byte
-	at    int
-	items int // that lists and maps may yet have
-	depth int // of recursion
-	err   error
+	data   []byte
+	at     int
+	items  int // that lists and maps may yet have
+	values int // in those of the current record, at most
+	depth  int // of recursion
+	err    error
 
 	json  *jsonvalue.Encoder
 	spare map[*node][]*column.Vector // for values on their way to JSON
@@ -182,6 +187,9 @@ func (c *cursor) appendBytes(n *node, v *column.Vector, b []byte) {
 func (c *cursor) readItems(n *node, v *column.Vector) {
 	first := v.Children[0].Len
 	for items, _ := c.run(); items > 0; items, _ = c.run() {
+		if c.values += items * n.weight; c.values > maxValues {
+			c.fail(typed.Refusef("it holds more than %d values", maxValues))
+		}
 		for ; items > 0 && c.err == nil; items-- {
 			for i, child := range n.children {
 				c.read(child, v.Children[i])

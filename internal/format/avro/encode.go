@@ -79,9 +79,6 @@ func nearest(t *column.Type) *column.Type {
 	case column.Uint32, column.NanosOfDay:
 		return column.Of(column.Int)
 	}
-	if t.Kind == column.JSON {
-		return column.Of(column.String)
-	}
 	return t
 }
 
@@ -100,7 +97,7 @@ func (d *describer) record(schema column.Schema) (any, error) {
 		}
 		fields = append(fields, fieldJSON{Name: f.Name, Type: described})
 	}
-	return typeJSON{Type: "record", Name: name, Fields: &fields}, nil
+	return typeJSON{Type: "record", Name: name, Fields: &fields}, typed.CheckNames(schema)
 }
 
 func isName(name string) bool {
@@ -115,6 +112,9 @@ func isName(name string) bool {
 // appendFields appends value i of each vector, as a describer has their types.
 func appendFields(dst []byte, schema column.Schema, vectors []*column.Vector, i int) (_ []byte, err error) {
 	for c, v := range vectors {
+		if schema[c].Type.Kind == column.Null {
+			continue // it is no union, and takes no bytes
+		}
 		if dst, err = appendNullable(dst, v, i); err != nil {
 			return nil, fmt.Errorf("%s: %w", schema[c].Name, err)
 		}
@@ -125,10 +125,7 @@ func appendFields(dst []byte, schema column.Schema, vectors []*column.Vector, i 
 func appendNullable(dst []byte, v *column.Vector, i int) ([]byte, error) {
 	const firstBranch, secondBranch = 0, 2 // as varints
 	t := v.Type
-	switch {
-	case t.Kind == column.Null:
-		return dst, nil
-	case v.IsNull(i):
+	if v.IsNull(i) || t.Kind == column.Null {
 		return append(dst, firstBranch), nil
 	}
 	switch dst = append(dst, secondBranch); t.Kind {

@@ -61,6 +61,7 @@ var scalars = []scalar{
 	{"bytes", "", counted, column.Type{Kind: column.Bytes}},
 	{"string", "", counted, column.Type{Kind: column.String}},
 	{"string", "uuid", counted, column.Type{Kind: column.String, Form: column.UUID}},
+	{"string", "json", counted, column.Type{Kind: column.JSON}}, // to other programs, a string
 	{"int", "date", varint, column.Type{Kind: column.Date}},
 	{"int", "time-millis", varint, column.Type{Kind: column.Int, Form: column.Millis}},
 	{"long", "time-micros", varint, column.Type{Kind: column.Int, Form: column.TimeOfDay}},
@@ -203,7 +204,7 @@ func (p *schemaParser) parseRecord(s map[string]any, namespace string) (*node, e
 		fields = append(fields, column.Field{Name: get[string](field, "name"), Type: child.typ})
 	}
 	n.typ = column.StructOf(fields)
-	return n, nil
+	return n, typed.CheckNames(fields)
 }
 
 func (p *schemaParser) parseCollection(s map[string]any, name, namespace string) (*node, error) {

@@ -100,7 +100,7 @@ func (f *footer) placeGroups(fileSize int64) error {
 		if group.NumRows == 0 {
 			continue
 		}
-		if rows+group.NumRows < rows || len(group.Columns) != leaves {
+		if rows+group.NumRows < rows || len(group.Columns) != leaves || leaves == 0 {
 			return typed.Corruptf("row group %d does not match the schema", g)
 		}
 		first, last := fileSize-1, int64(0)
@@ -112,6 +112,8 @@ func (f *footer) placeGroups(fileSize int64) error {
 				return errEncrypted
 			case chunk.FilePath != "":
 				return typed.Refusef("it only summarises other files, such as %q; read those", chunk.FilePath)
+			case chunk.MetaData.NumValues < group.NumRows:
+				return typed.Corruptf("row group %d has fewer values than rows", g)
 			case start < 0 || size <= 0 || size > fileSize-start:
 				return typed.Corruptf("row group %d lies outside the file", g)
 			}
@@ -120,9 +122,7 @@ func (f *footer) placeGroups(fileSize int64) error {
 		f.groups = append(f.groups, rowGroup{group, rows, (first + last) / 2})
 		rows += group.NumRows
 	}
-	if rows != f.NumRows {
-		return typed.Corruptf("its row groups have %d rows, not %d", rows, f.NumRows)
-	}
+	f.NumRows = rows // some writers leave it at 0
 	return nil
 }
 

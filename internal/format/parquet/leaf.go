@@ -53,6 +53,7 @@ func newLeafReader(n *node, t *column.Type, account *memory.Account, thrift *thr
 func (l *leafReader) readRows(rows int) error {
 	l.entries, l.reps, l.defs, l.textIn = 0, l.reps[:0], l.defs[:0], nowhere
 	l.values.Resize(0)
+	l.values.Data = nil // the last batch's may have been freed
 	// In a list, only the start of the next row shows that the last one has ended.
 	for ended := false; rows > 0 || l.depth > 0 && !ended && (l.left > 0 || l.unseen > 0); {
 		if err := l.turnPage(); err != nil {

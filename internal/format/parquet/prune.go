@@ -68,6 +68,9 @@ func (f *footer) extremes(leaf *node, stats *format.Statistics) *column.Vector {
 	if _, err := leaf.decodePlain(v, 0, 2, v.Data, 0); err != nil || slices.ContainsFunc(v.Floats, math.IsNaN) {
 		return nil
 	}
+	if column.Compare(v, 0, v, 1) > 0 {
+		return nil // they were taken in some other order
+	}
 	return v
 }
 

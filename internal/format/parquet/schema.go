@@ -159,7 +159,7 @@ func (p *schemaParser) structOf(e *element, at levels) (*node, error) {
 		n.children = append(n.children, field)
 		n.typ.Fields = append(n.typ.Fields, column.Field{Name: child.Name, Type: field.typ})
 	}
-	return n, nil
+	return n, typed.CheckNames(n.typ.Fields)
 }
 
 var plainWidths = map[format.Type]int{

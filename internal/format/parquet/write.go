@@ -34,6 +34,7 @@ type writer struct {
 	rows     int64 // in the row group
 	limit    int64 // of its memory
 	reserved int64
+	err      error // after which the columns may be out of step
 }
 
 // NewWriter implements [tabular.Format]. Every column may hold nulls.
@@ -66,6 +67,13 @@ func newWriter(ctx context.Context, out io.Writer, elements []format.SchemaEleme
 }
 
 func (w *writer) Write(batch *column.Batch) error {
+	if w.err == nil {
+		w.err = w.add(batch)
+	}
+	return w.err
+}
+
+func (w *writer) add(batch *column.Batch) error {
 	for i, field := range w.root.children {
 		if err := field.shredColumn(batch.Columns[i], batch.Len); err != nil {
 			return fmt.Errorf("column %s: %w", w.root.typ.Fields[i].Name, err)
@@ -137,6 +145,9 @@ func (w *writer) Close() error {
 		return nil
 	}
 	defer w.release()
+	if w.err != nil {
+		return w.err
+	}
 	if err := w.flush(); err != nil {
 		return err
 	}

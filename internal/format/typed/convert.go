@@ -81,12 +81,19 @@ func Convert(have, want *column.Type, zone *time.Location) (Conversion, error) {
 	return nil, fmt.Errorf("the file has %s where %s is wanted", describe(have), describe(want))
 }
 
+var formNames = [...]string{
+	column.Int8: "int8", column.Int16: "int16", column.Int32: "int32", column.Float32: "float32", column.UUID: "uuid",
+	column.Uint8: "uint8", column.Uint16: "uint16", column.Uint32: "uint32", column.Uint64: "uint64",
+	column.Millis: "timestamp in milliseconds", column.Nanos: "timestamp in nanoseconds",
+}
+
+// describe tells apart the types that a job file spells alike.
 func describe(t *column.Type) string {
 	switch {
 	case isTimeOfDay(t):
-		return "a time of day"
-	case t.Zoneless:
-		return "a timestamp with no zone"
+		return "time of day"
+	case t.Form != column.Plain:
+		return formNames[t.Form]
 	}
 	return t.String()
 }

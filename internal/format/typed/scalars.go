@@ -73,7 +73,7 @@ func rescale(dst, src *column.Vector, i int) error {
 		fits = back == digits
 	}
 	if !fits || !holds(dst.Type, n) {
-		return fmt.Errorf("%s does not fit %s", spelling.NewPrinter(nil).Append(nil, src, i), dst.Type)
+		return fmt.Errorf("%s does not fit %s", spelling.NewPrinter(nil).Append(nil, src, i), describe(dst.Type))
 	}
 	dst.SetInt128(i, n)
 	return nil

@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"io/fs"
 
+	"github.com/rddbatch/rddbatch/internal/column"
 	"github.com/rddbatch/rddbatch/internal/format/compress"
 	"github.com/rddbatch/rddbatch/internal/memory"
 	"github.com/rddbatch/rddbatch/internal/retry"
@@ -35,6 +36,18 @@ func Refusef(format string, args ...any) error { return retry.Permanent(fmt.Erro
 // Corruptf returns the error for a damaged file.
 func Corruptf(format string, args ...any) error {
 	return Refusef("%w: %s", compress.ErrCorrupt, fmt.Sprintf(format, args...))
+}
+
+// CheckNames refuses a repeated name, since fields are matched by name.
+func CheckNames(fields column.Schema) error {
+	seen := make(map[string]bool, len(fields))
+	for _, f := range fields {
+		if seen[f.Name] {
+			return Refusef("two columns are named %q", f.Name)
+		}
+		seen[f.Name] = true
+	}
+	return nil
 }
 
 // InFile makes err, which may be nil, name the file.

@@ -28,9 +28,7 @@ func CheckSamples(t *testing.T, format Format, glob string) {
 			}
 			table.mustBeLines(t, want)
 			MustRead(t, format, Whole(t, format, sample), 997).MustEqual(t, table)
-			if carried := ReadAll(t, format, table.Write(t, format, 1<<20)); strings.HasSuffix(glob, "parquet") {
-				carried.MustEqual(t, table)
-			}
+			ReadAll(t, format, table.Write(t, format, 1<<20)).MustEqual(t, table)
 			ReadAll(t, format, Merge(t, format, sample, sample)).mustBeLines(t, bytes.Repeat(want, 2))
 		})
 	}
