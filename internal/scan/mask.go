@@ -35,8 +35,8 @@ func (s *Set) maskBytes(out []uint64, data []byte) {
 	for w := range out {
 		var word uint64
 		chunk := data[min(64*w, len(data)):min(64*w+64, len(data))]
-		for i := len(chunk) - 1; i >= 0; i-- {
-			word = 2*word + uint64(s.member[chunk[i]])
+		for _, b := range slices.Backward(chunk) {
+			word = 2*word + uint64(s.member[b])
 		}
 		out[w] = word
 	}

@@ -4,9 +4,11 @@ import (
 	"bytes"
 	"errors"
 	"math"
-	"math/bits"
+	"slices"
 	"strconv"
 	"unicode/utf8"
+
+	"github.com/rddbatch/rddbatch/internal/column"
 )
 
 var (
@@ -109,48 +111,41 @@ func appendGroups(dst, text []byte, mark byte) (digits, rest []byte) {
 	return dst, rest
 }
 
-// scaled returns the number times 10^scale in 128 bits, if that is whole and has
+// scaled returns the number times 10^scale, if that is whole and has
 // at most the given number of digits.
-func (n number) scaled(precision, scale int) (high, low uint64, err error) {
+func (n number) scaled(precision, scale int) (value column.Int128, err error) {
 	digits := bytes.TrimRight(n.digits, "0")
 	padding := n.exponent + scale + len(n.digits) - len(digits)
 	switch digits = bytes.TrimLeft(digits, "0"); {
 	case len(digits) == 0:
-		return 0, 0, nil
+		return value, nil
 	case padding < 0 && scale == 0:
-		return 0, 0, errFraction
+		return value, errFraction
 	case padding < 0:
-		return 0, 0, errPlaces
+		return value, errPlaces
 	case len(digits)+padding > precision:
-		return 0, 0, errRange
+		return value, errRange
 	}
-	for i := range len(digits) + padding {
-		var digit, over, carry uint64
-		if i < len(digits) {
-			digit = uint64(digits[i] - '0')
+	for chunk := range slices.Chunk(digits, column.NarrowDigits) {
+		var part int64
+		for _, digit := range chunk {
+			part = 10*part + int64(digit-'0')
 		}
-		over, low = bits.Mul64(low, 10)
-		low, carry = bits.Add64(low, digit, 0)
-		high = high*10 + over + carry
+		value, _ = value.Shift(len(chunk))
+		value, _ = value.Add(column.Widen(part))
 	}
-	if n.negative {
-		high, low = negate(high, low)
+	if value, _ = value.Shift(padding); n.negative {
+		value = value.Neg()
 	}
-	return high, low, nil
+	return value, nil
 }
 
-func negate(high, low uint64) (uint64, uint64) {
-	low, borrow := bits.Sub64(0, low, 0)
-	return -high - borrow, low
-}
-
-func (p *Parser) parseDecimal(text []byte, precision, scale int) (high, low int64, err error) {
+func (p *Parser) parseDecimal(text []byte, precision, scale int) (column.Int128, error) {
 	n, err := p.readNumber(text)
 	if err != nil {
-		return 0, 0, err
+		return column.Int128{}, err
 	}
-	h, l, err := n.scaled(precision, scale)
-	return int64(h), int64(l), err
+	return n.scaled(precision, scale)
 }
 
 func (p *Parser) parseInt(text []byte) (int64, error) {
@@ -158,11 +153,11 @@ func (p *Parser) parseInt(text []byte) (int64, error) {
 	if bare, _ := cutSign(text); p.options.Decimal == 0 && mayMarkThousands(bare, bytes.IndexByte(bare, '.')) {
 		return 0, errTwoMarks
 	}
-	high, low, err := p.parseDecimal(text, 19, 0)
-	if err == nil && high != low>>63 {
+	value, err := p.parseDecimal(text, 19, 0)
+	if err == nil && !value.IsInt64() {
 		return 0, errRange
 	}
-	return low, err
+	return int64(value.Low), err
 }
 
 func (p *Parser) parseFloat(text []byte) (float64, error) {

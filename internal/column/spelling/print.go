@@ -51,10 +51,7 @@ func (p *Printer) Append(dst []byte, v *column.Vector, i int) []byte {
 	case column.Float:
 		return appendFloat(dst, v.Floats[i], t.Form)
 	case column.Decimal:
-		if t.HasHigh() {
-			return appendDecimal(dst, v.High[i], v.Ints[i], t.Scale)
-		}
-		return appendDecimal(dst, v.Ints[i]>>63, v.Ints[i], t.Scale)
+		return appendDecimal(dst, v.Int128(i), t.Scale)
 	case column.Date:
 		return p.appendDate(dst, v.Ints[i])
 	case column.Timestamp:
@@ -120,12 +117,11 @@ func appendFloat(dst []byte, f float64, form column.Form) []byte {
 	return strconv.AppendFloat(dst, f, 'f', -1, size)
 }
 
-func appendDecimal(dst []byte, signedHigh, signedLow int64, scale int) []byte {
-	high, low := uint64(signedHigh), uint64(signedLow)
-	if signedHigh < 0 {
-		dst = append(dst, '-')
-		high, low = negate(high, low)
+func appendDecimal(dst []byte, value column.Int128, scale int) []byte {
+	if value.High < 0 {
+		dst, value = append(dst, '-'), value.Neg()
 	}
+	high, low := uint64(value.High), value.Low
 	if high == 0 && scale > 0 && scale <= 19 {
 		dst = append(appendPadded(dst, low/powersOfTen[scale], 1), '.')
 		return appendPadded(dst, low%powersOfTen[scale], scale)

@@ -114,10 +114,9 @@ func (p *Parser) parseAny(dst *column.Vector, i int, text []byte) (err error) {
 	case column.Float:
 		dst.Floats[i], err = p.parseFloat(text)
 	case column.Decimal:
-		var high int64
-		if high, dst.Ints[i], err = p.parseDecimal(text, t.Precision, t.Scale); t.HasHigh() {
-			dst.High[i] = high
-		}
+		var value column.Int128
+		value, err = p.parseDecimal(text, t.Precision, t.Scale)
+		dst.SetInt128(i, value)
 	case column.Date:
 		dst.Ints[i], err = p.parseDate(text)
 	case column.Timestamp:

@@ -313,12 +313,12 @@ func isoTimestamp(text *[reach]byte, n uint, zone *Zone) (micros int64, ok bool)
 		micros += int64(valueOf(digits&(1<<(8*count)-1)) / 100)
 		at += count + min(count, 1)
 	}
-	switch rest := n - at; {
-	case rest == 0:
+	switch rest := n - at; rest {
+	case 0:
 		return zone.Instant(micros), true
-	case rest == 1:
+	case 1:
 		return micros, text[at] == 'Z'
-	case rest == 3 || rest == 6:
+	case 3, 6:
 		offset, ok := pairs(word(text, at+1)&(1<<(8*(rest-1))-1), 0x30303a3030&(1<<(8*(rest-1))-1), 0xff0000)
 		hours, minutes := int64(offset&0xff), int64(offset>>24&0xff)
 		// The comma lies between the plus and the minus sign.

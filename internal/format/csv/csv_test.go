@@ -109,12 +109,13 @@ func TestBadRows(t *testing.T) {
 
 func TestRefusals(t *testing.T) {
 	for text, want := range map[string]string{
-		"id,name\n1,a\n\nx,b\n":                                     `in.csv, line 4: id: cannot read "x"`,
-		"id,title\n1,a\n":                                           `no column "name": the header has "id", "title"`,
-		"id,name\n1,a\n2,\"cut":                                     "line 3: a quote is never closed",
-		"i\x00d\x00\n\x00":                                          "set encoding",
-		strings.Repeat("a,", 30000):                                 "the limit is 20000",
-		"id,name\n1,a\n2,b\n" + strings.Repeat(",", 1<<20):          "line 4: the row has far more fields",
+		"id,name\n1,a\n\nx,b\n":                            `in.csv, line 4: id: cannot read "x"`,
+		"id,name\n\\N,a\n":                                 "add it to null_values",
+		"id,title\n1,a\n":                                  `no column "name": the header has "id", "title"`,
+		"id,name\n1,a\n2,\"cut":                            "line 3: a quote is never closed",
+		"i\x00d\x00\n\x00":                                 "set encoding",
+		strings.Repeat("a,", 30000):                        "the limit is 20000",
+		"id,name\n1,a\n2,b\n" + strings.Repeat(",", 1<<20): "line 4: the row has far more fields",
 		"id,name\n1,a\n2,b\n3,\"" + strings.Repeat("a", MaxRow+100): "line 4: the row is longer than the limit",
 	} {
 		s := file(text)
@@ -154,10 +155,11 @@ func TestLargeFilesNeedNoSecondGuess(t *testing.T) {
 		text, want := randomTable(20000, escape)
 		var packed bytes.Buffer
 		w := gzip.NewWriter(&packed)
-		w.Write([]byte(text))
-		w.Close()
+		if _, err := w.Write([]byte(text)); err != nil || w.Close() != nil {
+			t.Fatal("cannot compress", err)
+		}
 		for _, s := range []*formattest.Store{file(text), formattest.NewStore("in.csv.gz", packed.Bytes())} {
-			for _, size := range []int64{0, 7919, 200003} {
+			for _, size := range []int64{0, 30011, 200003} {
 				if got := textualtest.Read(t, format(t, Options{}), s, idAndName, size); got.WrongGuesses > 0 || !slices.Equal(got.Rows, want) || got.Bad != nil {
 					t.Errorf("%s, escape %s, ranges of %d: %d rows, %d bad, %d wrong guesses, %v", s.File.Path, escape, size, len(got.Rows), len(got.Bad), got.WrongGuesses, got.Err)
 				}
@@ -207,21 +209,35 @@ func TestWriterQuotesOnlyWhenNeeded(t *testing.T) {
 func FuzzRead(f *testing.F) {
 	f.Add("a,b\n1,\"x\"\"\r\ny\"\r\n2,z\n", uint8(5), false)
 	f.Add("a;b\n\"\\\"\";"+strings.Repeat("x", 50)+"\n\"3\";\"\\\\\"\n", uint8(9), true)
-	f.Fuzz(func(t *testing.T, text string, size uint8, backslash bool) {
-		d := dialect{',', '"', '"', true}
-		if backslash {
-			d.escape = '\\'
+	f.Fuzz(checkText)
+}
+
+func TestRandomPunctuation(t *testing.T) {
+	random := rand.New(rand.NewPCG(7, 8))
+	pieces := []string{`"a,b",`, "\"\n\",", `"x""y"` + "\r\n", "word,", "word\n", `"",`, ",", "\n", "\r", `"\"",`, `"\\",`, `\`, `"`, " ", ";"}
+	for range 1500 {
+		text, kinds := "a,b\n", 1+random.IntN(len(pieces))
+		for range random.IntN(40) {
+			text += pieces[random.IntN(kinds)]
 		}
-		fast, slow := newIndex(d), newIndex(d)
-		slow.marks = append(slow.marks, ^uint32(0))
-		if fast.build([]byte(text), true) != slow.walk([]byte(text), 0, true) || !slices.Equal(fast.marks, slow.marks) || !slices.Equal(fast.ends, slow.ends) || len(fast.faults) != len(slow.faults) {
-			t.Fatalf("masks give %v, and walking %v", fast.marks, slow.marks)
-		}
-		s, csv := file(text), format(t, Options{})
-		columns, _ := csv.Columns(t.Context(), s, s.File)
-		whole, split := textualtest.Read(t, csv, s, columns, 0), readChecked(t, csv, s, columns, int64(size))
-		if (whole.Err == nil) != (split.Err == nil) || whole.Err == nil && (whole.String() != split.String() || !slices.Equal(whole.Positions, split.Positions)) {
-			t.Fatalf("whole: %v\nsplit: %v", whole, split)
-		}
-	})
+		checkText(t, text, uint8(10+random.IntN(60)), random.IntN(2) == 0)
+	}
+}
+
+func checkText(t *testing.T, text string, size uint8, backslash bool) {
+	d := dialect{',', '"', '"', true}
+	if backslash {
+		d.escape = '\\'
+	}
+	fast, slow := newIndex(d), newIndex(d)
+	slow.marks = append(slow.marks, ^uint32(0))
+	if fast.build([]byte(text), true) != slow.walk([]byte(text), 0, true) || !slices.Equal(fast.marks, slow.marks) || !slices.Equal(fast.ends, slow.ends) || len(fast.faults) != len(slow.faults) {
+		t.Fatalf("%q: masks give %v, and walking %v", text, fast.marks, slow.marks)
+	}
+	s, csv := file(text), format(t, Options{})
+	columns, _ := csv.Columns(t.Context(), s, s.File)
+	whole, split := textualtest.Read(t, csv, s, columns, 0), readChecked(t, csv, s, columns, int64(size))
+	if (whole.Err == nil) != (split.Err == nil) || whole.Err == nil && (whole.String() != split.String() || !slices.Equal(whole.Positions, split.Positions)) {
+		t.Fatalf("%q\nwhole: %v\nsplit: %v", text, whole, split)
+	}
 }

@@ -52,7 +52,10 @@ func newReader(l *layout, o Options, request tabular.Request, yield func(*column
 	}
 	fields := make([]*field, len(l.columns))
 	for i, c := range request.Columns {
-		place := l.columns.Index(c.Name)
+		place := i
+		if i >= len(l.columns) || l.columns[i].Name != c.Name {
+			place = l.columns.Index(c.Name)
+		}
 		if place < 0 {
 			return nil, fmt.Errorf("there is no column %q: the header has %s", c.Name, listNames(l.columns))
 		}
@@ -160,6 +163,8 @@ func (r *reader) examine(data []byte, marks []uint32) (keep bool, reason error) 
 	return false, reason
 }
 
+var nullWords = map[string]bool{"null": true, "none": true, "na": true, "n/a": true, "#n/a": true, "nan": true, `\n`: true, "-": true}
+
 func (r *reader) convert(data []byte, rows []uint32, checkText bool) {
 	for _, f := range r.fields {
 		r.cut(f, data, rows)
@@ -174,6 +179,11 @@ func (r *reader) convert(data []byte, rows []uint32, checkText bool) {
 			r.columns[i], failures = w.decoder.Decode(&w.field.text, failures)
 		} else {
 			failures = r.parser.Parse(r.columns[i], &w.field.text, failures)
+		}
+		for f := first; f < len(failures); f++ {
+			if text := w.field.text.Bytes(failures[f].Row); nullWords[string(bytes.ToLower(text))] {
+				failures[f].Err = fmt.Errorf("%w: if it means null, add it to null_values", failures[f].Err)
+			}
 		}
 		spelling.Within(w.name, failures[first:])
 	}

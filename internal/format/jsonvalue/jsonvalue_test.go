@@ -41,6 +41,7 @@ func TestDecode(t *testing.T) {
 		in, want string
 	}{
 		{anInt, `1|"2"|null|""|1.000|"1.000"|1e2|"x"|[1]`, `1 2 null null 1 1000 100 ! !`},
+		{column.ListOf(column.Of(column.Float)), `[NaN,-Infinity,"Infinity"]|[Inf]`, `["NaN","-Infinity","Infinity"] !`},
 		{column.DecimalOf(30, 2), `-1.5|"1,5"`, `-1.50 1.50`},
 		{stringType, `7|"7"|["\n"]|"\ud83d\ude00\ud83d\/"|true`, `"7" "7" "[\"\\n\"]" "😀�/" "true"`},
 		{&column.Type{Kind: column.JSON, Undeclared: true}, "\"\\u00e9\"|1.50|[1,\n2]", `"é" 1.50 [1,2]`},
@@ -97,7 +98,8 @@ func FuzzDecode(f *testing.F) {
 			invalid := slices.ContainsFunc(failures, func(f spelling.Failure) bool {
 				return f.Row == i && (errors.Is(f.Err, ErrSyntax) || errors.Is(f.Err, ErrDepth))
 			})
-			if invalid == json.Valid([]byte(row)) && strings.Count(row, "[")+strings.Count(row, "{") <= MaxDepth {
+			if invalid == json.Valid([]byte(row)) && strings.Count(row, "[")+strings.Count(row, "{") <= MaxDepth &&
+				!strings.Contains(row, "NaN") && !strings.Contains(row, "Infinity") {
 				t.Fatalf("%q: invalid is %v", row, invalid)
 			}
 			var object map[string]any

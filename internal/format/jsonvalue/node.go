@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"sort"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/rddbatch/rddbatch/internal/column"
@@ -33,7 +34,13 @@ func newNode(name string, t *column.Type) *node {
 		n.children, n.out.Children = append(n.children, child), append(n.out.Children, child.out)
 	}
 	if t.Kind == column.Struct {
-		n.shape.fields, n.shape.nodes = t.Fields, n.children
+		n.shape.nodes, n.shape.byName = n.children, map[string]*node{}
+		for _, child := range n.children {
+			n.shape.byName[strings.ToLower(child.name)] = child
+		}
+		for _, child := range n.children {
+			n.shape.byName[child.name] = child
+		}
 	}
 	return n
 }
@@ -155,9 +162,9 @@ func (d *Decoder) convertNumbers(n *node, failures []spelling.Failure) []spellin
 	if len(d.quoted) == 0 {
 		return d.jsonNumbers.Parse(n.out, raw, failures)
 	}
-	first, strings := len(failures), &d.fromStrings
-	strings.Type = n.out.Type
-	failures = d.parser.Parse(strings, n.unquoter.of(d.selection.Of(raw, d.quoted), d.escapes), failures)
+	first, parsed := len(failures), &d.fromStrings
+	parsed.Type = n.out.Type
+	failures = d.parser.Parse(parsed, n.unquoter.of(d.selection.Of(raw, d.quoted), d.escapes), failures)
 	for f := first; f < len(failures); f++ {
 		failures[f].Row = int(d.quoted[failures[f].Row])
 	}
@@ -166,13 +173,10 @@ func (d *Decoder) convertNumbers(n *node, failures []spelling.Failure) []spellin
 	}
 	failures = d.jsonNumbers.Parse(n.out, raw, failures)
 	for i, row := range d.quoted {
-		switch n.out.Nulls[row] = strings.IsNull(i); {
-		case strings.Type.Kind == column.Float:
-			n.out.Floats[row] = strings.Floats[i]
-		case strings.Type.HasHigh():
-			n.out.High[row], n.out.Ints[row] = strings.High[i], strings.Ints[i]
-		default:
-			n.out.Ints[row] = strings.Ints[i]
+		if n.out.Nulls[row] = parsed.IsNull(i); parsed.Type.Kind == column.Float {
+			n.out.Floats[row] = parsed.Floats[i]
+		} else {
+			n.out.SetInt128(int(row), parsed.Int128(i))
 		}
 	}
 	return failures

@@ -127,8 +127,21 @@ func (s *scanner) value(at uint, expected *shape) uint {
 		return at + 4
 	case string(text) == "false":
 		return at + 5
+	case text[0] > '9' || text[1] == 'I':
+		return s.notFinite(at)
 	}
 	return s.number(at)
+}
+
+// notFinite takes the words that Python writes, and Spark and DuckDB read, for
+// floats that JSON has no number for.
+func (s *scanner) notFinite(at uint) uint {
+	for _, word := range [...]string{"NaN", "Infinity", "-Infinity"} {
+		if end := at + uint(len(word)); string(s.data[at:end]) == word {
+			return end
+		}
+	}
+	return s.fail(at)
 }
 
 // runOf counts the bits of a mask's word before the first that is set, up to scan.Reach.
@@ -191,7 +204,7 @@ func (s *scanner) array(at uint, expected *shape) uint {
 	if s.depth++; s.depth > MaxDepth {
 		return failed
 	}
-	if len(expected.fields) > 0 || expected.met != nil {
+	if len(expected.nodes) > 0 || expected.met != nil {
 		expected = &s.anonymous // the wanted fields are not those of an element
 	}
 	if at = s.skipSpace(at + 1); s.data[at] != ']' {

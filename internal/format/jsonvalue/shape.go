@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/binary"
 
-	"github.com/rddbatch/rddbatch/internal/column"
 	"github.com/rddbatch/rddbatch/internal/scan"
 )
 
@@ -18,8 +17,8 @@ const (
 
 // A shape is what is known of the objects at one place in a row.
 type shape struct {
-	fields column.Schema // that are wanted
-	nodes  []*node       // for each of fields
+	nodes  []*node          // of the fields that are wanted
+	byName map[string]*node // also by the name in lower case
 
 	// met, if set, hears of each key, unless the shape has learned it.
 	met func(key []byte)
@@ -164,8 +163,11 @@ func (s *scanner) learn(sh *shape, lead, key []byte) *member {
 	if sh.met != nil {
 		sh.met(key)
 	}
-	if i := sh.fields.Index(string(key)); i >= 0 {
-		m.node, m.inner, m.inexact = sh.nodes[i], &sh.nodes[i].shape, sh.fields[i].Name != string(key)
+	if m.node = sh.byName[string(key)]; m.node == nil && sh.byName != nil {
+		m.node = sh.byName[string(bytes.ToLower(key))]
+	}
+	if m.node != nil {
+		m.inner, m.inexact = &m.node.shape, m.node.name != string(key)
 	}
 	return m
 }

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -39,7 +40,7 @@ type Result struct {
 
 // String joins the rows, the bad rows and the error with " | ".
 func (r Result) String() string {
-	parts := append(r.Rows[:len(r.Rows):len(r.Rows)], r.Bad...)
+	parts := slices.Concat(r.Rows, r.Bad)
 	if r.Err != nil {
 		parts = append(parts, r.Err.Error())
 	}
