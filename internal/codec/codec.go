@@ -84,6 +84,12 @@ func (c *KeyCodec[T]) Append(dst []byte, v *T) []byte {
 	return c.program.appendKey(dst, unsafe.Pointer(v), true, 0)
 }
 
+// AppendAll is Append for each key in turn. It also appends to bounds where in
+// dst each starts and ends.
+func (c *KeyCodec[T]) AppendAll(dst []byte, bounds []uint32, keys []T) ([]byte, []uint32) {
+	return c.program.appendKeys(dst, bounds, unsafe.Pointer(unsafe.SliceData(keys)), len(keys))
+}
+
 // AppendDelimited appends an encoding of *v that has the same order and is not
 // a prefix of any other key's, so that more can follow it.
 func (c *KeyCodec[T]) AppendDelimited(dst []byte, v *T) []byte {

@@ -2,6 +2,7 @@ package codec
 
 import (
 	"bytes"
+	"encoding/binary"
 	"strings"
 	"time"
 	"unsafe"
@@ -56,6 +57,24 @@ func (p *program) appendKey(dst []byte, base unsafe.Pointer, last bool, depth in
 		}
 	}
 	return dst
+}
+
+func (p *program) appendKeys(dst []byte, bounds []uint32, first unsafe.Pointer, n int) ([]byte, []uint32) {
+	if len(p.ops) == 1 && p.ops[0].kind == opInt {
+		size, offset := p.ops[0].n, p.ops[0].offset
+		for i := range n {
+			start, x := len(dst), loadUint(unsafe.Add(p.element(first, i), offset), size)^signBit(size)
+			dst = binary.BigEndian.AppendUint64(dst, x<<((64-8*size)&63))[:start+size]
+			bounds = append(bounds, uint32(start), uint32(len(dst)))
+		}
+		return dst, bounds
+	}
+	for i := range n {
+		start := len(dst)
+		dst = p.appendKey(dst, p.element(first, i), true, 0)
+		bounds = append(bounds, uint32(start), uint32(len(dst)))
+	}
+	return dst, bounds
 }
 
 func appendEscaped(dst []byte, s string) []byte {

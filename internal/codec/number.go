@@ -53,6 +53,23 @@ func varint(src []byte) (int64, []byte) {
 	return int64(x>>1) ^ -int64(x&1), rest
 }
 
+// varints fills dst, without a call for each number.
+func varints(src []byte, dst []int64) (rest []byte) {
+	at := 0
+	for i := range dst {
+		var x uint64
+		for shift := uint(0); ; shift += 7 {
+			b := src[at]
+			at++
+			if x |= uint64(b&0x7f) << (shift & 63); b < 0x80 {
+				break
+			}
+		}
+		dst[i] = int64(x>>1) ^ -int64(x&1)
+	}
+	return src[at:]
+}
+
 // take splits src after n bytes. Unlike slicing, it never reaches past src's length.
 func take(src []byte, n uint64) (head, rest []byte) {
 	if n > uint64(len(src)) {

@@ -65,10 +65,22 @@ func (p *program) appendValues(dst []byte, first unsafe.Pointer, n, depth int) [
 	if p.verbatim || p.size == 0 {
 		return append(dst, memory(first, n*int(p.size))...)
 	}
+	if p.isWord() {
+		for _, x := range unsafe.Slice((*int64)(first), n) {
+			dst = binary.AppendVarint(dst, x)
+		}
+		return dst
+	}
 	for i := range n {
 		dst = p.appendValue(dst, p.element(first, i), depth)
 	}
 	return dst
+}
+
+// isWord reports whether the type is a 64-bit int, which is common enough in
+// slices to have loops of its own.
+func (p *program) isWord() bool {
+	return p.size == 8 && len(p.ops) == 1 && p.ops[0].kind == opInt && p.ops[0].n == 8
 }
 
 func (p *program) decodeValue(src []byte, base unsafe.Pointer, a *Arena, depth int) []byte {
@@ -153,6 +165,9 @@ func (p *program) takesBytes() bool {
 func (p *program) decodeValues(src []byte, first unsafe.Pointer, n int, a *Arena, depth int) []byte {
 	if p.verbatim || p.size == 0 {
 		return decodeCopy(src, first, n*int(p.size))
+	}
+	if p.isWord() {
+		return varints(src, unsafe.Slice((*int64)(first), n))
 	}
 	for i := range n {
 		src = p.decodeValue(src, p.element(first, i), a, depth)

@@ -1,0 +1,36 @@
+package codec
+
+import (
+	"bytes"
+	"math"
+	"slices"
+	"testing"
+)
+
+func checkAppendAll[T any](t *testing.T, keys ...T) {
+	t.Helper()
+	c := must(Key[T]())
+	data, bounds := c.AppendAll([]byte("before"), nil, keys)
+	for i := range keys {
+		if got, want := data[bounds[2*i]:bounds[2*i+1]], c.Append(nil, &keys[i]); !bytes.Equal(got, want) {
+			t.Errorf("%T %v: got %x, want %x", keys[i], keys[i], got, want)
+		}
+	}
+}
+
+func TestAppendAllAgreesWithAppend(t *testing.T) {
+	checkAppendAll[int8](t, math.MinInt8, -1, 0, math.MaxInt8)
+	checkAppendAll[int16](t, math.MinInt16, -1, 258)
+	checkAppendAll[int32](t, math.MinInt32, -1, 1<<20)
+	checkAppendAll(t, math.MinInt, -1, 0, math.MaxInt)
+	checkAppendAll(t, [2]float64{1, -1}, [2]float64{})
+	checkAppendAll(t, "", "a\x00b")
+}
+
+func TestSlicesOfWordsComeBackEqual(t *testing.T) {
+	c, words := must(Value[[]int]()), []int{0, -1, 63, 64, -8193, 1 << 40, math.MinInt, math.MaxInt}
+	var back []int
+	if rest := c.Decode(c.Append(nil, &words), &back, new(Arena)); len(rest) != 0 || !slices.Equal(back, words) {
+		t.Errorf("got %v", back)
+	}
+}
