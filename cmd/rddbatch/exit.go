@@ -28,9 +28,20 @@ type usageError struct{ error }
 
 func (e usageError) Unwrap() error { return e.error }
 
+// A codedError has an exit code of its own, as those of Hadoop's commands do.
+type codedError struct {
+	error
+	code int
+}
+
+func (e codedError) Unwrap() error { return e.error }
+
 func exitCode(err error) int {
 	if interrupt, ok := errors.AsType[interruption](err); ok {
 		return interrupt.exitCode()
+	}
+	if coded, ok := errors.AsType[codedError](err); ok {
+		return coded.code
 	}
 	if _, ok := errors.AsType[usageError](err); ok {
 		return 2

@@ -57,6 +57,8 @@ is a file, a folder or a glob. Output is published whole or not at all.
 	root.AddCommand(
 		newWordCountCommand(),
 		newSortCommand(),
+		newStreamingCommand(),
+		newJarCommand(),
 		newSplitsCommand(),
 		newRecoverCommand(),
 		newVersionCommand(),

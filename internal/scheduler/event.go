@@ -61,12 +61,18 @@ func (m *machine) reportStage(kind EventKind, st *stage, err error) {
 }
 
 func (m *machine) reportTask(kind EventKind, a *attempt, counters Counters, err error) {
-	if m.Observe == nil {
+	onTask := controlOf(a.owner.ctx).OnTask
+	if m.Observe == nil && onTask == nil {
 		return
 	}
 	e := m.stageEvent(kind, a.stage, err)
 	e.Task, e.Partition, e.Attempt = a.id, a.stage.parts[a.index].partition, a.number
 	e.Worker, e.Host, e.Locality = a.worker.ID, a.worker.Host, a.level
 	e.Started, e.Speculative, e.Counters = a.started, a.speculative, counters
-	m.Observe(e)
+	if m.Observe != nil {
+		m.Observe(e)
+	}
+	if onTask != nil {
+		onTask(e)
+	}
 }

@@ -106,7 +106,7 @@ func (m *machine) credit(jobID int64, a *attempt, counters Counters) {
 // allowedAttempts returns how often a task of a wanted stage may fail.
 func (m *machine) allowedAttempts(st *stage) (most int) {
 	for _, j := range st.wantedBy {
-		most = max(most, cmp.Or(j.Attempts, m.Attempts))
+		most = max(most, cmp.Or(j.Attempts, controlOf(j.ctx).Attempts, m.Attempts))
 	}
 	return most
 }

@@ -21,7 +21,7 @@ func FormatterFor(class string) (Formatter, error) {
 	case Text:
 		return formatter(ParseText, func(dst, text []byte) []byte { return append(dst, text...) }), nil
 	case BytesWritable:
-		return formatter(ParseBytes, appendSpacedHex), nil
+		return formatter(ParseBytes, AppendSpacedHex), nil
 	case IntWritable:
 		return formatter(ParseInt, appendDecimal), nil
 	case LongWritable:
@@ -61,7 +61,8 @@ func appendDecimal[T int32 | int64](dst []byte, v T) []byte {
 	return strconv.AppendInt(dst, int64(v), 10)
 }
 
-func appendSpacedHex(dst, data []byte) []byte {
+// AppendSpacedHex appends data as a BytesWritable spells it.
+func AppendSpacedHex(dst, data []byte) []byte {
 	for i := range data {
 		if i > 0 {
 			dst = append(dst, ' ')

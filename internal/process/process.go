@@ -1,0 +1,255 @@
+// Package process runs a user's command as a filter, so that it can neither hang
+// this program nor outlive it.
+//
+// A command never passes through a shell. It runs in a process group of its own
+// under a supervisor, which is this same program started again. The supervisor
+// holds one end of a pipe, the lifeline, and when that closes, as it does however
+// we end, it kills all that the command has started.
+package process
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"strconv"
+	"sync"
+	"sync/atomic"
+	"syscall"
+	"time"
+
+	"github.com/rddbatch/rddbatch/internal/retry"
+)
+
+const (
+	// lingerTime is how long a command's leftover children may hold its output
+	// open after it has exited.
+	lingerTime = 2 * time.Second
+
+	// killTime is how long we wait for killed processes to be gone.
+	killTime = 2 * time.Second
+)
+
+// A Command is a program and its surroundings.
+type Command struct {
+	// Args starts with the program's path, or with a name to look up in PATH.
+	Args []string
+
+	// Dir and Env are ours if they are empty.
+	Dir string
+	Env []string
+
+	// Timeout, if positive, ends a command that for so long takes no input and
+	// writes nothing.
+	Timeout time.Duration
+
+	// Stderr, if set, sees each line of standard error, on a goroutine of its
+	// own. The lines that it claims are left out of an [Error].
+	Stderr func(line []byte) (claimed bool)
+
+	// Warn, if set, is told of what is suspect but no failure.
+	Warn func(message string)
+}
+
+// Run runs the command to its end. feed writes its input, on this goroutine,
+// while drain reads its output to the end, on another. If the command stops
+// reading, feed gets an error, which is no failure. The command's own failure is
+// an [*Error], and drain has had all of its output by then.
+func (c Command) Run(ctx context.Context, feed func(io.Writer) error, drain func(io.Reader) error) (err error) {
+	r, err := c.start(ctx)
+	if err != nil {
+		return err
+	}
+	defer func() { err = r.finish() }()
+	var output sync.WaitGroup
+	output.Go(func() { r.stop(drain(r.stdout)) })
+	output.Go(func() { r.tail.collect(r.stderr, c.Stderr) })
+	go r.watch(&output)
+
+	cause := errors.New("its input was abandoned") // if feed panics
+	defer func() { r.stop(cause) }()
+	if cause = feed(r.stdin); errors.Is(cause, errUnread) {
+		cause, r.unread = nil, true
+	}
+	return nil
+}
+
+// A run is a command that has started.
+type run struct {
+	Command
+	ctx    context.Context
+	cancel context.CancelCauseFunc
+
+	supervisor            *exec.Cmd
+	stdin, stdout, stderr *pipe
+	lifeline, report      *os.File
+
+	active atomic.Bool // since the last look
+	tail   tail
+	unread bool
+
+	ended    chan struct{} // closed once nothing of the command is left
+	outcome  outcome
+	lingered bool
+}
+
+func (c Command) start(ctx context.Context) (_ *run, err error) {
+	path, err := exec.LookPath(c.Args[0])
+	if err != nil {
+		return nil, retry.Permanent(&Error{Status: -1, How: "could not start: " + errors.Unwrap(err).Error()})
+	}
+	self, err := ownProgram()
+	if err != nil {
+		return nil, err
+	}
+	ours, theirs, err := openPipes()
+	if err != nil {
+		return nil, err
+	}
+	defer closeAll(theirs)
+	r := &run{Command: c, lifeline: ours[lifelineFD], report: ours[reportFD], ended: make(chan struct{})}
+	r.supervisor = &exec.Cmd{
+		Path: self, Args: append([]string{supervisorName, path}, c.Args...), Dir: c.Dir, Env: c.Env,
+		Stdin: theirs[0], Stdout: theirs[1], Stderr: theirs[2], ExtraFiles: theirs[lifelineFD:],
+		SysProcAttr: &syscall.SysProcAttr{Setsid: true}, // so that what kills our group spares it
+	}
+	r.stdin, r.stdout, r.stderr = newPipe(r, ours[0], true), newPipe(r, ours[1], true), newPipe(r, ours[2], false)
+	if err := r.supervisor.Start(); err != nil {
+		closeAll(ours)
+		return nil, &Error{Status: -1, How: "could not start: " + cmp.Or(errors.Unwrap(err), err).Error()}
+	}
+	r.ctx, r.cancel = context.WithCancelCause(ctx)
+	return r, nil
+}
+
+// stop ends the run early if there is a cause.
+func (r *run) stop(cause error) {
+	if cause != nil {
+		r.cancel(cause)
+	}
+}
+
+// watch waits for the command and for the readers of its output, and then has
+// whatever is left killed.
+func (r *run) watch(output *sync.WaitGroup) {
+	defer close(r.ended)
+	exited := whenDone(func() { r.outcome = readOutcome(r.report) })
+	drained := whenDone(output.Wait)
+	r.awaitExit(exited)
+	select {
+	case <-drained:
+	case <-r.ctx.Done():
+	case <-time.After(lingerTime):
+		r.lingered = !r.stdout.hungUp()
+	}
+	r.lifeline.Close()
+	select {
+	case <-whenDone(func() { _ = r.supervisor.Wait() }): // its report says more than its status
+	case <-time.After(killTime):
+	}
+	for _, p := range []*pipe{r.stdin, r.stdout, r.stderr} {
+		p.orphaned.Store(true)
+	}
+	_ = r.supervisor.Process.Kill() // it is gone already, unless something cannot be killed
+	<-exited
+	<-drained
+}
+
+func (r *run) awaitExit(exited <-chan struct{}) {
+	const looks = 8 // in each span of the timeout
+	var ticks <-chan time.Time
+	if r.Timeout > 0 {
+		ticks = time.Tick(max(r.Timeout/looks, time.Millisecond))
+	}
+	for idle := 0; idle < looks; {
+		select {
+		case <-exited:
+			return
+		case <-r.ctx.Done():
+			return
+		case <-ticks:
+			if idle++; r.active.Swap(false) {
+				idle = 0
+			}
+		}
+	}
+	r.stop(&Error{Status: -1, How: fmt.Sprintf("timed out: it neither read nor wrote for %v", r.Timeout)})
+}
+
+func whenDone(f func()) <-chan struct{} {
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		f()
+	}()
+	return done
+}
+
+// finish ends the input, waits for the rest and says how it went.
+func (r *run) finish() error {
+	if r.ctx.Err() == nil { // or else the command would take a part of its input for all
+		r.stdin.file.Close()
+	}
+	<-r.ended
+	closeAll([]*os.File{r.stdin.file, r.stdout.file, r.stderr.file, r.report})
+	cause := context.Cause(r.ctx)
+	r.cancel(nil)
+
+	failure, timedOut := cause.(*Error) //nolint:errorlint // only awaitExit gives a bare one
+	switch {
+	case timedOut:
+	case cause != nil && r.outcome.succeededOrWasStopped():
+		return cause
+	default:
+		failure = r.outcome.failure(cause)
+	}
+	if failure != nil {
+		failure.Stderr = r.tail.lines
+		return failure
+	}
+	r.warnIf(r.unread, "exited before it had read all of its input")
+	r.warnIf(r.lingered, "left processes that held its output open; they were killed after "+lingerTime.String())
+	return nil
+}
+
+func (r *run) warnIf(condition bool, message string) {
+	if condition && r.Warn != nil {
+		r.Warn(message)
+	}
+}
+
+// An outcome is the supervisor's report: a wait status, or why there is none.
+type outcome struct {
+	status  syscall.WaitStatus
+	trouble string
+}
+
+func readOutcome(report io.Reader) outcome {
+	text, _ := io.ReadAll(report) // what is missing fails below
+	status, err := strconv.ParseUint(string(text), 10, 32)
+	if err != nil {
+		return outcome{trouble: cmp.Or(string(text), "lost its supervisor")}
+	}
+	return outcome{status: syscall.WaitStatus(status)}
+}
+
+func (o outcome) succeededOrWasStopped() bool { return o.trouble != "" || o.status.ExitStatus() <= 0 }
+
+// failure returns nil for success. A command that fails often leaves half a
+// record behind, so its status explains more than the reader's complaint does.
+func (o outcome) failure(complaint error) *Error {
+	switch status := o.status.ExitStatus(); {
+	case o.trouble != "":
+		return &Error{Status: -1, How: o.trouble}
+	case o.status.Signaled():
+		return &Error{Status: 128 + int(o.status.Signal()), How: fmt.Sprintf("was killed by signal %d (%v)", o.status.Signal(), o.status.Signal())}
+	case complaint != nil:
+		return &Error{Status: -1, How: fmt.Sprintf("exited with status %d (%v)", status, complaint)}
+	case status != 0:
+		return &Error{Status: status, How: fmt.Sprintf("exited with status %d", status)}
+	}
+	return nil
+}

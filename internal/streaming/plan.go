@@ -1,0 +1,145 @@
+package streaming
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/rddbatch/rddbatch/inputsplit"
+	"github.com/rddbatch/rddbatch/internal/streaming/input"
+	"github.com/rddbatch/rddbatch/internal/streaming/record"
+	"github.com/rddbatch/rddbatch/sink"
+	"github.com/rddbatch/rddbatch/source"
+)
+
+// A Plan is a job and what only the driver can know about it. It is plain data.
+type Plan struct {
+	Job
+
+	ID                   string // what follows job_ and application_
+	InputURIs, OutputURI string
+	Splits               []inputsplit.Split
+	KeyClass, ValueClass string   // of the input
+	Cuts                 [][]byte // the order of the first key of each partition after the first
+}
+
+// plan lists the input. It also returns the job's identity, by which an append
+// that has been made before is known.
+func (j *Job) plan(ctx context.Context, stores source.Resolver) (_ *Plan, identity []byte, err error) {
+	files, err := j.list(ctx, stores)
+	if err != nil {
+		return nil, nil, err
+	}
+	p := &Plan{Job: *j, ID: fmt.Sprintf("%d_0001", time.Now().UnixMicro()), OutputURI: resolveURI(ctx, stores, j.Output.URL)}
+	var uris []string
+	for _, pattern := range j.Inputs {
+		uris = append(uris, resolveURI(ctx, stores, pattern))
+	}
+	p.InputURIs = strings.Join(uris, ",")
+	if p.Splits, err = j.Format.Plan(ctx, stores, files); err != nil {
+		return nil, nil, err
+	}
+	schema, err := j.Format.Schema(ctx, stores, files)
+	if err != nil {
+		return nil, nil, err
+	}
+	p.KeyClass, p.ValueClass = schema.Key.Name, schema.Value.Name
+	mapped := j.Mapper.schema(schema)
+	if combined := j.Combiner.schema(mapped); combined != mapped {
+		return nil, nil, fmt.Errorf("the combiner must give the classes that the mapper does, %s and %s", mapped.Key.Name, mapped.Value.Name)
+	}
+	if url := j.Shuffling.CutsURL; url != "" {
+		if p.Cuts, err = j.readCuts(ctx, stores, mapped.Key); err != nil {
+			return nil, nil, fmt.Errorf("the partition file %s: %w", url, err)
+		}
+	}
+	return p, j.identity(files), nil
+}
+
+func (j *Job) list(ctx context.Context, stores source.Resolver) (files []inputsplit.File, err error) {
+	err = sink.ListPublished(ctx, func(check sink.FolderCheck) (err error) {
+		files, err = inputsplit.List(ctx, stores, j.Inputs, inputsplit.ListOptions{Subfolders: j.Subfolders, Check: check})
+		return err
+	})
+	for i := range files {
+		if f := &files[i]; f.BlockSize == 0 && strings.HasPrefix(f.URL, "s3") {
+			f.BlockSize = j.S3BlockSize
+		} else if f.BlockSize == 0 {
+			f.BlockSize = j.LocalBlockSize
+		}
+	}
+	return files, err
+}
+
+// identity covers what the user said and the input, but not the site's settings.
+func (j *Job) identity(files []inputsplit.File) []byte {
+	digest := sha256.New()
+	fmt.Fprintf(digest, "%q\n", j.Arguments)
+	for _, file := range files {
+		fmt.Fprintf(digest, "%q %d %q\n", file.URL, file.Size, file.Version)
+	}
+	return digest.Sum(nil)
+}
+
+// resolveURI spells a location that is known to resolve as Hadoop does.
+func resolveURI(ctx context.Context, stores source.Resolver, location string) string {
+	if store, path, err := stores.Resolve(ctx, location); err == nil {
+		location = store.URL(path)
+	}
+	return hadoopURI(location)
+}
+
+func hadoopURI(url string) string {
+	if strings.HasPrefix(url, "/") {
+		return "file:" + url
+	}
+	return url
+}
+
+func stat(ctx context.Context, stores source.Resolver, url string) (source.File, error) {
+	store, path, err := stores.Resolve(ctx, url)
+	if err != nil {
+		return source.File{}, err
+	}
+	return store.Stat(ctx, path)
+}
+
+func (j *Job) checkShipped(ctx context.Context, stores source.Resolver) error {
+	for _, file := range j.Scripts.Files {
+		if file.InPlace {
+			continue
+		}
+		if _, err := stat(ctx, stores, file.URL); err != nil {
+			return fmt.Errorf("cannot ship %s: %w", file.Name, err)
+		}
+	}
+	return nil
+}
+
+func (j *Job) readCuts(ctx context.Context, stores source.Resolver, key *record.Class) (cuts [][]byte, err error) {
+	file, err := stat(ctx, stores, j.Shuffling.CutsURL)
+	if err != nil {
+		return nil, err
+	}
+	whole := inputsplit.Piece{File: inputsplit.File{URL: j.Shuffling.CutsURL, File: file}, Length: file.Size}
+	var keys record.Feed = func(emit record.Emit) error { return input.Format{Kind: input.Sequence}.Read(ctx, stores, whole, emit) }
+	err = keys.Each(func(s record.Schema, datum, _ []byte) error {
+		cut := s.Key.AppendOrder(nil, datum)
+		switch {
+		case s.Key != key:
+			return fmt.Errorf("its keys are %s, but the mapper's are %s", s.Key.Name, key.Name)
+		case len(cuts) > 0 && bytes.Compare(cuts[len(cuts)-1], cut) >= 0:
+			return fmt.Errorf("key %d is not greater than the one before it", len(cuts)+1)
+		}
+		cuts = append(cuts, cut)
+		return nil
+	})
+	if len(cuts) != j.Reducers-1 {
+		err = cmp.Or(err, fmt.Errorf("it has %d keys, but %d reducers need %d", len(cuts), j.Reducers, j.Reducers-1))
+	}
+	return cuts, err
+}
