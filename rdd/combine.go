@@ -40,7 +40,7 @@ func combineAs[K, V, C any](op string, d *Dataset[Pair[K, V]], create func(V) C,
 	x := &exchange{wanted: Partitioner{partitions: o.partitions}, mayAdopt: true, keepsKeys: true}
 	x.inputs = []input{{parent: d.node, write: func(t *Task, partition int, w *shuffle.Writer) error {
 		c := newCombiner(t, x.node, w, codecs, create, add)
-		err := d.each(t, partition, c.push)
+		err := d.each(t, partition, c.receiver())
 		if err == nil {
 			c.flush()
 		}

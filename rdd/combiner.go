@@ -21,6 +21,7 @@ type combiner[K, V, C any] struct {
 
 	key        K
 	keyBatch   shuffle.Batch
+	flatKeys   []K // if they have no pointers, they are encoded all at once
 	pending    []V
 	batchLimit int
 	measure    *codec.ValueCodec[V] // if values have memory of their own
@@ -46,6 +47,31 @@ func newCombiner[K, V, C any](t *Task, operator *node, w *shuffle.Writer, codecs
 	return c
 }
 
+// receiver returns the function that takes the pairs. The commonest kinds have
+// one of their own, since this is the innermost loop of many jobs.
+func (c *combiner[K, V, C]) receiver() func(Pair[K, V]) bool {
+	if c.measure != nil || c.batchLimit == 1 {
+		return c.push
+	}
+	if keys, err := codec.Value[K](); err == nil && keys.Flat() && reflect.TypeFor[K]().Size() <= batchBytes/batchRecords {
+		return func(pair Pair[K, V]) bool {
+			c.flatKeys, c.pending = append(c.flatKeys, pair.Key), append(c.pending, pair.Value)
+			return len(c.pending) < batchRecords || c.flush()
+		}
+	}
+	batch := &c.keyBatch
+	if text, ok := any(func(pair Pair[string, V]) bool {
+		start := len(batch.Data)
+		batch.Data = append(batch.Data, pair.Key...) // which is its encoding
+		batch.Bounds = append(batch.Bounds, uint32(start), uint32(len(batch.Data)))
+		c.pending = append(c.pending, pair.Value)
+		return len(c.pending) < batchRecords && len(batch.Data) < batchBytes || c.flush()
+	}).(func(Pair[K, V]) bool); ok {
+		return text
+	}
+	return c.push
+}
+
 func (c *combiner[K, V, C]) push(pair Pair[K, V]) bool {
 	c.key = pair.Key
 	c.keyBatch.Extend(c.keys.Append(c.keyBatch.Data, &c.key))
@@ -53,20 +79,19 @@ func (c *combiner[K, V, C]) push(pair Pair[K, V]) bool {
 	if c.measure != nil {
 		c.batchHeap += c.measure.HeapSize(&c.pending[len(c.pending)-1])
 	}
-	if len(c.pending) < c.batchLimit && len(c.keyBatch.Data)+c.batchHeap < batchBytes {
-		return true
-	}
-	c.flush()
-	return c.failure == nil
+	return len(c.pending) < c.batchLimit && len(c.keyBatch.Data)+c.batchHeap < batchBytes || c.flush()
 }
 
-func (c *combiner[K, V, C]) flush() {
+// flush folds the batch, and reports whether it could.
+func (c *combiner[K, V, C]) flush() bool {
 	if c.failure == nil {
 		c.task.operator = c.operator
+		c.keyBatch.Data, c.keyBatch.Bounds = c.keys.AppendAll(c.keyBatch.Data, c.keyBatch.Bounds, c.flatKeys)
 		c.failure = c.writer.Combine(&c.keyBatch, c)
 	}
 	c.keyBatch.Reset()
-	c.pending, c.batchHeap = c.pending[:0], 0
+	c.flatKeys, c.pending, c.batchHeap = c.flatKeys[:0], c.pending[:0], 0
+	return c.failure == nil
 }
 
 func (c *combiner[K, V, C]) Fold(first int, states shuffle.States) {

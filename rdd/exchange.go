@@ -28,6 +28,7 @@ type exchange struct {
 	sequence   bool         // whether it only stores its input
 	group      func(key []byte) []byte
 
+	bytes  int64 // a rough size of all inputs
 	layout *partitioning
 	spec   *shuffle.Spec
 }
@@ -57,7 +58,8 @@ func newWide[U any](op string, x *exchange, read func(t *Task, r *shuffle.Reader
 func (x *exchange) plan(context.Context) error {
 	n := x.node
 	for _, in := range x.inputs {
-		n.bytes = min(n.bytes+in.parent.bytes, mostBytes)
+		x.bytes += in.parent.bytes
+		n.bytes = max(n.bytes, in.parent.bytes) // a sum would swell with each round of a loop
 	}
 	x.layout = x.chooseLayout()
 	if x.keepsKeys {
@@ -84,14 +86,11 @@ func (x *exchange) plan(context.Context) error {
 // bytesPerPartition is the least that is worth a partition of its own.
 const bytesPerPartition = 4 << 20
 
-// mostBytes keeps the estimate of a long lineage from overflowing.
-const mostBytes = 1 << 50
-
 func (x *exchange) chooseLayout() *partitioning {
 	if x.custom != nil {
 		return &partitioning{Partitioner: x.custom}
 	}
-	partitions := max(1, min(int(x.node.bytes/bytesPerPartition), 2*x.node.session.parallelism()))
+	partitions := max(1, min(int(x.bytes/bytesPerPartition), 2*x.node.session.parallelism()))
 	for _, in := range x.inputs {
 		partitions = max(partitions, in.parent.vertex.Partitions)
 	}
@@ -101,7 +100,7 @@ func (x *exchange) chooseLayout() *partitioning {
 		}
 	}
 	chosen := &Partitioner{kind: cmp.Or(x.wanted.kind, byHash), partitions: cmp.Or(x.wanted.partitions, partitions)}
-	return &partitioning{Partitioner: chosen, buckets: shuffle.Buckets(chosen.partitions, x.node.bytes)}
+	return &partitioning{Partitioner: chosen, buckets: shuffle.Buckets(chosen.partitions, x.bytes)}
 }
 
 // adopt returns the partitioning of an input, if one is worth keeping. Counts
@@ -136,7 +135,7 @@ func (x *exchange) chooseSpec() *shuffle.Spec {
 	case x.sortsAlike:
 		spec.Order, spec.Buckets = shuffle.ByKey, 1
 	default:
-		spec.Order, spec.Buckets = shuffle.ByHash, shuffle.Buckets(spec.Partitions, x.node.bytes)
+		spec.Order, spec.Buckets = shuffle.ByHash, shuffle.Buckets(spec.Partitions, x.bytes)
 	}
 	return spec
 }
@@ -187,7 +186,7 @@ func (x *exchange) read(t *Task, partition int, use func(*shuffle.Reader, []*shu
 	defer r.Close()
 	t.operator, t.input = x.node, ""
 	err := use(r, outputs)
-	if lost, ok := errors.AsType[*shuffle.LostError](r.Err()); ok && lost.Output >= 0 {
+	if lost, ok := errors.AsType[*shuffle.LostError](r.Err()); ok {
 		if i, _ := slices.BinarySearch(ends, lost.Output+1); !x.inputs[i].local {
 			maps := x.inputs[i].parent.vertex.Partitions
 			return scheduler.FetchError{Shuffle: x.node.vertex.ID.Shuffle(i), Map: lost.Output - ends[i] + maps, Err: lost.Err}

@@ -23,7 +23,7 @@ func Union[T any](first *Dataset[T], rest ...*Dataset[T]) *Dataset[T] {
 		for i, d := range inputs {
 			start := out.vertex.Partitions
 			out.vertex.Partitions += d.vertex.Partitions
-			out.bytes = min(out.bytes+d.bytes, mostBytes)
+			out.bytes += d.bytes
 			ends[i] = out.vertex.Partitions
 			out.vertex.Deps = append(out.vertex.Deps, graph.Dependency{Parent: d.vertex, Narrow: func(partition int) []int {
 				if partition < start || partition >= ends[i] {
@@ -45,12 +45,18 @@ func Union[T any](first *Dataset[T], rest ...*Dataset[T]) *Dataset[T] {
 // joins neighbours, which keeps the order, unless their data lies on different
 // hosts: then it joins those that share one.
 func Coalesce[T any](d *Dataset[T], n int) *Dataset[T] {
-	out := newDataset[T](d.session, "Coalesce", d.node)
-	out.lends = d.lends
+	out := coalesceAs("Coalesce", d, func() [][]int { return groupByHost(d.vertex, n) })
 	out.refuse(checkPartitions(n))
+	return out
+}
+
+// coalesceAs makes a partition of each group of d's that choose returns.
+func coalesceAs[T any](op string, d *Dataset[T], choose func() [][]int) *Dataset[T] {
+	out := newDataset[T](d.session, op, d.node)
+	out.lends = d.lends
 	var groups [][]int
 	out.plan.do = func(context.Context) (err error) {
-		groups, err = decide(out.node, func() ([][]int, error) { return groupByHost(d.vertex, n), nil })
+		groups, err = decide(out.node, func() ([][]int, error) { return choose(), nil })
 		out.vertex.Partitions, out.bytes = len(groups), d.bytes
 		out.vertex.Deps = []graph.Dependency{{Parent: d.vertex, Narrow: func(partition int) []int { return groups[partition] }}}
 		return err

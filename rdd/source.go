@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 
 	"github.com/rddbatch/rddbatch/internal/graph"
@@ -104,7 +105,9 @@ func FromSource[P Partition, T any](s *Session, src Source[P, T]) *Dataset[T] {
 			defer t.readWhole()()
 		}
 		return produce(t, out.node, yield, func(yield func(T) bool) error {
-			t.operator = out.node
+			if t.operator = out.node; out.layout != nil {
+				yield = any(*new(T)).(keyed).confine(out.layout.Partitioner, partition, yield).(func(T) bool)
+			}
 			if err := src.Compute(t.at(partition), partitions[partition], yield); err != nil {
 				return t.blameOwn(out.node, err)
 			}
@@ -116,14 +119,32 @@ func FromSource[P Partition, T any](s *Session, src Source[P, T]) *Dataset[T] {
 
 // checkClaim reports why a source of T cannot have the partitioner p, if so.
 func checkClaim[T any](p *Partitioner) error {
-	pair, ok := any(*new(T)).(interface{ suits(*Partitioner) error })
-	if !ok || p.kind != byCustom {
+	pair, ok := any(*new(T)).(keyed)
+	if !ok || reflect.TypeFor[T]().Kind() != reflect.Struct || p.kind != byCustom {
 		return errors.New("only a source of pairs can have a partitioner, and only a custom one")
 	}
 	return pair.suits(p)
 }
 
+// keyed is how code that knows only T reaches the key of a [Pair].
+type keyed interface {
+	suits(p *Partitioner) error
+	confine(p *Partitioner, partition int, yield any) any
+}
+
 func (Pair[K, V]) suits(p *Partitioner) error { return suits[K](p) }
+
+// confine wraps yield to check that each pair belongs in the partition. A false
+// claim would otherwise split a key's values, and give a wrong result.
+func (Pair[K, V]) confine(p *Partitioner, partition int, yield any) any {
+	assign, forward := p.assign.(func(K) int), yield.(func(Pair[K, V]) bool)
+	return func(pair Pair[K, V]) bool {
+		if home := assign(pair.Key); home != partition {
+			panic(Permanent(fmt.Errorf("it gave the key %v, which its partitioner puts in partition %d", pair.Key, home)))
+		}
+		return forward(pair)
+	}
+}
 
 // describe checks a source's partitions and dependencies, and tells its vertex.
 func describe[P Partition](n *node, partitions []P, deps []Dependency) error {

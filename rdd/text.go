@@ -3,6 +3,7 @@ package rdd
 import (
 	"bufio"
 	"context"
+	textencoding "encoding"
 	"fmt"
 	"iter"
 	"reflect"
@@ -18,7 +19,8 @@ func SaveText[T any](ctx context.Context, d *Dataset[T], path string, opts ...si
 }
 
 // AsText returns d as lines. Strings and bytes are written as they are, a [Pair]
-// as its key, a tab and its value, and anything else as by [fmt.Print].
+// as its key, a tab and its value, a type with an AppendText method by that,
+// and anything else as by [fmt.Print].
 func AsText[T any](d *Dataset[T]) Files {
 	files := asFiles("AsText", d, writeLines[T])
 	files.parts.builtIn, files.single.builtIn = true, true
@@ -68,7 +70,18 @@ func formatter[T any]() func(dst []byte, value *T) []byte {
 	if format, ok := format.(func([]byte, *T) []byte); ok {
 		return format
 	}
+	if _, ok := any(new(T)).(textencoding.TextAppender); ok {
+		return appendText[T]
+	}
 	return func(dst []byte, value *T) []byte { return fmt.Append(dst, *value) }
+}
+
+func appendText[T any](dst []byte, value *T) []byte {
+	dst, err := any(value).(textencoding.TextAppender).AppendText(dst)
+	if err != nil {
+		panic(Permanent(err))
+	}
+	return dst
 }
 
 func (Pair[K, V]) formatter() any {

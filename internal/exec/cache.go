@@ -1,6 +1,7 @@
 package exec
 
 import (
+	"slices"
 	"sync"
 
 	"github.com/rddbatch/rddbatch/internal/graph"
@@ -46,6 +47,7 @@ func (t *Task) Cached(key scheduler.CachedPartition) (_ *shuffle.Output, release
 func (t *Task) Cache(key scheduler.CachedPartition, output *shuffle.Output) {
 	t.executor.cache.replace(key, &entry{output: output, users: 1})
 	t.outcome.Cached = append(t.outcome.Cached, key)
+	t.outcome.Evicted = slices.DeleteFunc(t.outcome.Evicted, func(k scheduler.CachedPartition) bool { return k == key })
 }
 
 // Evict drops a partition that turned out to be of no use.

@@ -1,0 +1,18 @@
+package rdd
+
+import "github.com/rddbatch/rddbatch/shuffle"
+
+// MapOutputsOf returns the map outputs that a task is to read.
+func MapOutputsOf(t *Task) (all []*shuffle.Output) {
+	for id := range t.attempt.Inputs {
+		outputs, _ := t.attempt.MapOutputs(id)
+		all = append(all, outputs...)
+	}
+	return all
+}
+
+// MemoryOf returns the bytes of its budget that a session uses, and the most it has.
+func MemoryOf(s *Session) (now, peak int64) { return s.executor.Budget().Used() }
+
+// SpilledBy returns the bytes that a session has written to its temporary folder.
+func SpilledBy(s *Session) int64 { return s.executor.Disk().Spilled() }
