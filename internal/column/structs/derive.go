@@ -96,7 +96,7 @@ func (p *part) addField(f reflect.StructField, offset uintptr, outer []reflect.T
 		name = f.Name
 	}
 	for i, other := range p.children {
-		if taken := p.typ.Fields[i].Name; taken == name || !(tagged && other.tagged) && folded(taken) == folded(name) {
+		if taken := p.typ.Fields[i].Name; taken == name || (!tagged || !other.tagged) && folded(taken) == folded(name) {
 			return fmt.Errorf("it would be the same column as %s", other.goName)
 		}
 	}

@@ -3,6 +3,7 @@ package avro
 import (
 	"encoding/binary"
 	"math"
+	"math/bits"
 
 	"github.com/rddbatch/rddbatch/internal/column"
 	"github.com/rddbatch/rddbatch/internal/format/jsonvalue"
@@ -50,6 +51,22 @@ func (c *cursor) fail(err error) {
 var errShort = typed.Corruptf("it runs past the end of the block")
 
 func (c *cursor) long() int64 {
+	if c.at+8 <= len(c.data) {
+		if b := c.data[c.at]; b < 0x80 {
+			c.at++
+			return int64(b>>1) ^ -int64(b&1)
+		}
+		// With no branch on the length, which is seldom predictable.
+		word := binary.LittleEndian.Uint64(c.data[c.at:])
+		if ends := ^word & 0x8080808080808080; ends != 0 {
+			c.at += bits.TrailingZeros64(ends)/8 + 1
+			n := word & (ends ^ (ends - 1))
+			n = n&0x007f007f007f007f | n&0x7f007f007f007f00>>1
+			n = n&0x00003fff00003fff | n&0x3fff00003fff0000>>2
+			n = n&0x000000000fffffff | n&0x0fffffff00000000>>4
+			return int64(n>>1) ^ -int64(n&1)
+		}
+	}
 	var n uint64
 	for at, shift := c.at, 0; at < len(c.data) && shift < 64; at, shift = at+1, shift+7 {
 		b := c.data[at]
@@ -82,6 +99,19 @@ func (c *cursor) choice(n int) int {
 	return int(i)
 }
 
+// branch returns the node of the value that follows, which is n unless that is
+// a union. It is the common case of choice, short enough to be inlined.
+func (c *cursor) branch(n *node) *node {
+	if n.shape == union && c.at < len(c.data) {
+		// The byte of a small number is its double, and any other turns large.
+		if i := int(bits.RotateLeft8(c.data[c.at], -1)); i < len(n.children) && i < 64 {
+			c.at++
+			return n.children[i]
+		}
+	}
+	return n
+}
+
 // run reads how many items come next in a list or a map, and their size in bytes, or -1.
 func (c *cursor) run() (items int, size int64) {
 	n, size := c.long(), int64(-1)
@@ -98,14 +128,7 @@ func (c *cursor) run() (items int, size int64) {
 
 // read appends a value to v.
 func (c *cursor) read(n *node, v *column.Vector) {
-	if n.shape == union {
-		i := c.choice(len(n.children))
-		if i < 0 {
-			return
-		}
-		n = n.children[i]
-	}
-	switch n.shape {
+	switch n = c.branch(n); n.shape {
 	case nothing:
 		v.AppendNull()
 	case varint:
@@ -137,8 +160,10 @@ func (c *cursor) read(n *node, v *column.Vector) {
 		}
 	case recursion:
 		c.recur(func() { c.readAsJSON(n.children[0], v) })
-	case union: // directly in another, which the specification forbids
-		c.read(n, v)
+	case union:
+		if i := c.choice(len(n.children)); i >= 0 {
+			c.read(n.children[i], v)
+		}
 	}
 }
 
@@ -232,7 +257,7 @@ func (c *cursor) recur(visit func()) {
 }
 
 func (c *cursor) skip(n *node) {
-	switch n.shape {
+	switch n = c.branch(n); n.shape {
 	case nothing:
 	case varint, enum:
 		c.long()

@@ -187,7 +187,7 @@ func (c *chunkWriter) sealPage() error {
 	case c.physical == format.Boolean:
 		body = appendBits(body, c.indexes, 1, (len(c.indexes)+7)/8)
 	case c.indexing && len(c.dictionary.keys) > 0:
-		encoding = format.PlainDictionary
+		encoding = plainDictionary
 		body = appendHybrid(append(body, byte(c.indexWidth())), c.indexes, c.indexWidth())
 	default:
 		body = append(body, c.plain...)
@@ -244,7 +244,7 @@ func (c *chunkWriter) finish(offset int64) (_ format.ColumnMetaData, pages [][]b
 	}
 	c.metadata.DataPageOffset, c.metadata.Statistics = offset, c.extremes.statistics(c.node, c.nulls)
 	if n := len(c.dictionary.keys); n > 0 {
-		header := format.DictionaryPageHeader{NumValues: int32(n), Encoding: format.PlainDictionary}
+		header := format.DictionaryPageHeader{NumValues: int32(n), Encoding: plainDictionary}
 		var page []byte
 		page, err = c.shared.seal(&format.PageHeader{Type: format.DictionaryPage, DictionaryPageHeader: thrift.New(header)}, c.dictionary.plain, &c.metadata)
 		c.metadata.DictionaryPageOffset, c.metadata.DataPageOffset = offset, offset+int64(len(page))

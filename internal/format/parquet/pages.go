@@ -18,6 +18,10 @@ const (
 	maxPageHeader = 16 << 20 // statistics may hold two whole values
 )
 
+// plainDictionary is version 1's name for the dictionary encoding. Spark writes
+// it still, and it is the one that every reader knows.
+const plainDictionary format.Encoding = 2
+
 // A pageReader goes through the pages of a column chunk. It leaves each data
 // page as levels, and as values that are either plain or indexes.
 type pageReader struct {
@@ -140,7 +144,8 @@ func (p *pageReader) openDictionary(stored []byte, n int) error {
 		return err
 	}
 	if p.codec == format.Uncompressed { // it must outlast its piece
-		page = append(p.dictionaryPage.Sized(len(stored))[:0], stored...)
+		page = p.dictionaryPage.Sized(len(stored))
+		copy(page, stored)
 	}
 	if n < 0 || n > len(page) || p.dictionary.Len > 0 {
 		return typed.Corruptf("a dictionary is out of place, or has the wrong size")
@@ -227,7 +232,7 @@ func (p *pageReader) openValues(page []byte, encoding format.Encoding) (err erro
 	switch {
 	case len(page) == 0: // all nulls
 		p.indexes = hybrid{}
-	case encoding == format.PlainDictionary || encoding == format.RLEDictionary:
+	case encoding == plainDictionary || encoding == format.RLEDictionary:
 		if p.indexes = (hybrid{data: page[1:], width: int(page[0])}); page[0] > 32 {
 			return errRuns
 		}

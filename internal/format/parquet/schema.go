@@ -1,6 +1,7 @@
 package parquet
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/parquet-go/parquet-go/deprecated"
@@ -86,7 +87,7 @@ func (p *schemaParser) element(parent []string, depth int) (*element, error) {
 	}
 	e := &element{SchemaElement: &p.rest[0]}
 	if p.rest = p.rest[1:]; depth > 0 {
-		e.path = append(parent[:len(parent):len(parent)], e.Name)
+		e.path = slices.Concat(parent, []string{e.Name})
 	}
 	for range e.NumChildren.V {
 		child, err := p.element(e.path, depth+1)
@@ -124,9 +125,10 @@ func (p *schemaParser) value(e *element, at levels) (*node, error) {
 	_, isList := e.LogicalType.Value.(*format.ListType)
 	_, isMap := e.LogicalType.Value.(*format.MapType)
 	isMap = isMap || e.is(deprecated.Map) || e.is(deprecated.MapKeyValue)
+	isList = isList || e.is(deprecated.List)
 	inner := e.children[0]
 	switch {
-	case len(e.children) > 1 || !inner.repeated() || !(isMap || isList || e.is(deprecated.List)):
+	case len(e.children) > 1 || !inner.repeated() || !isMap && !isList:
 		return p.structOf(e, at)
 	case isMap && len(inner.children) == 2:
 		pair, err := p.structOf(inner, at.inside())
