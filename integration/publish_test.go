@@ -61,7 +61,7 @@ func TestPublishWithAFaultAtEachOperation(t *testing.T) {
 		t.Run(kind, func(t *testing.T) {
 			place := publishPlace(t, kind)
 			if os.Getenv("RDDBATCH_TEST_EVERY_FAULT") == "" {
-				place.Sample = 5
+				place.Sample = 7
 			}
 			sinktest.Run(t, place)
 		})

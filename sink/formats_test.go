@@ -27,9 +27,9 @@ func leftByVersion1(t *testing.T, more files) site {
 	return s
 }
 
-func (s site) age(by time.Duration) site {
+func (s site) lapse() site {
 	for name := range s.read() {
-		s.must(os.Chtimes(s.dir+"/"+name, time.Time{}, time.Now().Add(-by)))
+		s.must(os.Chtimes(s.dir+"/"+name, time.Time{}, time.Now().Add(-time.Minute)))
 	}
 	return s
 }
@@ -41,7 +41,7 @@ func TestRecoveringFromVersion1(t *testing.T) {
 		s := leftByVersion1(t, more)
 		_, err := s.recover()
 		s.wantError(err, sink.ErrHeld, "process 7 on far")
-		did, err := s.age(time.Minute).recover()
+		did, err := s.lapse().recover()
 		s.must(err)
 		s.want(files{"out/part-0": content})
 		verb := map[string]string{"old": "undid the publishing of", "new": "finished publishing for"}[content]
@@ -58,7 +58,7 @@ func TestJournalsThatAreRefused(t *testing.T) {
 		"no output 3":        `{"version":1,"record":{"outputs":["/x"],"index":3}}`,
 		"outside the output": `{"version":1,"record":{"outputs":["/x"],"aside":["..%2Fother"]}}`,
 	} {
-		s := leftByVersion1(t, files{deadRun + ".journal": journal}).age(time.Minute)
+		s := leftByVersion1(t, files{deadRun + ".journal": journal}).lapse()
 		_, err := s.recover()
 		s.wantError(err, nil, want)
 		if s.read()[deadRun+".work/swap/old/0/part-0"] != "old" {
@@ -68,7 +68,7 @@ func TestJournalsThatAreRefused(t *testing.T) {
 }
 
 func TestRecoveryKeepsWhatAppearedInTheGap(t *testing.T) {
-	s := leftByVersion1(t, files{"out/theirs": "theirs"}).age(time.Minute)
+	s := leftByVersion1(t, files{"out/theirs": "theirs"}).lapse()
 	_, err := s.recover()
 	s.wantError(err, nil, "move it away")
 	s.must(os.Remove(s.dir + "/out/theirs"))
@@ -79,7 +79,7 @@ func TestRecoveryKeepsWhatAppearedInTheGap(t *testing.T) {
 
 func TestAnOutcomeOnAnotherHostsDiskIsNotGuessed(t *testing.T) {
 	journal := `{"version":1,"record":{"outputs":["/no/such/first","s3://b/out"],"index":1,"host":"far","aside":["."],"last":"."}}`
-	s := leftByVersion1(t, files{deadRun + ".journal": journal}).age(time.Minute)
+	s := leftByVersion1(t, files{deadRun + ".journal": journal}).lapse()
 	_, err := s.recover()
 	s.wantError(err, nil, "beside /no/such/first on far")
 	s.put(files{deadRun + ".outcome": `{"version":1,"record":{"committed":true}}`})

@@ -94,7 +94,9 @@ func (p *player) wakeDuringRecovery(at int) bool {
 		close(s.wake)
 		if <-s.landed; recovery != nil {
 			close(recovery.wake)
-			<-recovery.ended // the woken run's own cleaning up may get in its way
+			if err := <-recovery.ended; err != nil { // the woken run's cleaning up may get in its way
+				tr.story = append(tr.story, err.Error())
+			}
 		}
 		tr.checkWoken(<-s.ended)
 		tr.must(tr.recover(p.place.Resolver))
