@@ -31,8 +31,8 @@ type index struct {
 	escapes bool // whether a quoted field may need unescaping
 	untidy  bool // whether quotes may have spaces around them
 
-	delimiters, quoteSet, escapeSet   *scan.Set
-	markMask, endMask, quoteMask, aux scan.Mask
+	delimiters, quoteSet, escapeSet          *scan.Set
+	markMask, endMask, quoteMask, returnMask scan.Mask
 }
 
 func newIndex(d dialect) *index {
@@ -86,8 +86,8 @@ func (x *index) buildMasks(data []byte, final bool) bool {
 		if !final {
 			data = bytes.TrimSuffix(data, []byte{'\r'}) // it may be half of a CRLF
 		}
-		x.aux = carriageReturns.Mask(x.aux, data)
-		for w, returns := range x.aux[:len(x.aux)-1] {
+		x.returnMask = carriageReturns.Mask(x.returnMask, data)
+		for w, returns := range x.returnMask[:len(x.returnMask)-1] {
 			ends[w] |= returns &^ (ends[w]>>1 | ends[w+1]<<63)
 		}
 	}
@@ -106,7 +106,13 @@ func (x *index) hideQuoted(data []byte) (regular bool) {
 		x.hideEscaped(data)
 	}
 	quoteMask := x.quoteMask
-	marks, ends := x.markMask[:len(quoteMask)], x.endMask[:len(quoteMask)]
+	if !x.returns {
+		x.returnMask = x.returnMask[:0]
+	}
+	// A quote may also close before a CR, or at the end of the data.
+	x.returnMask = append(x.returnMask, make(scan.Mask, len(quoteMask)-len(x.returnMask))...)
+	x.returnMask[len(data)/64] |= 1 << (len(data) % 64)
+	marks, ends, stops := x.markMask[:len(quoteMask)], x.endMask[:len(quoteMask)], x.returnMask[:len(quoteMask)]
 	var wasInside, wasClosing, doubled, misplaced uint64
 	wasMark := uint64(1)
 	for w, quotes := range quoteMask {
@@ -119,14 +125,7 @@ func (x *index) hideQuoted(data []byte) (regular bool) {
 		inside ^= inside<<32 ^ wasInside
 		opening, closing, mark := quotes&inside, quotes&^inside, marks[w]&^inside
 		afterClosing, afterMark := closing<<1|wasClosing, mark<<1|wasMark
-		unmarked := afterClosing &^ (mark | opening)
-		if unmarked != 0 && x.returns {
-			unmarked &^= x.aux[w]
-		}
-		if unmarked != 0 && w == len(data)/64 {
-			unmarked &^= 1 << (len(data) % 64)
-		}
-		misplaced |= unmarked | opening&^(afterMark|afterClosing)
+		misplaced |= afterClosing&^(mark|opening|stops[w]) | opening&^(afterMark|afterClosing)
 		doubled |= opening & afterClosing
 		marks[w], ends[w] = mark, ends[w]&^inside
 		wasInside, wasClosing, wasMark = -(inside >> 63), closing>>63, mark>>63

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"math/bits"
 	"slices"
 	"strings"
 
@@ -243,18 +244,29 @@ func trimReturns(bounds []uint32, data []byte) (anyEmpty bool) {
 
 // unquote is for fields that are bare, or start and end with a quote.
 func (r *reader) unquote(v *column.Vector) {
-	d, data, bounds := r.layout.dialect, v.Data, v.Bounds
+	d, data, bounds, quotes := r.layout.dialect, v.Data, v.Bounds, r.index.quoteMask
+	if !trimQuotes(bounds, data, d.quote) || !r.index.escapes {
+		return
+	}
 	for i := 1; i < len(bounds); i += 2 {
 		start, end := bounds[i-1], bounds[i]
-		if start == end || data[start] != d.quote {
+		if d.escape == d.quote && uint32(bits.TrailingZeros64(quotes.From(uint(start))|1<<scan.Reach)) >= end-start {
 			continue
 		}
-		start, end = start+1, end-1
-		if text := data[start:end]; r.index.escapes && (bytes.IndexByte(text, d.quote) >= 0 || d.escape != d.quote && bytes.IndexByte(text, d.escape) >= 0) {
-			end = start + uint32(d.unescape(text))
+		text := data[start:end]
+		if start > 0 && data[start-1] == d.quote && (bytes.IndexByte(text, d.escape) >= 0 || bytes.IndexByte(text, d.quote) >= 0) {
+			bounds[i] = start + uint32(d.unescape(text))
 		}
-		bounds[i-1], bounds[i] = start, end
 	}
+}
+
+func trimQuotes(bounds []uint32, data []byte, quote byte) (anyQuoted bool) {
+	for i := 1; i < len(bounds); i += 2 {
+		if start, end := bounds[i-1], bounds[i]; start < end && data[start] == quote {
+			bounds[i-1], bounds[i], anyQuoted = start+1, end-1, true
+		}
+	}
+	return anyQuoted
 }
 
 func (r *reader) unquoteUntidy(v *column.Vector) {
