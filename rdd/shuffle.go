@@ -36,6 +36,10 @@ type ShuffleSpec[T, U any] struct {
 	// Group is as in [shuffle.Spec].
 	Group func(key []byte) []byte
 
+	// Combines says that Write folds equal keys, and so gains by long partitions.
+	// Neighbours are then joined, as far as that leaves every core its part.
+	Combines bool
+
 	// Write encodes one partition of the input with the given number. If the
 	// placement is Sorted it is also called on a sample of the records.
 	Write func(t *Task, input int, records iter.Seq[T], w *shuffle.Writer) error
@@ -57,6 +61,9 @@ func Shuffle[T, U any](spec ShuffleSpec[T, U], first *Dataset[T], rest ...*Datas
 		x.wanted.kind, x.sortsAlike = byCustom, true
 	}
 	for i, d := range append([]*Dataset[T]{first}, rest...) {
+		if spec.Combines {
+			d = lengthened(d)
+		}
 		x.inputs = append(x.inputs, input{parent: d.node, write: func(t *Task, partition int, w *shuffle.Writer) error {
 			return consume(t, x.node, d, partition, func(t *Task, records iter.Seq[T]) error { return spec.Write(t, i, records, w) })
 		}})

@@ -65,6 +65,37 @@ func (b *buckets) add(account *memory.Account, bucket uint32, key, value []byte)
 	}
 }
 
+// moveBytes is what one instruction copies.
+const moveBytes = 16
+
+// addAll adds record i to bucket places[i]. It copies short keys and values as
+// two whole moves each, which run past their ends but take no branch or call.
+func (b *buckets) addAll(account *memory.Account, places []uint32, keys, values *Batch) {
+	const short = 2 * moveBytes
+	keyData, valueData := keys.Data[:cap(keys.Data)], values.Data[:cap(values.Data)]
+	keyBounds, valueBounds := keys.Bounds[:2*len(places)], values.Bounds[:2*len(places)]
+	for i, bucket := range places {
+		t := &b.tails[bucket]
+		at, key, value := uint(t.used), uint(keyBounds[2*i]), uint(valueBounds[2*i])
+		keyLen, valueLen := uint(keyBounds[2*i+1])-key, uint(valueBounds[2*i+1])-value
+		if keyLen|valueLen >= short || at+2+2*short > uint(len(t.chunk)) || key+short > uint(len(keyData)) || value+short > uint(len(valueData)) {
+			b.add(account, bucket, keys.At(i), values.At(i))
+			continue
+		}
+		room, keyLen := (*[2 + 2*short]byte)(t.chunk[at:]), keyLen%short
+		room[0] = byte(keyLen)
+		moveShort((*[short]byte)(room[1:]), (*[short]byte)(keyData[key:]))
+		room[1+keyLen] = byte(valueLen)
+		moveShort((*[short]byte)(room[2+keyLen:]), (*[short]byte)(valueData[value:]))
+		t.used, t.records = uint32(at+2+keyLen+valueLen), t.records+1
+	}
+}
+
+func moveShort(dst, src *[2 * moveBytes]byte) {
+	*(*[moveBytes]byte)(dst[:]) = [moveBytes]byte(src[:])
+	*(*[moveBytes]byte)(dst[moveBytes:]) = [moveBytes]byte(src[moveBytes:])
+}
+
 // addSlowly adds a record that has long lengths or spans chunks.
 func (b *buckets) addSlowly(account *memory.Account, bucket uint32, key, value []byte) {
 	b.largest = max(b.largest, len(key)+len(value)+recordOverhead)

@@ -57,6 +57,7 @@ type combining struct {
 	records  int   // in the table
 	resting  int   // records still to pass it by
 	reserved int64 // for the combiner's heap
+	states   [step]uint64
 	values   Batch
 }
 
@@ -64,7 +65,7 @@ type combining struct {
 // call on one writer must pass the same combiner.
 func (w *Writer) Combine(keys *Batch, c Combiner) error {
 	if w.combining == nil {
-		w.combining = &combining{writer: w, combiner: c, table: newTable(w.account, int(w.account.Share()/4), mostSlots)}
+		w.combining = &combining{writer: w, combiner: c, table: newTable(w.account, int(w.account.Share()/4), trialSlots)}
 	}
 	for first := 0; first < keys.Len(); first += step {
 		some := keys.Slice(first, min(first+step, keys.Len()))
@@ -80,8 +81,12 @@ func (c *combining) add(first int, keys *Batch) error {
 		c.resting -= keys.Len()
 		return c.passBy(first, keys)
 	}
+	worthwhile := float64(c.records) >= worthwhileRecords*float64(c.table.count)
+	if c.table.most = trialSlots; worthwhile {
+		c.table.most = mostSlots
+	}
 	if longBytes := c.table.hash(keys); !c.table.makeRoom(longBytes) || !c.reserveHeap() {
-		if float64(c.records) < worthwhileRecords*float64(c.table.count) {
+		if !worthwhile {
 			c.resting = restFactor * c.records
 		}
 		if err := c.flush(); err != nil {
@@ -114,29 +119,30 @@ func (c *combining) passBy(first int, keys *Batch) error {
 		slots[i].state, found[i] = 0, uint32(i)|freshBit
 	}
 	c.combiner.Fold(first, States{slots, found})
-	c.values.Reset()
 	for i := range slots {
-		c.values.Extend(c.combiner.Append(c.values.Data, slots[i].state))
+		c.states[i] = slots[i].state
 	}
-	c.combiner.Reset()
-	return c.writer.Write(keys, &c.values)
+	defer c.combiner.Reset()
+	return c.write(keys, c.states[:n])
 }
 
 // flush moves the table's contents to the writer's buckets.
 func (c *combining) flush() error {
 	defer c.combiner.Reset()
 	c.records = 0
-	return c.table.drain(func(keys *Batch, states []uint64) error {
-		c.values.Reset()
-		if batched, ok := c.combiner.(batchCombiner); ok {
-			batched.AppendAll(&c.values, states)
-		} else {
-			for _, state := range states {
-				c.values.Extend(c.combiner.Append(c.values.Data, state))
-			}
+	return c.table.drain(c.write)
+}
+
+func (c *combining) write(keys *Batch, states []uint64) error {
+	c.values.Reset()
+	if batched, ok := c.combiner.(batchCombiner); ok {
+		batched.AppendAll(&c.values, states)
+	} else {
+		for _, state := range states {
+			c.values.Extend(c.combiner.Append(c.values.Data, state))
 		}
-		return c.writer.Write(keys, &c.values)
-	})
+	}
+	return c.writer.Write(keys, &c.values)
 }
 
 func (c *combining) free() {

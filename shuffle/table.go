@@ -22,7 +22,8 @@ type slot struct {
 const (
 	slotBytes   = 32
 	fewestSlots = 2048
-	mostSlots   = 1 << 21
+	trialSlots  = 1 << 21 // the most for a table that has yet to prove its worth
+	mostSlots   = 1 << 23
 	freshBit    = 1 << 31
 )
 
@@ -94,6 +95,9 @@ func (t *table) lookUp(keys *Batch) States {
 		t.homes[i] = uint32(t.probes[i].tag>>32) & mask * slotBytes
 	}
 	memory.Prefetch(t.buffer, t.homes[:n])
+	if len(t.buffer) > cacheBytes {
+		t.lookNearHome(mask)
+	}
 	t.lookUpShort(mask)
 	t.lookUpLong(keys, mask)
 	return States{slots: t.slots, found: t.found[:n]}
@@ -103,6 +107,25 @@ func (t *table) lookUp(keys *Batch) States {
 // one that is missing it finds a free slot, whose state is zero.
 func (t *table) reader() *table {
 	return &table{buffer: t.buffer, slots: t.slots, arena: t.arena, frozen: true, short: make([]uint8, step), long: make([]uint8, step)}
+}
+
+// lookNearHome settles the short keys that are in one of their first slots, a
+// slot of each at a time. Following one key's slots would wait for each miss.
+func (t *table) lookNearHome(mask uint32) {
+	slots, rest := t.slots, (*[step]uint8)(t.short[:step])
+	for distance, gaining := uint32(0), true; gaining; distance++ {
+		n := 0
+		for _, i := range t.short {
+			p := &t.probes[i]
+			at := (uint32(p.tag>>32) + distance) & mask
+			s := &slots[at]
+			t.found[i], rest[uint8(n)], t.homes[uint8(n)] = at, i, (at+2)*slotBytes
+			differs := (s.tag ^ p.tag) | (s.low ^ p.low) | (s.high ^ p.high)
+			n += int((differs | -differs) >> 63)
+		}
+		gaining, t.short = 4*n < 3*len(t.short), rest[:n]
+		memory.Prefetch(t.buffer, t.homes[:n])
+	}
 }
 
 func (t *table) lookUpShort(mask uint32) {
@@ -163,11 +186,11 @@ func (t *table) lookUpLong(keys *Batch, mask uint32) {
 // An empty table always can.
 func (t *table) makeRoom(longBytes int) bool {
 	if 2*(t.count+step) > len(t.slots) {
-		size := min(4*len(t.slots), t.most) * slotBytes
-		if size+cap(t.arena) > t.limit {
+		size := 4 * len(t.buffer)
+		if size > trialSlots*slotBytes || size+cap(t.arena) > t.limit {
 			size = 2 * len(t.buffer)
 		}
-		if len(t.slots) == t.most || size+cap(t.arena) > t.limit {
+		if len(t.slots) >= t.most || size+cap(t.arena) > t.limit {
 			return false
 		}
 		t.resize(t.account.Alloc(size))

@@ -132,16 +132,15 @@ func (w *Writer) groupsOf(keys *Batch) *Batch {
 
 // scatter appends key i and value first+i to bucket places[i].
 func (w *Writer) scatter(places []uint32, keys, values *Batch, first int) error {
-	b := w.buckets
-	var value []byte
-	for i, bucket := range places {
-		if values != nil {
-			value = values.At(first + i)
-		}
-		b.add(w.account, bucket, keys.At(i), value)
+	some := noValues.Slice(0, len(places))
+	if values != nil {
+		some = values.Slice(first, first+len(places))
 	}
+	w.buckets.addAll(w.account, places, keys, &some)
 	return w.sealIfFull()
 }
+
+var noValues = Batch{Data: make([]byte, 2*moveBytes), Bounds: make([]uint32, 2*step)}
 
 // add appends one record to a bucket.
 func (w *Writer) add(bucket uint32, key, value []byte) error {

@@ -29,7 +29,17 @@ func (b *Batch) At(i int) []byte { return b.Data[b.Bounds[2*i]:b.Bounds[2*i+1]] 
 func (b *Batch) Slice(i, j int) Batch { return Batch{b.Data, b.Bounds[2*i : 2*j]} }
 
 // Append adds a copy of s.
-func (b *Batch) Append(s []byte) { b.Extend(append(b.Data, s...)) }
+func (b *Batch) Append(s []byte) {
+	start, end := len(b.Data), len(b.Data)+len(s)
+	if len(s) > ShortKey || cap(s) < ShortKey || start+ShortKey > cap(b.Data) {
+		b.Extend(append(b.Data, s...))
+		return
+	}
+	// One move that runs past the end is cheaper than a call.
+	*(*[ShortKey]byte)(b.Data[start : start+ShortKey]) = [ShortKey]byte(s[:ShortKey])
+	b.Data = b.Data[:end]
+	b.Bounds = append(b.Bounds, uint32(start), uint32(end))
+}
 
 // Extend takes b.Data with one more string appended to it.
 func (b *Batch) Extend(data []byte) {

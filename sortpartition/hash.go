@@ -26,6 +26,16 @@ func Hash(key []byte) uint64 {
 	return HashWords(low, high, uint32(len(key)))
 }
 
+// Equal is bytes.Equal, without a branch on the bytes of short keys.
+func Equal(a, b []byte) bool {
+	if len(a) > ShortKey || min(cap(a), cap(b)) < ShortKey {
+		return string(a) == string(b)
+	}
+	aLow, aHigh := Words((*[ShortKey]byte)(a[:ShortKey]), uint32(len(a)))
+	bLow, bHigh := Words((*[ShortKey]byte)(b[:ShortKey]), uint32(len(a)))
+	return (aLow^bLow)|(aHigh^bHigh)|uint64(len(a)^len(b)) == 0
+}
+
 // Words returns the first n bytes, at most [ShortKey], padded with zeros.
 func Words(bytes *[ShortKey]byte, n uint32) (low, high uint64) {
 	mask := &wordMasks[n%uint32(len(wordMasks))]

@@ -81,10 +81,21 @@ func (s *Sorter) sortRanks(entries, scratch []Entry, depth int) {
 		case end-start == 1:
 		case shift > 0:
 			s.sortRanks(entries[start:end], scratch, depth)
+		case depth < 0 && s.allEqual(entries[start:end]): // as keys with one hash mostly are
 		case depth < 0 || byte(rank) > rankBytes:
 			s.sortKeys(entries[start:end], scratch, depth+rankBytes)
 		}
 	}
+}
+
+func (s *Sorter) allEqual(entries []Entry) bool {
+	first := s.key(entries[0])
+	for _, e := range entries[1:] {
+		if !Equal(first, s.key(e)) {
+			return false
+		}
+	}
+	return true
 }
 
 // sortTopBits orders entries by (rank-least)>>shift.

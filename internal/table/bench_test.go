@@ -68,15 +68,17 @@ func (e events) Compute(_ *rdd.Task, p rdd.HadoopPartition, yield func(*column.B
 
 func BenchmarkOperators(b *testing.B) {
 	const rows = 20_000_000
-	sums := []Aggregate{call("sum", amount), call("count")}
+	sumBy := func(t Table, key int) (Table, error) {
+		return Group(Project(t, []int{key, amount}), []int{0}, []Aggregate{call("sum", 1), call("count")})
+	}
 	join := func(broadcast bool) func(l, r Table) (Table, error) {
 		return func(l, r Table) (Table, error) {
 			return Join(Project(l, []int{intKey, amount, instant}), Project(r, []int{intKey, textKey}), JoinSpec{Left: []int{0}, Right: []int{0}, Broadcast: broadcast})
 		}
 	}
 	operators := []query{
-		{name: "sum-int", run: func(l, _ Table) (Table, error) { return Group(l, []int{intKey}, sums) }},
-		{name: "sum-text", run: func(l, _ Table) (Table, error) { return Group(l, []int{textKey}, sums) }},
+		{name: "sum-int", run: func(l, _ Table) (Table, error) { return sumBy(l, intKey) }},
+		{name: "sum-text", run: func(l, _ Table) (Table, error) { return sumBy(l, textKey) }},
 		{name: "distinct", run: func(l, _ Table) (Table, error) {
 			return Group(l, []int{country}, []Aggregate{distinct(call("count", textKey))})
 		}},

@@ -1,7 +1,6 @@
 package table
 
 import (
-	"bytes"
 	"iter"
 	"slices"
 
@@ -10,6 +9,7 @@ import (
 	"github.com/rddbatch/rddbatch/internal/table/rowcode"
 	"github.com/rddbatch/rddbatch/rdd"
 	"github.com/rddbatch/rddbatch/shuffle"
+	"github.com/rddbatch/rddbatch/sortpartition"
 )
 
 // An Aggregate is one call of an aggregate function.
@@ -27,7 +27,7 @@ func Group(t Table, keys []int, aggregates []Aggregate) (Table, error) {
 		return Table{}, err
 	}
 	g := &grouping{schema: t.Schema, keys: keys, plan: plan}
-	spec := shuffleSpec{Name: "group", Write: g.write, Read: g.read}
+	spec := shuffleSpec{Name: "group", Combines: len(keys) > 0, Write: g.write, Read: g.read}
 	if len(plan.Lanes) > 0 {
 		spec.Group = rowcode.Group
 	}
@@ -78,64 +78,100 @@ func (g *grouping) write(task *rdd.Task, _ int, batches iter.Seq[*column.Batch],
 }
 
 func (g *grouping) read(task *rdd.Task, r *shuffle.Reader, yield func(*column.Batch) bool) error {
-	reducer := g.plan.NewReducer(task)
-	defer reducer.Free()
-	decoder := rowcode.NewDecoder(g.schema, rowcode.Layout{Keys: g.keys})
-	var out column.Batch
-	var groups shuffle.Batch // the keys of the reducer's groups, of which the last is open
-	var err error
-	emit := func(n int) bool {
-		closed := groups.Slice(0, n)
-		var results []*column.Vector
-		if results, err = reducer.Results(); err != nil {
-			return false
-		}
-		out.Len, out.Columns = n, append(append(out.Columns[:0], decoder.Decode(&closed)...), results...)
-		return n == 0 || yield(&out)
-	}
-	var open []byte
+	groups := groupReader{grouping: g, reducer: g.plan.NewReducer(task), decoder: rowcode.NewDecoder(g.schema, rowcode.Layout{Keys: g.keys})}
+	defer groups.reducer.Free()
+	return groups.run(r, yield)
+}
+
+// A groupReader finishes the groups of one partition.
+type groupReader struct {
+	*grouping
+	reducer *aggregate.Reducer
+	decoder *rowcode.Decoder
+
+	groups   shuffle.Batch // the keys of the reducer's groups, of which the last is open
+	partials shuffle.Batch
+	out      column.Batch
+}
+
+func (g *groupReader) run(r *shuffle.Reader, yield func(*column.Batch) bool) error {
 	if len(g.keys) == 0 {
-		groups.Append(nil)
-		reducer.Open()
+		g.groups.Append(nil)
+		g.reducer.Open()
 	}
 	for keys, values := range r.Batches(column.BatchRows) {
-		open = g.reduce(reducer, &groups, open, keys, values)
-		if !emit(groups.Len() - 1) {
+		g.reduce(keys, values)
+		closed := g.groups.Len() - 1
+		if more, err := g.emit(closed, yield); !more {
 			return err
 		}
-		reducer.Forget()
-		groups.Reset()
-		groups.Append(open)
-		open = groups.At(0)
+		g.reducer.Forget()
+		g.groups.DropFirst(closed)
 	}
-	if groups.Len() > 0 && r.Err() == nil {
-		reducer.Close()
-		emit(1)
+	if r.Err() != nil {
+		return r.Err()
 	}
+	g.reducer.Close()
+	_, err := g.emit(g.groups.Len(), yield)
 	return err
 }
 
-// reduce feeds records to a reducer, adds the keys that it meets to groups, and
-// returns the last of them.
-func (g *grouping) reduce(reducer *aggregate.Reducer, groups *shuffle.Batch, open []byte, keys, values *shuffle.Batch) []byte {
+// reduce feeds records to the reducer.
+func (g *groupReader) reduce(keys, values *shuffle.Batch) {
+	g.reducer.Load(g.partialsAmong(keys, values))
+	var open []byte
+	if g.groups.Len() > 0 {
+		open = g.groups.At(0)
+	}
 	hasLanes := len(g.plan.Lanes) > 0
 	for i := range keys.Len() {
 		key, lane, order := keys.At(i), int64(0), []byte(nil)
 		if hasLanes {
-			group := rowcode.Group(key)
-			lane, order = rowcode.CutInt(key[len(group):])
-			key = group
+			key, lane, order = splitLaneKey(key)
 		}
-		if len(groups.Bounds) == 0 || !bytes.Equal(key, open) {
-			groups.Append(key)
+		if !sortpartition.Equal(key, open) || len(g.groups.Bounds) == 0 {
+			g.groups.Append(key)
 			open = key
-			reducer.Open()
+			g.reducer.Open()
 		}
 		if lane == 0 {
-			reducer.Merge(values.At(i))
+			g.reducer.MergeNext()
 		} else {
-			reducer.Collect(int(lane-1), order, values.At(i))
+			g.reducer.Collect(int(lane-1), order, values.At(i))
 		}
 	}
-	return open
+}
+
+func splitLaneKey(key []byte) (group []byte, lane int64, order []byte) {
+	group = rowcode.Group(key)
+	lane, order = rowcode.CutInt(key[len(group):])
+	return group, lane, order
+}
+
+// partialsAmong returns those values that are states.
+func (g *groupReader) partialsAmong(keys, values *shuffle.Batch) *shuffle.Batch {
+	if len(g.plan.Lanes) == 0 {
+		return values
+	}
+	g.partials = shuffle.Batch{Data: values.Data, Bounds: g.partials.Bounds[:0]}
+	for i := range keys.Len() {
+		if _, lane, _ := splitLaneKey(keys.At(i)); lane == 0 {
+			g.partials.Bounds = append(g.partials.Bounds, values.Bounds[2*i:2*i+2]...)
+		}
+	}
+	return &g.partials
+}
+
+// emit yields the first n groups, which are closed.
+func (g *groupReader) emit(n int, yield func(*column.Batch) bool) (more bool, err error) {
+	if n == 0 {
+		return true, nil
+	}
+	results, err := g.reducer.Results()
+	if err != nil {
+		return false, err
+	}
+	keys := g.groups.Slice(0, n)
+	g.out.Len, g.out.Columns = n, append(append(g.out.Columns[:0], g.decoder.Decode(&keys)...), results...)
+	return yield(&g.out), nil
 }

@@ -120,6 +120,10 @@ func scanQueries() (queries []query) {
 				{flagged(call("sum", price)), 0}, {call("max", note), 0}, {call("count"), 0},
 			})
 		})
+		add("running distinct", `select *, count(distinct odd) over w, lag(id) over w,
+			sum(distinct small) filter (flag) over w from l window w as (PER order by word, id)`, func(l Table) (Table, error) {
+			return Window(l, per, []Order{up(word)}, []WindowCall{{distinct(call("count", odd)), 0}, {call("lag", id), 1}, {flagged(distinct(call("sum", small))), 0}})
+		})
 		add("totals", `select *, sum(small) over (PER), row_number() over (PER order by id), count(distinct word) over (PER) from l`, func(l Table) (Table, error) {
 			return Window(l, per, nil, []WindowCall{{call("sum", small), 0}, {call("row_number"), 0}, {distinct(call("count", word)), 0}})
 		})
@@ -127,7 +131,10 @@ func scanQueries() (queries []query) {
 			select *, coalesce(epoch(moment) - epoch(lag(moment) over (PER order by moment, id)) > 1800, true)::int as starts from l)`,
 			func(l Table) (Table, error) { return Sessionize(l, per, moment, 30*time.Minute, "visit") })
 	}
-	return queries
+	return append(queries, query{"running lists", `select *, list(word) over w, string_agg(word, '; ') filter (flag) over w
+		from l window w as (partition by small, hot, tags order by moment, id)`, false, func(l, _ Table) (Table, error) {
+		return Window(l, []int{small, hot, tags}, []Order{up(moment)}, []WindowCall{{call("list", word), 0}, {flagged(joined(word)), 0}})
+	}})
 }
 
 func joinQueries() (queries []query) {

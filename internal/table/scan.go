@@ -1,7 +1,6 @@
 package table
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 
@@ -9,6 +8,7 @@ import (
 	"github.com/rddbatch/rddbatch/internal/table/rowcode"
 	"github.com/rddbatch/rddbatch/rdd"
 	"github.com/rddbatch/rddbatch/shuffle"
+	"github.com/rddbatch/rddbatch/sortpartition"
 )
 
 // A frame is consecutive rows of a scan. Those from start up to end are the
@@ -117,7 +117,7 @@ func (f *framer) count(keys *shuffle.Batch) {
 	last, number := f.group, f.number
 	for i := range keys.Len() {
 		group := rowcode.Group(keys.At(i))
-		if number++; !bytes.Equal(group, last) {
+		if number++; !sortpartition.Equal(group, last) {
 			number = 1
 		}
 		f.numbers, last = append(f.numbers, number), group

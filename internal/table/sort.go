@@ -89,7 +89,9 @@ const mostContenders = 1 << 17
 
 // TopN is [Limit] after [Sort], but shuffles only rows that may be among the n.
 func TopN(t Table, order []Order, n int64) Table {
-	if n > mostContenders || n <= 0 {
+	if n <= 0 {
+		return Limit(t, 0)
+	} else if n > mostContenders {
 		return Limit(Sort(t, order), n)
 	}
 	c := newCarrier(t.Schema, rowcode.Layout{Order: order})

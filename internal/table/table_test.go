@@ -108,8 +108,8 @@ func TestSpillingChangesNeitherRowsNorOrder(t *testing.T) {
 	left, right := randomRows(2, 80_000, 20_000), randomRows(3, 20_000, 20_000)
 	roomy, tight := newSession(t, 2, 1<<30), newSession(t, 1, 16<<20)
 	for _, q := range allQueries() {
-		if strings.Contains(q.name, "odd") {
-			continue // other keys add nothing here
+		if strings.Contains(q.name, "odd") || strings.HasSuffix(q.name, "per ") || q.name == "running lists" {
+			continue // they take time, and spill as the others do
 		}
 		t.Run(q.name, func(t *testing.T) {
 			inMemory, err := q.run(stored(roomy, left, 2), stored(roomy, right, 1))

@@ -3,9 +3,7 @@ package table
 import (
 	"bytes"
 	"context"
-	"fmt"
 	"slices"
-	"time"
 
 	"github.com/rddbatch/rddbatch/internal/column"
 	"github.com/rddbatch/rddbatch/internal/table/aggregate"
@@ -23,8 +21,11 @@ type WindowCall struct {
 // row, also through ties. Without one it covers the whole key. Keys come in hash
 // order, and the rows of each by order, with ties as they were.
 func Window(t Table, per []int, order []Order, calls []WindowCall) (Table, error) {
+	if len(order) > 0 && slices.ContainsFunc(calls, WindowCall.NeedsDistinct) {
+		return windowDistinct(t, per, order, calls)
+	}
 	var r reach
-	var makers []func(context.Context) windowFunction
+	var makers []functionMaker
 	var totals []Aggregate
 	schema, places := slices.Clone(t.Schema), span[int](nil, 0, len(t.Schema))
 	for _, call := range calls {
@@ -39,7 +40,7 @@ func Window(t Table, per []int, order []Order, calls []WindowCall) (Table, error
 		places = append(places, len(schema))
 		schema, makers = append(schema, column.Field{Name: call.Name, Type: result}), append(makers, maker)
 	}
-	scanned := addColumns(t, "window", per, order, r, schema, makers)
+	scanned := addColumns(t, "window", per, order, r, schema, makers...)
 	if len(totals) == 0 {
 		return scanned, nil
 	}
@@ -59,12 +60,52 @@ func Window(t Table, per []int, order []Order, calls []WindowCall) (Table, error
 	return Project(j.shuffled(), places), nil
 }
 
+// windowDistinct runs aggregates of distinct values over the rows in which a value
+// first appears. Finding those takes other orders, so it numbers the rows first.
+func windowDistinct(t Table, per []int, order []Order, calls []WindowCall) (Table, error) {
+	width, rowNumber := len(t.Schema), WindowCall{Aggregate: Aggregate{Func: "row_number"}}
+	var others []WindowCall
+	for _, call := range calls {
+		if !call.NeedsDistinct() {
+			others = append(others, call)
+		}
+	}
+	t, err := Window(t, per, order, append(others, rowNumber))
+	if err != nil {
+		return Table{}, err
+	}
+	byNumber := []Order{{Column: len(t.Schema) - 1}}
+	var running []WindowCall
+	for _, call := range calls {
+		if call.NeedsDistinct() {
+			t = addColumns(t, "window", slices.Concat(per, call.Args, call.Filter), byNumber, reach{},
+				append(slices.Clone(t.Schema), column.Field{Type: column.Of(column.Bool)}), firstRows)
+			running = append(running, WindowCall{Aggregate: call.OverDistinct(call.Args[0], append([]int{len(t.Schema) - 1}, call.Filter...))})
+		}
+	}
+	places, nextOther, nextRunning := span[int](nil, 0, width), width, len(t.Schema)
+	for _, call := range calls {
+		if call.NeedsDistinct() {
+			places, nextRunning = append(places, nextRunning), nextRunning+1
+		} else {
+			places, nextOther = append(places, nextOther), nextOther+1
+		}
+	}
+	if t, err = Window(t, per, byNumber, running); err != nil {
+		return Table{}, err
+	}
+	return Project(t, places), nil
+}
+
 // A windowFunction gives a value for each of the current rows of a frame.
 type windowFunction func(f *frame, current *column.Batch) (*column.Vector, error)
 
+// A functionMaker makes a windowFunction for one task.
+type functionMaker func(context.Context) windowFunction
+
 // planWindow returns a call's type and how a task computes it, and widens the
 // reach as it needs. For an aggregate of the whole key it returns neither.
-func planWindow(schema column.Schema, call WindowCall, ordered bool, r *reach) (*column.Type, func(context.Context) windowFunction, error) {
+func planWindow(schema column.Schema, call WindowCall, ordered bool, r *reach) (*column.Type, functionMaker, error) {
 	switch call.Func {
 	case "row_number":
 		return column.Of(column.Int), rowNumbers, nil
@@ -82,23 +123,17 @@ func planWindow(schema column.Schema, call WindowCall, ordered bool, r *reach) (
 	if !ordered {
 		return nil, nil, nil
 	}
-	if !call.Mergeable() {
-		return nil, nil, fmt.Errorf("%s: this aggregate cannot run row by row; without an order it covers the whole key", call.Name)
-	}
-	plan, err := aggregate.NewPlan(schema, []Aggregate{call.Aggregate})
-	if err != nil {
-		return nil, nil, err
-	}
-	return plan.Results[0].Type, func(ctx context.Context) windowFunction {
-		running := plan.NewRunning(ctx)
+	t, start, err := aggregate.PlanRunning(schema, call.Aggregate)
+	return t, func(ctx context.Context) windowFunction {
+		running := start(ctx)
 		return func(f *frame, current *column.Batch) (*column.Vector, error) {
-			return running.Next(current, f.numbers[f.start:f.end])
+			return running(current, f.numbers[f.start:f.end])
 		}
-	}, nil
+	}, err
 }
 
 // addColumns is a scan that keeps every row, and adds a column for each function.
-func addColumns(t Table, name string, per []int, order []Order, r reach, schema column.Schema, makers []func(context.Context) windowFunction) Table {
+func addColumns(t Table, name string, per []int, order []Order, r reach, schema column.Schema, makers ...functionMaker) Table {
 	return scan(t, name, per, order, r, schema, func(ctx context.Context) scanner {
 		var functions []windowFunction
 		for _, maker := range makers {
@@ -124,6 +159,18 @@ func rowNumbers(context.Context) windowFunction {
 	out := column.NewVector(column.Of(column.Int))
 	return func(f *frame, current *column.Batch) (*column.Vector, error) {
 		out.Len, out.Ints = current.Len, f.numbers[f.start:f.end]
+		return out, nil
+	}
+}
+
+// firstRows says of each row whether it is the first of its key.
+func firstRows(context.Context) windowFunction {
+	out := column.NewVector(column.Of(column.Bool))
+	return func(f *frame, current *column.Batch) (*column.Vector, error) {
+		out.Resize(current.Len)
+		for i, number := range f.numbers[f.start:f.end] {
+			out.Ints[i] = max(2-number, 0)
+		}
 		return out, nil
 	}
 }
@@ -160,43 +207,6 @@ func neighbours(t *column.Type, args []int, offset int) windowFunction {
 				out.AppendNull()
 			}
 		}
-		return out, nil
-	}
-}
-
-// Sessionize adds a column that numbers the visits of each key from 1. A pause
-// longer than gap starts a visit, and a row with no time is in none. Keys come in
-// hash order, and the rows of each by time, with ties as they were.
-func Sessionize(t Table, per []int, timeColumn int, gap time.Duration, name string) (Table, error) {
-	var longest uint64
-	switch field := t.Schema[timeColumn]; field.Type.Kind {
-	case column.Timestamp:
-		longest = uint64(gap / time.Microsecond)
-	case column.Date:
-		longest = uint64(gap / (24 * time.Hour))
-	default:
-		return Table{}, fmt.Errorf("visits need a timestamp or a date, but %s is of type %s", field.Name, field.Type)
-	}
-	schema := append(slices.Clone(t.Schema), column.Field{Name: name, Type: column.Of(column.Int)})
-	maker := func(context.Context) windowFunction { return visits(timeColumn, longest) }
-	return addColumns(t, "sessionize", per, []Order{{Column: timeColumn}}, reach{}, schema, []func(context.Context) windowFunction{maker}), nil
-}
-
-func visits(timeColumn int, longestPause uint64) windowFunction {
-	out := column.NewVector(column.Of(column.Int))
-	var visit, last int64
-	return func(f *frame, current *column.Batch) (*column.Vector, error) {
-		times := current.Columns[timeColumn]
-		out.Resize(current.Len)
-		for i, now := range times.Ints[:current.Len] {
-			if f.numbers[f.start+i] == 1 {
-				visit = 1
-			} else if uint64(now-last) > longestPause {
-				visit++
-			}
-			out.Ints[i], last = visit, now
-		}
-		out.Nulls = append(out.Nulls, times.Nulls...)
 		return out, nil
 	}
 }

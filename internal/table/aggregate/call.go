@@ -26,7 +26,7 @@ type Call struct {
 	// arg_max. first and last take any number, and give a column for each.
 	Args []int
 
-	Filter   []int // at most one Bool column: only rows in which it is true count
+	Filter   []int // Bool columns that must be true for a row to count; with Distinct, at most one
 	Distinct bool
 	Order    []rowcode.Order
 
@@ -77,7 +77,7 @@ type Plan struct {
 	folds  []fold
 	words  int   // in the state of a group
 	blobs  []int // those words that say where a blob lies
-	sent   []int // the others
+	sent   []int // those that are encoded
 }
 
 // A fold is a call that has a state.
@@ -123,10 +123,10 @@ func (p *Plan) place(call Call, f function, result int) {
 		notNull = nil
 	}
 	p.folds = append(p.folds, fold{call, f, p.words, notNull, result})
-	for w := range f.words {
-		if f.blob && w == 0 {
-			p.blobs = append(p.blobs, p.words)
-		} else {
+	if f.blob {
+		p.blobs, p.sent = append(p.blobs, p.words), append(p.sent, p.words+1)
+	} else {
+		for w := range f.words {
 			p.sent = append(p.sent, p.words+w)
 		}
 	}

@@ -5,15 +5,17 @@ import (
 	"slices"
 
 	"github.com/rddbatch/rddbatch/internal/column"
+	"github.com/rddbatch/rddbatch/internal/memory"
 	"github.com/rddbatch/rddbatch/internal/table/rowcode"
 	"github.com/rddbatch/rddbatch/shuffle"
+	"github.com/rddbatch/rddbatch/sortpartition"
 )
 
 // choosing returns the function that gives some columns of the row that comes
 // first by an order or, for the call last, that comes last.
 func choosing(schema column.Schema, call Call, wanted []int, order []rowcode.Order) function {
 	layout := rowcode.Layout{Order: order, Ranked: true}
-	f := function{words: blobWords, blob: true}
+	f := function{words: blobWords + 1, blob: true}
 	var places []int
 	for _, c := range wanted {
 		place := slices.Index(layout.Columns(), c)
@@ -22,21 +24,32 @@ func choosing(schema column.Schema, call Call, wanted []int, order []rowcode.Ord
 		}
 		places, f.results = append(places, place), append(f.results, schema[c].Type)
 	}
+	columns := layout.Columns()
 	f.newKernel = func() kernel {
 		return &chooser{
 			last: call.Func == "last", zeroIfNone: call.zeroIfNone, places: places,
+			orders: rowcode.NewEncoder(rowcode.Layout{Order: order}), columns: columns, selections: make([]column.Selection, len(columns)),
 			encoder: rowcode.NewEncoder(layout), decoder: rowcode.NewDecoder(schema, layout), nulls: layout.Nulls(),
 		}
 	}
 	return f
 }
 
-// A chooser's state is a blob with the record of the best row so far.
+// A chooser's state is a blob with the record of the best row so far. A further
+// word ranks that row by the first bytes of its order, or is too low. It turns
+// most rows away before they are encoded, and before the blob is touched.
 type chooser struct {
 	last, zeroIfNone bool
 
-	encoder *rowcode.Encoder
-	loaded  *shuffle.Batch
+	orders *rowcode.Encoder
+	loaded *column.Batch
+	ranks  []uint64 // of the loaded rows: the higher, the better
+
+	rows, offsets []uint32 // of the rows that may win, and their states' blobs
+	columns       []int
+	selections    []column.Selection
+	contenders    column.Batch
+	encoder       *rowcode.Encoder
 
 	decoder *rowcode.Decoder
 	places  []int // of the results among its columns
@@ -44,7 +57,18 @@ type chooser struct {
 	chosen  shuffle.Batch
 }
 
-func (k *chooser) load(b *column.Batch) { k.loaded = k.encoder.Encode(b) }
+const rankWord = blobWords
+
+func (k *chooser) load(b *column.Batch) {
+	orders, flip := k.orders.Encode(b), ^uint64(0)
+	if k.last {
+		flip = 0
+	}
+	k.loaded, k.ranks = b, resize(k.ranks, b.Len)
+	for i := range k.ranks {
+		k.ranks[i] = sortpartition.Prefix(orders.At(i)) ^ flip
+	}
+}
 
 // beats reports whether a record replaces that of an earlier row, if any.
 func (k *chooser) beats(record, earlier []byte) bool {
@@ -52,11 +76,40 @@ func (k *chooser) beats(record, earlier []byte) bool {
 }
 
 func (k *chooser) update(s *States, words []int64, states []uint32, first int) {
-	for i, state := range states {
-		if record := k.loaded.At(first + i); state != 0 && k.beats(record, s.blob(words[state:])) {
-			s.setBlob(words[state:], record)
+	rows := k.contend(words, states, first)
+	k.offsets = resize(k.offsets, len(rows))
+	for i, row := range rows {
+		k.offsets[i] = uint32(words[states[int(row)-first]])
+	}
+	memory.Prefetch(s.blobs.data, k.offsets)
+
+	k.contenders.Len, k.contenders.Columns = len(rows), resize(k.contenders.Columns, len(k.loaded.Columns))
+	for i, c := range k.columns {
+		k.contenders.Columns[c] = k.selections[i].Of(k.loaded.Columns[c], rows)
+	}
+	records := k.encoder.Encode(&k.contenders)
+	for i, row := range rows {
+		if w := words[states[int(row)-first]:]; k.beats(records.At(i), s.blob(w)) {
+			s.setBlob(w, records.At(i))
 		}
 	}
+}
+
+// contend raises the ranks of the states, and returns the rows that have those.
+func (k *chooser) contend(words []int64, states []uint32, first int) []uint32 {
+	ranks := k.ranks[first:][:len(states)]
+	for i, state := range states {
+		words[state+rankWord] = int64(max(uint64(words[state+rankWord]), ranks[i]))
+	}
+	k.rows = resize(k.rows, len(states))
+	n := 0
+	for i, state := range states {
+		k.rows[n] = uint32(first + i)
+		if uint64(words[state+rankWord])^ranks[i]|uint64(state-1)>>31 == 0 { // and the state is not 0
+			n++
+		}
+	}
+	return k.rows[:n]
 }
 
 func (k *chooser) merge(s *States, dst, src []int64) {

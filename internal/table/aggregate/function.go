@@ -10,7 +10,7 @@ import (
 // A function is an aggregate with a small state, for given types.
 type function struct {
 	words     int
-	blob      bool // whether its words are a blob's
+	blob      bool // whether its words start with a blob, which is all that they encode
 	results   []*column.Type
 	newKernel func() kernel
 }

@@ -29,6 +29,7 @@ type States struct {
 	idle          []bool     // by fold: whether no loaded row passes
 	found, masked []uint32
 	offsets       []uint32
+	carried       []byte
 }
 
 // NewStates returns states that draw on the memory of ctx's task.
@@ -110,21 +111,14 @@ func (s *States) Fold(first int, states shuffle.States) {
 const cachedBytes = 256 << 10
 
 func (s *States) prefetch(states []uint32) {
-	if len(s.buffer.data)+len(s.blobs.data) <= cachedBytes {
+	if len(s.buffer.data) <= cachedBytes {
 		return
 	}
-	offsets := resize(s.offsets, len(states))
+	s.offsets = resize(s.offsets, len(states))
 	for i, state := range states {
-		offsets[i] = 8 * state
+		s.offsets[i] = 8 * state
 	}
-	memory.Prefetch(s.buffer.data, offsets)
-	for _, blob := range s.plan.blobs {
-		for i, state := range states {
-			offsets[i] = uint32(s.words[int(state)+blob])
-		}
-		memory.Prefetch(s.blobs.data, offsets)
-	}
-	s.offsets = offsets
+	memory.Prefetch(s.buffer.data, s.offsets)
 }
 
 // update folds loaded row first+i into states[i].
@@ -159,43 +153,75 @@ func (s *States) AppendAll(values *shuffle.Batch, states []uint64) {
 		s.found[i] = uint32(state)
 	}
 	s.prefetch(s.found)
-	for _, state := range states {
-		values.Extend(s.Append(values.Data, state))
+	size := len(states) * len(s.plan.sent) * rowcode.IntBytes
+	for _, blob := range s.plan.blobs {
+		s.offsets = resize(s.offsets, len(states))
+		for i, state := range states {
+			w := s.words[int(state)+blob:]
+			s.offsets[i], size = uint32(w[0]), size+int(w[1])
+		}
+		memory.Prefetch(s.blobs.data, s.offsets)
 	}
+
+	end, bounds := uint(len(values.Data)), values.Bounds
+	room, sent := slices.Grow(values.Data, size+spareBytes)[:int(end)+size], s.plan.sent
+	for _, state := range states {
+		start, words := end, s.words[state:]
+		for _, w := range sent {
+			end += uint(rowcode.PutInt((*[rowcode.IntBytes]byte)(room[end:end+rowcode.IntBytes]), words[w]))
+		}
+		for _, blob := range s.plan.blobs {
+			end += uint(copy(room[end:], s.blob(words[blob:])))
+		}
+		bounds = append(bounds, uint32(start), uint32(end))
+	}
+	values.Data, values.Bounds = room[:end], bounds
 }
 
 // Append appends the encoding of a state: its words, then the bytes of its blobs.
 func (s *States) Append(dst []byte, state uint64) []byte {
-	words := s.words[state:][:s.plan.words]
-	room := slices.Grow(dst, rowcode.IntBytes*len(words))
-	room, end := room[:cap(room)], uint(len(dst))
-	for _, w := range s.plan.sent {
-		end += uint(rowcode.PutInt((*[rowcode.IntBytes]byte)(room[end:end+rowcode.IntBytes]), words[w]))
-	}
-	dst = room[:end]
-	for _, blob := range s.plan.blobs {
-		dst = append(dst, s.blob(words[blob:])...)
-	}
-	return dst
+	var bounds [2]uint32
+	values := shuffle.Batch{Data: dst, Bounds: bounds[:0]}
+	s.AppendAll(&values, []uint64{state})
+	return values.Data
 }
 
-// decode overwrites a state with an encoded one.
-func (s *States) decode(state uint32, data []byte) {
-	words := s.words[state:][:s.plan.words]
-	if cap(data)-len(data) < rowcode.IntBytes {
-		data = slices.Grow(data, rowcode.IntBytes)
+// decodeAll adds a state for each encoded one, and returns the first.
+func (s *States) decodeAll(encoded *shuffle.Batch) uint32 {
+	first, width := s.add(encoded.Len()), s.plan.words
+	data, places := slices.Grow(encoded.Data, rowcode.IntBytes), resize(s.offsets, encoded.Len())
+	for i := range places {
+		places[i] = encoded.Bounds[2*i]
 	}
-	at := uint(0)
+	s.offsets = places
+	// A word at a time, so that no load waits for the length of the one before.
 	for _, w := range s.plan.sent {
-		word, size := rowcode.GetInt((*[rowcode.IntBytes]byte)(data[at : at+rowcode.IntBytes]))
-		words[w], at = word, at+uint(size)
+		words := s.words[min(int(first)+w, len(s.words)):]
+		for i, at := range places {
+			word, size := rowcode.GetInt((*[rowcode.IntBytes]byte)(data[at : uint(at)+rowcode.IntBytes]))
+			words[i*width], places[i] = word, at+size
+		}
 	}
 	for _, blob := range s.plan.blobs {
-		size := uint(words[blob+1])
-		words[blob] = 0
-		s.setBlob(words[blob:], data[at:at+size])
-		at += size
+		for i, at := range places {
+			w := s.words[int(first)+i*width+blob:]
+			places[i] += uint32(w[1])
+			s.setBlob(w, data[at:places[i]])
+		}
 	}
+	return first
+}
+
+// decode adds a state for an encoded one.
+func (s *States) decode(encoded []byte) uint32 {
+	return s.decodeAll(&shuffle.Batch{Data: encoded, Bounds: []uint32{0, uint32(len(encoded))}})
+}
+
+// keepOnly forgets all states but one, and returns what that becomes.
+func (s *States) keepOnly(state uint32) uint32 {
+	s.carried = s.Append(s.carried[:0], uint64(state))
+	s.Reset()
+	return s.decode(s.carried)
 }
 
 // results computes the results of the folds for some states.
@@ -242,14 +268,15 @@ func (a *arena) extend(n int) []byte {
 	return a.data[used:]
 }
 
-// spareBytes is what a decoder wants after its records, so as not to copy them.
-const spareBytes = 16
+// spareBytes after some records let their readers move whole words.
+const spareBytes = 32
 
 func (a *arena) grow(size int) {
 	var larger []byte
 	mapped := size > 1<<20
 	if mapped {
-		larger = a.account.Alloc(size)
+		// Pages cost nothing until they are touched, and growing touches them twice.
+		larger = a.account.Alloc(max(size, int(min(a.account.Share()/16, 256<<20))))
 	} else {
 		larger = make([]byte, (size+7)&^7)
 	}
