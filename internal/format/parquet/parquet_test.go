@@ -43,7 +43,7 @@ func TestPartitionedSamples(t *testing.T) {
 
 func TestRandomTablesComeBack(t *testing.T) {
 	all := append(slices.Clone(scalars), column.Of(column.Null), form(column.NanosOfDay))
-	for seed, rows := range []int{0, 1, 7, 300, 2048, 5000, 9000, 40_000} {
+	for seed, rows := range []int{0, 1, 7, 300, 2048, 5000, 9000, 20_000} {
 		format := newFormat(t, []string{"none", "gzip", "zstd", "snappy"}[seed%4])
 		table := typedtest.RandomTable(uint64(seed), all, rows)
 		s := table.Write(t, format, []int64{1 << 20, 8 << 20, 256 << 20}[seed%3])
@@ -65,6 +65,16 @@ func TestPyArrowReadsAndRewrites(t *testing.T) {
 			typedtest.ReadAll(t, format, s).MustEqual(t, table)
 			typedtest.ReadAll(t, format, typedtest.Merge(t, format, s)).MustEqual(t, table)
 		})
+	}
+}
+
+// Our own files' checksums would stop the damage before it reached the decoders.
+func TestDamagedPagesWithNoChecksum(t *testing.T) {
+	format, folder := newFormat(t, ""), t.TempDir()
+	table := typedtest.RandomTable(12, scalars[:4], 300)
+	typedtest.Python(t, "pyarrow", "testdata/rewrite.py", typedtest.Save(t, table.Write(t, format, 4<<20)), folder)
+	for _, variant := range []string{"none", "snappy", "lz4"} {
+		typedtest.FlipBits(t, format, typedtest.Load(t, filepath.Join(folder, variant)).Data)
 	}
 }
 

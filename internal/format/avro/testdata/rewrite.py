@@ -12,7 +12,9 @@ def main(path: str, folder: str) -> None:
         records = list(reader)
     for codec in ["null", "deflate", "bzip2"]:
         with open(f"{folder}/{codec}", "wb") as out:
-            fastavro.writer(out, reader.writer_schema, records, codec, sync_interval=5000)
+            fastavro.writer(
+                out, reader.writer_schema, records, codec, sync_interval=5000
+            )
 
 
 if __name__ == "__main__":

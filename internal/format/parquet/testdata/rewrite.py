@@ -3,13 +3,15 @@
 import sys
 from typing import Any
 
-import pyarrow.parquet as pq  # type: ignore[import-untyped]
+import pyarrow.parquet as pq
 
 
 def encodings(path: str, by_type: dict[str, str]) -> dict[str, Any]:
     """Return the options that give each leaf the encoding for its physical type."""
     leaves = pq.ParquetFile(path).schema
-    chosen = {c.path: by_type[c.physical_type] for c in leaves if c.physical_type in by_type}
+    chosen = {
+        c.path: by_type[c.physical_type] for c in leaves if c.physical_type in by_type
+    }
     return {"use_dictionary": False, "column_encoding": chosen}
 
 
@@ -20,12 +22,17 @@ def main(path: str, folder: str) -> None:
     ints = dict.fromkeys(["INT32", "INT64"], "DELTA_BINARY_PACKED")
     arrays = dict.fromkeys(["BYTE_ARRAY", "FIXED_LEN_BYTE_ARRAY"], "DELTA_BYTE_ARRAY")
     fixed = ["INT32", "INT64", "FLOAT", "DOUBLE", "FIXED_LEN_BYTE_ARRAY"]
-    split = dict.fromkeys(fixed, "BYTE_STREAM_SPLIT") | {"BYTE_ARRAY": "DELTA_LENGTH_BYTE_ARRAY"}
+    split = dict.fromkeys(fixed, "BYTE_STREAM_SPLIT") | {
+        "BYTE_ARRAY": "DELTA_LENGTH_BYTE_ARRAY"
+    }
     variants: dict[str, dict[str, Any]] = {
         "none": {"dictionary_pagesize_limit": 2000, "store_decimal_as_integer": True},
         "snappy": {"data_page_version": "2.0", "row_group_size": 1500},
         "gzip": {"use_dictionary": False, "write_page_checksum": True},
-        "zstd": {"data_page_version": "2.0", **encodings(path, ints | arrays | {"BOOLEAN": "RLE"})},
+        "zstd": {
+            "data_page_version": "2.0",
+            **encodings(path, ints | arrays | {"BOOLEAN": "RLE"}),
+        },
         "lz4": encodings(path, split),
         "brotli": {"use_compliant_nested_type": False, "compression_level": 1},
     }

@@ -136,6 +136,11 @@ func checkDamage(t *testing.T, format Format) {
 		_, err := Read(t.Context(), format, r, cut.File.Size)
 		mustRefuse(t, err, "memory:/cut: ")
 	}
+	FlipBits(t, format, data)
+}
+
+// FlipBits calls [ReadAnything] with copies of a file that each have one bit wrong.
+func FlipBits(t *testing.T, format Format, data []byte) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 300 {
 		damaged := slices.Clone(data)
