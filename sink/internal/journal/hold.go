@@ -37,7 +37,7 @@ func Acquire(ctx context.Context, output Output, terms lease.Terms) (*Hold, erro
 		return h, err
 	}
 	if err := h.lease.Admit(ctx); err != nil {
-		return h, err
+		return h, h.Explain(ctx, err)
 	}
 	// Again, for a run on the table that looked before we were admitted.
 	if err := h.awaitTables(ctx, terms.Duration); err != nil {
@@ -88,7 +88,7 @@ func (h *Hold) TakeTurn(ctx context.Context) error {
 	}
 	others, err := h.lease.TakeTurn(ctx)
 	if err != nil {
-		return err
+		return h.Explain(ctx, err)
 	}
 	h.hasTurn = true
 	return h.recoverAll(ctx, others)
