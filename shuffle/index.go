@@ -4,24 +4,32 @@ import (
 	"bytes"
 	"encoding/binary"
 	"math/bits"
+	"runtime"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/rddbatch/rddbatch/internal/memory"
 )
 
-// A SharedIndex is the hash table of a broadcast join. The tasks of a process
-// that are running share one, which is freed when the last of them is done. Its
-// zero value is ready to use.
+// A SharedIndex is the hash table of a broadcast join, which the tasks of a process
+// build once. It is freed after the last of them, or between two if memory is
+// short. Its zero value is ready to use.
 type SharedIndex struct {
 	mu       sync.Mutex
-	users    int
+	current  *index
+	opened   int
 	tooLarge bool
+}
 
+type index struct {
 	table    *table
 	values   []byte // each after its length, those of one key together
 	repeated []byte
+
 	retained *memory.Retained
+	holds    atomic.Int32 // one for each probe, and one until letGo
+	letGo    func()
 }
 
 const (
@@ -31,57 +39,82 @@ const (
 	largestIndex = 1 << 30
 )
 
-// Open returns a way to look up the records of r, which it reads only if no other
-// task has. It returns nil if they do not fit in memory. The buffer of values will
-// start with head.
-func (x *SharedIndex) Open(r *Reader, head []byte) (*Probe, error) {
-	x.mu.Lock()
-	defer x.mu.Unlock()
-	if x.users == 0 && !x.tooLarge {
-		if err := x.build(r, head); err != nil {
-			return nil, err
-		}
-	}
-	if x.tooLarge {
+// Open gives one of so many tasks a way to look up the records of r, which it
+// reads only if no other task has. It returns nil if they do not fit in memory.
+// The buffer of values will start with head.
+func (s *SharedIndex) Open(r *Reader, head []byte, tasks int) (_ *Probe, err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.tooLarge {
 		return nil, nil
 	}
-	x.users++
-	return &Probe{index: x, table: x.table.reader()}, nil
+	if s.current == nil || !s.current.hold() {
+		if s.current, err = buildIndex(r, head); s.current == nil {
+			s.tooLarge = err == nil
+			return nil, err
+		}
+		runtime.AddCleanup(s, func(x *index) { x.letGo() }, s.current) // in case some tasks never come
+	}
+	if s.opened++; s.opened%tasks == 0 {
+		s.current.letGo()
+	}
+	return &Probe{index: s.current, table: s.current.table.reader()}, nil
 }
 
-func (x *SharedIndex) build(r *Reader, head []byte) error {
+// hold reports false if the index has been freed.
+func (x *index) hold() bool {
+	for {
+		if n := x.holds.Load(); n == 0 || x.holds.CompareAndSwap(n, n+1) {
+			return n > 0
+		}
+	}
+}
+
+func (x *index) release() {
+	if x.holds.Add(-1) == 0 {
+		x.retained.Release()
+	}
+}
+
+// buildIndex returns an index that is held for the caller, or nil if it is too large.
+func buildIndex(r *Reader, head []byte) (*index, error) {
 	account := memory.From(r.ctx)
 	size, err := r.size()
-	if err != nil {
-		return err
-	}
 	room := min(account.Limit()/indexPart, largestIndex) - size.bytes
-	if x.tooLarge = room < fewestSlots*slotBytes; x.tooLarge {
-		return nil
+	if err != nil || room < fewestSlots*slotBytes {
+		return nil, err
 	}
-	x.values = append(account.Alloc(len(head) + int(size.bytes) + 2*slotBytes)[:0], head...)
-	x.table, x.repeated = newTable(account, int(room), largestIndex/slotBytes), nil
+	x := &index{table: newTable(account, int(room), largestIndex/slotBytes)}
+	x.values = account.Alloc(len(head) + int(size.bytes) + 2*moveBytes)[:len(head)]
+	copy(x.values, head)
 	if slots := 1 << bits.Len64(uint64(2*(size.records+step))); slots > fewestSlots && int64(slots)*slotBytes <= room/2 {
 		x.table.resize(account.Alloc(slots * slotBytes)) // which spares growing, unless keys repeat
 	}
+	if !x.fill(r) || r.err != nil {
+		x.table.free()
+		account.Free(x.values)
+		return nil, r.err
+	}
+	x.holds.Store(2)
+	x.letGo = sync.OnceFunc(x.release)
+	buffers := slices.DeleteFunc([][]byte{x.values, x.table.buffer, x.table.arena}, func(b []byte) bool { return b == nil })
+	x.retained = account.Retain(buffers, x.letGo)
+	return x, nil
+}
+
+// fill reports whether the table had room for all records.
+func (x *index) fill(r *Reader) bool {
 	for keys, values := range r.Batches(step) {
-		if x.tooLarge = !x.table.makeRoom(x.table.hash(keys)); x.tooLarge {
-			break
+		if !x.table.makeRoom(x.table.hash(keys)) {
+			return false
 		}
 		x.add(keys, values)
 	}
-	if x.tooLarge || r.err != nil {
-		x.table.free()
-		account.Free(x.values)
-		return r.err
-	}
-	buffers := slices.DeleteFunc([][]byte{x.values, x.table.buffer, x.table.arena}, func(b []byte) bool { return b == nil })
-	x.retained = account.Retain(buffers, func() {}) // it is in use for as long as it is there
-	return nil
+	return true
 }
 
 // add takes records whose keys have been hashed. Equal keys come together.
-func (x *SharedIndex) add(keys, values *Batch) {
+func (x *index) add(keys, values *Batch) {
 	states := x.table.lookUp(keys)
 	for i := range states.Len() {
 		state, fresh := states.At(i)
@@ -112,7 +145,7 @@ func (r *Reader) size() (total extent, err error) {
 
 // A Probe is one task's use of an index. It must be closed.
 type Probe struct {
-	index   *SharedIndex
+	index   *index
 	table   *table
 	matches []Match
 }
@@ -153,14 +186,7 @@ func (p *Probe) Find(keys *Batch) []Match {
 
 // Close ends the use. A nil probe is ignored.
 func (p *Probe) Close() {
-	if p == nil {
-		return
-	}
-	x := p.index
-	x.mu.Lock()
-	defer x.mu.Unlock()
-	if x.users--; x.users == 0 {
-		x.retained.Release()
-		x.table, x.values = nil, nil
+	if p != nil {
+		p.index.release()
 	}
 }

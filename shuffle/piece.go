@@ -54,10 +54,6 @@ func (s *pieceSorter) next(ctx context.Context) (_ piece, last bool, err error) 
 	space := memory.As[sortpartition.Entry](s.entries.buffer)
 	entries := s.parse(space[:s.room])
 	if s.spec.Order == ByHash {
-		for i := range entries {
-			e := &entries[i]
-			e.Rank = sortpartition.Hash(s.spec.group(s.buffer[e.Start : e.Start+e.Len]))
-		}
 		s.sorter.SortByRank(s.buffer, entries, space[s.room:])
 	} else {
 		s.sorter.SortByKey(s.buffer, entries, space[s.room:])
@@ -67,7 +63,7 @@ func (s *pieceSorter) next(ctx context.Context) (_ piece, last bool, err error) 
 
 // parse makes entries for the whole records in the buffer, while there is room.
 func (s *pieceSorter) parse(entries []sortpartition.Entry) []sortpartition.Entry {
-	data, at, n := s.buffer, 0, 0
+	data, at, n, hashed := s.buffer, 0, 0, s.spec.Order == ByHash
 	for ; n < len(entries); n++ {
 		keyStart, keyEnd := field(data, at)
 		_, end := field(data, keyEnd)
@@ -75,7 +71,9 @@ func (s *pieceSorter) parse(entries []sortpartition.Entry) []sortpartition.Entry
 			break
 		}
 		entries[n] = sortpartition.Entry{Start: uint32(keyStart), Len: uint32(keyEnd - keyStart)}
-		at = end
+		if at = end; hashed { // here, it overlaps the wait for the next length
+			entries[n].Rank = sortpartition.Hash(s.spec.group(data[keyStart:keyEnd]))
+		}
 	}
 	s.parsed = at
 	return entries[:n]

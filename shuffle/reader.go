@@ -76,7 +76,8 @@ func (r *Reader) Skip(n int64) {
 	r.skip = n
 	r.err = r.load(r.bucket)
 	r.bucket++
-	for ; r.skip > 0 && r.Next(); r.skip-- {
+	for r.skip > 0 && r.Next() {
+		r.skip--
 	}
 }
 
@@ -231,7 +232,7 @@ func (r *Reader) freeOwn(merged []stream) {
 	for _, s := range merged {
 		for i := range s {
 			if s[i].output < 0 {
-				s[i].run.free()
+				s[i].free()
 			}
 		}
 	}

@@ -201,7 +201,8 @@ func (t *table) makeRoom(longBytes int) bool {
 			return false
 		}
 		old := t.arena
-		t.arena = append(t.account.Alloc(size)[:0], old...)
+		t.arena = t.account.Alloc(size)[:len(old)]
+		copy(t.arena, old)
 		t.account.Free(old)
 	}
 	return true

@@ -15,14 +15,11 @@ func Hash(key []byte) uint64 {
 	if len(key) > ShortKey {
 		return xxh3.Hash(key)
 	}
-	var padded [ShortKey]byte
-	bytes := &padded
-	if cap(key) >= ShortKey {
-		bytes = (*[ShortKey]byte)(key[:ShortKey])
-	} else {
-		copy(padded[:], key)
+	if cap(key) < ShortKey {
+		var padded [ShortKey]byte
+		key = padded[:copy(padded[:], key)]
 	}
-	low, high := Words(bytes, uint32(len(key)))
+	low, high := Words((*[ShortKey]byte)(key[:ShortKey]), uint32(len(key)))
 	return HashWords(low, high, uint32(len(key)))
 }
 

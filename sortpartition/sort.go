@@ -75,7 +75,9 @@ func (s *Sorter) sortRanks(entries, scratch []Entry, depth int) {
 	for start, end := 0, 0; start < len(entries); start = end {
 		rank := entries[start].Rank
 		top := (rank - least) >> shift
-		for end++; end < len(entries) && (entries[end].Rank-least)>>shift == top; end++ {
+		end++
+		for end < len(entries) && (entries[end].Rank-least)>>shift == top {
+			end++
 		}
 		switch {
 		case end-start == 1:

@@ -59,7 +59,7 @@ func (b *broadcastJoin) Compute(t *rdd.Task, p part, yield func(*column.Batch) b
 	var probe *shuffle.Probe
 	defer func() { probe.Close() }()
 	err := b.withRight(t, func(r *shuffle.Reader) (err error) {
-		probe, err = b.index.Open(r, b.rightValue.Nulls())
+		probe, err = b.index.Open(r, b.rightValue.Nulls(), plannedPartitions(b.left.Rows))
 		return err
 	})
 	switch {

@@ -37,9 +37,9 @@ type JoinSpec struct {
 	Kind        JoinKind
 	Left, Right []int // the key columns of each side
 
-	// Broadcast says that the right side is small, so the left need not move. It
-	// changes the order, and so must follow from the inputs alone. If it is wrong
-	// the join is only slower. A Full join ignores it.
+	// Broadcast says that the right side is small, up to about a million rows, so
+	// the left need not move. It changes the order, and so must follow from the
+	// inputs alone. If it is wrong the join is only slower. A Full join ignores it.
 	Broadcast bool
 
 	// Name stands for the right side in errors.

@@ -13,10 +13,12 @@ import (
 // tie the earlier wins, and a null never beats a value. Keys come in hash order,
 // and the rows of each by order.
 func KeepFirst(t Table, per []int, order []Order, n int) (Table, error) {
-	if n == 1 && len(per) > 0 {
+	if len(per) == 0 {
+		return TopN(t, order, int64(n)), nil
+	} else if n == 1 {
 		return keepOne(t, per, Aggregate{Func: "first", Order: order})
 	}
-	return keepSome(t, per, order, reach{}, func(f *frame, row int) bool { return f.numbers[row] <= int64(n) }), nil
+	return keepSome(sieve(t, per, order, n, false), per, order, reach{}, func(f *frame, row int) bool { return f.numbers[row] <= int64(n) }), nil
 }
 
 // KeepLast is like [KeepFirst] for the rows that come last. Of rows that tie the
@@ -32,7 +34,7 @@ func KeepLast(t Table, per []int, order []Order, n int) (Table, error) {
 	if err := checkReach(n); err != nil {
 		return Table{}, err
 	}
-	return keepSome(t, per, order, reach{ahead: n}, func(f *frame, row int) bool { return !f.has(row, n) }), nil
+	return keepSome(sieve(t, per, order, n, true), per, order, reach{ahead: n}, func(f *frame, row int) bool { return !f.has(row, n) }), nil
 }
 
 // keepOne is a grouping whose one aggregate picks the rest of the row.

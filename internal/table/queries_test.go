@@ -112,6 +112,8 @@ func scanQueries() (queries []query) {
 			add(fmt.Sprint("keep last ", n), fmt.Sprint("from l qualify row_number() over (PER order by small, word desc, id desc) <= ", n),
 				func(l Table) (Table, error) { return KeepLast(l, per, order, n) })
 		}
+		add("keep by a descending key", `from l qualify row_number() over (PER order by price, id desc) <= 2`,
+			func(l Table) (Table, error) { return KeepLast(l, per, []Order{down(price)}, 2) })
 		add("window", `select *, row_number() over w, rank() over (PER order by small desc, word), lag(tags) over w, lead(word, 2, note) over w,
 			lag(id, 2100) over w, sum(price) filter (flag) over w, max(note) over w, count(*) over w
 			from l window w as (PER order by small desc, word, id)`, func(l Table) (Table, error) {

@@ -122,6 +122,29 @@ func TestSpillingChangesNeitherRowsNorOrder(t *testing.T) {
 	}
 }
 
+// Rows of 100 KB make batches that are cut into portions, and keys that are long.
+func TestHugeValuesAgainstAModel(t *testing.T) {
+	s, rows := newSession(t, 1, 16<<20), randomRows(7, 300, 5)
+	notes := rows.Columns[note]
+	notes.Reset()
+	for i := range rows.Len {
+		notes.AppendBytes(fmt.Appendf(nil, "%0100000d", i*7%40))
+	}
+	want := span[int](nil, 0, rows.Len)
+	slices.SortStableFunc(want, func(a, b int) int { return column.Compare(notes, b, notes, a) })
+	got := mustSpell(t, Project(Sort(stored(s, rows, 2), []Order{down(note)}), []int{id}), nil)
+	if fmt.Sprint(got) != fmt.Sprint(want) {
+		t.Errorf("sorted as %v, want %v", got, want)
+	}
+	for _, n := range []int{1, 2} {
+		kept, err := KeepLast(stored(s, rows, 2), []int{note}, []Order{up(id)}, n)
+		sum, _ := Group(kept, nil, []Aggregate{call("min", id), call("count")})
+		if got := mustSpell(t, sum, err); got[0] != fmt.Sprint(rows.Len-40*n, "\t", 40*n) {
+			t.Errorf("the last %d of each key: %q", n, got)
+		}
+	}
+}
+
 func TestJoinWithAHotKeyOnTheRight(t *testing.T) {
 	s, right := newSession(t, 1, 16<<20), randomRows(4, 60_000, 10)
 	partners := 0

@@ -196,11 +196,7 @@ func (s *States) decodeAll(encoded *shuffle.Batch) uint32 {
 	s.offsets = places
 	// A word at a time, so that no load waits for the length of the one before.
 	for _, w := range s.plan.sent {
-		words := s.words[min(int(first)+w, len(s.words)):]
-		for i, at := range places {
-			word, size := rowcode.GetInt((*[rowcode.IntBytes]byte)(data[at : uint(at)+rowcode.IntBytes]))
-			words[i*width], places[i] = word, at+size
-		}
+		rowcode.GetInts(s.words[min(int(first)+w, len(s.words)):], width, data, places)
 	}
 	for _, blob := range s.plan.blobs {
 		for i, at := range places {

@@ -87,13 +87,17 @@ func (d *Decoder) getColumn(v *column.Vector, s style) {
 
 func (d *Decoder) getInts(v *column.Vector, numbers []int64, flip int64) {
 	data, places := d.data, d.places[:len(numbers)]
+	v.Nulls = resize(v.Nulls, len(numbers))
+	nulls, some := v.Nulls[:len(numbers)], false
 	for i, at := range places {
-		x, size := GetInt((*[IntBytes]byte)(data[at : uint(at)+IntBytes]))
-		if size > IntBytes {
-			v.SetNull(i)
-			x, size = flip, 1
+		x, form := getInt((*[IntBytes]byte)(data[at : uint(at)+IntBytes]))
+		numbers[i], nulls[i], places[i] = x^flip, form.null, at+form.size
+		if form.null {
+			numbers[i], some = 0, true
 		}
-		numbers[i], places[i] = x^flip, at+size
+	}
+	if !some {
+		v.Nulls = nulls[:0]
 	}
 }
 

@@ -3,6 +3,7 @@ package rowcode
 import (
 	"encoding/binary"
 	"math"
+	"slices"
 
 	"github.com/rddbatch/rddbatch/internal/column"
 	"github.com/rddbatch/rddbatch/sortpartition"
@@ -119,15 +120,28 @@ func unsignedFlip(s style) int64 {
 }
 
 func (e *Encoder) putInts(numbers []int64, nulls []bool, s style) {
-	data, bounds, flip := e.records.Data, e.records.Bounds, s.flip
-	for i, x := range numbers[:len(bounds)/2] {
-		end := &bounds[2*i+1]
-		if i < len(nulls) && nulls[i] {
-			data[*end] = s.null
-			*end++
-			continue
+	data, bounds := e.records.Data, e.records.Bounds
+	if len(nulls) == 0 {
+		putAllInts(data, bounds, numbers, s.flip)
+		return
+	}
+	for i, null := range nulls[:len(bounds)/2] {
+		at := uint(bounds[2*i+1])
+		room := (*[IntBytes]byte)(data[at : at+IntBytes])
+		size := PutInt(room, numbers[i]^s.flip)
+		if null {
+			room[0], size = s.null, 1
 		}
-		*end += PutInt((*[IntBytes]byte)(data[*end:uint(*end)+IntBytes]), x^flip)
+		bounds[2*i+1] += size
+	}
+}
+
+// putAllInts adds numbers[i]^flip to the end of record i, which has room for it.
+func putAllInts(data []byte, bounds []uint32, numbers []int64, flip int64) {
+	data = slices.Clip(data) // which spares a bounds check
+	for i := 1; i < len(bounds); i += 2 {
+		at := uint(bounds[i])
+		bounds[i] += PutInt((*[IntBytes]byte)(data[at:at+IntBytes]), numbers[uint(i)/2]^flip)
 	}
 }
 

@@ -28,15 +28,38 @@ const (
 func PutInt(data *[IntBytes]byte, x int64) uint32 {
 	n := uint(bits.Len64(uint64(x^x>>63))+7) / 8
 	data[0] = byte(0x80+n) ^ byte(x>>63)
-	binary.BigEndian.PutUint64(data[1:], uint64(x)<<((64-8*n)&63))
+	binary.BigEndian.PutUint64(data[1:], bits.RotateLeft64(uint64(x), -8*int(n)))
 	return uint32(n) + 1
 }
 
-// GetInt reads what PutInt wrote. The size is above IntBytes for a null.
-func GetInt(data *[IntBytes]byte) (x int64, size uint32) {
-	sign := ^uint64(int8(data[0]) >> 7)
-	n := (uint64(data[0]) ^ sign) & 15
-	return int64((binary.BigEndian.Uint64(data[1:])^sign)>>(64-8*n) ^ sign), uint32(n) + 1
+// An intForm says how to read the number that starts with some byte.
+type intForm struct {
+	mask, fill uint64 // the bits that follow it, and the others
+	bits, size uint32
+	null       bool
+}
+
+var intForms = func() (forms [256]intForm) {
+	for n := range uint32(IntBytes) {
+		mask := uint64(1)<<(8*n) - 1
+		forms[0x80+n], forms[0x7f-n] = intForm{mask, 0, 8 * n, n + 1, false}, intForm{mask, ^mask, 8 * n, n + 1, false}
+	}
+	forms[nullFirst], forms[nullLast] = intForm{size: 1, null: true}, intForm{size: 1, null: true}
+	return forms
+}()
+
+func getInt(data *[IntBytes]byte) (int64, *intForm) {
+	form := &intForms[data[0]]
+	return int64(bits.RotateLeft64(binary.BigEndian.Uint64(data[1:]), int(form.bits))&form.mask | form.fill), form
+}
+
+// GetInts reads the number at each of the places in data, and moves the place past
+// it. Number i goes to dst[i*stride]. There must be room for IntBytes at each place.
+func GetInts(dst []int64, stride int, data []byte, places []uint32) {
+	for i, at := range places {
+		x, form := getInt((*[IntBytes]byte)(data[at : uint(at)+IntBytes]))
+		dst[i*stride], places[i] = x, at+form.size
+	}
 }
 
 // AppendInt appends x.
@@ -49,8 +72,8 @@ func AppendInt(dst []byte, x int64) []byte {
 func CutInt(data []byte) (x int64, rest []byte) {
 	var padded [IntBytes]byte
 	copy(padded[:], data)
-	x, size := GetInt(&padded)
-	return x, data[size:]
+	x, form := getInt(&padded)
+	return x, data[form.size:]
 }
 
 // FloatRank returns a number that sorts as f does in SQL.

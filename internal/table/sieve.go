@@ -1,0 +1,70 @@
+package table
+
+import (
+	"slices"
+
+	"github.com/rddbatch/rddbatch/internal/column"
+	"github.com/rddbatch/rddbatch/internal/table/rowcode"
+	"github.com/rddbatch/rddbatch/sortpartition"
+)
+
+const (
+	sievePlaces = 1 << 12
+	widestSieve = 32  // the most rows of a key that are worth sieving for
+	longestKey  = 128 // that a sieve remembers
+)
+
+// sieve drops, before a shuffle, rows that n others of their key are known to
+// beat. It knows only the keys that it met last, which takes in the common ones,
+// and only the first bytes of their orders.
+func sieve(t Table, per []int, order []Order, n int, last bool) Table {
+	if n > widestSieve || n < 1 || len(order) == 0 {
+		return t
+	}
+	flip := ^uint64(0)
+	if last {
+		flip = 0
+	}
+	return t.transform(t.Schema, func() step {
+		encoder := rowcode.NewEncoder(rowcode.Layout{Keys: per, Order: order, Grouped: true})
+		known, ranks := make([][]byte, sievePlaces), make([]uint64, n*sievePlaces)
+		var selection column.BatchSelection
+		var rows []uint32
+		return func(batch *column.Batch, yield func(*column.Batch) bool) bool {
+			for b := range portions(slices.Values([]*column.Batch{batch})) {
+				records := encoder.Encode(b)
+				rows = rows[:0]
+				for i := range b.Len {
+					key := rowcode.Group(records.At(i))
+					place := int(sortpartition.Hash(key) % sievePlaces)
+					best := ranks[place*n:][:n]
+					if !sortpartition.Equal(key, known[place]) || len(key) >= longestKey {
+						known[place] = append(known[place][:0], key[:min(len(key), longestKey)]...)
+						clear(best)
+					}
+					if admitRank(best, sortpartition.Prefix(records.At(i)[len(key):])^flip) {
+						rows = append(rows, uint32(i))
+					}
+				}
+				if !yield(selection.Of(b, rows)) {
+					return false
+				}
+			}
+			return true
+		}
+	})
+}
+
+// admitRank reports whether rank is no lower than the lowest of best, which rise,
+// and if so puts it among them.
+func admitRank(best []uint64, rank uint64) bool {
+	if rank < best[0] {
+		return false
+	}
+	i := 1
+	for ; i < len(best) && best[i] < rank; i++ {
+		best[i-1] = best[i]
+	}
+	best[i-1] = rank
+	return true
+}
