@@ -64,6 +64,7 @@ const hadoopPOM = `<project><modelVersion>4.0.0</modelVersion>
 <dependency><groupId>org.apache.hadoop</groupId><artifactId>hadoop-common</artifactId><version>%[1]s</version></dependency>
 <dependency><groupId>org.apache.hadoop</groupId><artifactId>hadoop-mapreduce-client-jobclient</artifactId><version>%[1]s</version></dependency>
 <dependency><groupId>org.apache.hadoop</groupId><artifactId>hadoop-mapreduce-examples</artifactId><version>%[1]s</version></dependency>
+<dependency><groupId>org.apache.hadoop</groupId><artifactId>hadoop-streaming</artifactId><version>%[1]s</version></dependency>
 </dependencies></project>`
 
 func (b *bench) installHadoop(ctx context.Context) (string, error) {

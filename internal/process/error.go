@@ -23,11 +23,11 @@ func (e *Error) Error() string {
 	if len(e.Stderr) == 0 {
 		return e.How
 	}
-	text := e.How + "; its stderr ended with:"
+	lines := []string{e.How + "; its stderr ended with:"}
 	for _, line := range e.Stderr {
-		text += "\n    " + Printable(line)
+		lines = append(lines, Printable(line))
 	}
-	return text
+	return strings.Join(lines, "\n    ")
 }
 
 // Printable returns a line without what would disturb a terminal or a log.

@@ -236,20 +236,23 @@ func readOutcome(report io.Reader) outcome {
 	return outcome{status: syscall.WaitStatus(status)}
 }
 
-func (o outcome) succeededOrWasStopped() bool { return o.trouble != "" || o.status.ExitStatus() <= 0 }
+func (o outcome) succeededOrWasStopped() bool {
+	return o.trouble != "" || o.status.ExitStatus() == 0 || o.status.Signal() == syscall.SIGKILL
+}
 
 // failure returns nil for success. A command that fails often leaves half a
 // record behind, so its status explains more than the reader's complaint does.
-func (o outcome) failure(complaint error) *Error {
+func (o outcome) failure(complaint error) (e *Error) {
 	switch status := o.status.ExitStatus(); {
 	case o.trouble != "":
 		return &Error{Status: -1, How: o.trouble}
 	case o.status.Signaled():
-		return &Error{Status: 128 + int(o.status.Signal()), How: fmt.Sprintf("was killed by signal %d (%v)", o.status.Signal(), o.status.Signal())}
-	case complaint != nil:
-		return &Error{Status: -1, How: fmt.Sprintf("exited with status %d (%v)", status, complaint)}
+		e = &Error{Status: 128 + int(o.status.Signal()), How: fmt.Sprintf("was killed by signal %d (%v)", o.status.Signal(), o.status.Signal())}
 	case status != 0:
-		return &Error{Status: status, How: fmt.Sprintf("exited with status %d", status)}
+		e = &Error{Status: status, How: fmt.Sprintf("exited with status %d", status)}
 	}
-	return nil
+	if e != nil && complaint != nil {
+		e.Status, e.How = -1, fmt.Sprintf("%s (%v)", e.How, complaint)
+	}
+	return e
 }

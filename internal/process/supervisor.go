@@ -1,6 +1,7 @@
 package process
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -58,10 +59,10 @@ func supervise(path string, args []string) {
 func spawn(path string, args []string) (pid int, err error) {
 	attributes := &syscall.ProcAttr{Env: os.Environ(), Files: []uintptr{0, 1, 2}, Sys: prepareToAdopt()}
 	pid, err = syscall.ForkExec(path, args, attributes)
-	if err == syscall.ENOEXEC { // a script without #!, which execvp also gives to sh
+	if errors.Is(err, syscall.ENOEXEC) { // a script without #!, which execvp also gives to sh
 		return syscall.ForkExec("/bin/sh", append([]string{"sh", path}, args[1:]...), attributes)
 	}
-	if _, missing := os.Stat(path); err == syscall.ENOENT && missing == nil {
+	if _, missing := os.Stat(path); errors.Is(err, syscall.ENOENT) && missing == nil {
 		err = fmt.Errorf("the interpreter on its #! line is missing, or that line ends in CR: %w", err)
 	}
 	return pid, err

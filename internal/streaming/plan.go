@@ -5,9 +5,9 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"strings"
-	"time"
 
 	"github.com/rddbatch/rddbatch/inputsplit"
 	"github.com/rddbatch/rddbatch/internal/streaming/input"
@@ -29,12 +29,12 @@ type Plan struct {
 
 // plan lists the input. It also returns the job's identity, by which an append
 // that has been made before is known.
-func (j *Job) plan(ctx context.Context, stores source.Resolver) (_ *Plan, identity []byte, err error) {
+func (j *Job) plan(ctx context.Context, stores source.Resolver, id string) (_ *Plan, identity []byte, err error) {
 	files, err := j.list(ctx, stores)
 	if err != nil {
 		return nil, nil, err
 	}
-	p := &Plan{Job: *j, ID: fmt.Sprintf("%d_0001", time.Now().UnixMicro()), OutputURI: resolveURI(ctx, stores, j.Output.URL)}
+	p := &Plan{Job: *j, ID: id, OutputURI: resolveURI(ctx, stores, j.Output.URL)}
 	var uris []string
 	for _, pattern := range j.Inputs {
 		uris = append(uris, resolveURI(ctx, stores, pattern))
@@ -65,6 +65,9 @@ func (j *Job) list(ctx context.Context, stores source.Resolver) (files []inputsp
 		files, err = inputsplit.List(ctx, stores, j.Inputs, inputsplit.ListOptions{Subfolders: j.Subfolders, Check: check})
 		return err
 	})
+	if errors.Is(err, inputsplit.ErrSubfolder) {
+		return nil, fmt.Errorf("%w; to read it, add -D mapreduce.input.fileinputformat.input.dir.recursive=true", err)
+	}
 	for i := range files {
 		if f := &files[i]; f.BlockSize == 0 && strings.HasPrefix(f.URL, "s3") {
 			f.BlockSize = j.S3BlockSize
@@ -85,17 +88,26 @@ func (j *Job) identity(files []inputsplit.File) []byte {
 	return digest.Sum(nil)
 }
 
-// resolveURI spells a location that is known to resolve as Hadoop does.
+// resolveURI returns the full URI of a location that is known to resolve.
 func resolveURI(ctx context.Context, stores source.Resolver, location string) string {
 	if store, path, err := stores.Resolve(ctx, location); err == nil {
-		location = store.URL(path)
+		return hadoopURI(store.URL(path), location)
 	}
-	return hadoopURI(location)
+	return location
 }
 
-func hadoopURI(url string) string {
+// hadoopURI spells a store's URL as Hadoop does. S3 has several schemes, of which
+// it keeps the one in the locations that the user typed.
+func hadoopURI(url string, typed ...string) string {
 	if strings.HasPrefix(url, "/") {
 		return "file:" + url
+	}
+	if rest, ok := strings.CutPrefix(url, "s3://"); ok {
+		for _, location := range typed {
+			if scheme, _, ok := strings.Cut(location, "://"); ok && strings.HasPrefix(scheme, "s3") {
+				return scheme + "://" + rest
+			}
+		}
 	}
 	return url
 }

@@ -7,7 +7,9 @@ import (
 	"fmt"
 	"maps"
 	"strings"
+	"time"
 
+	"github.com/rddbatch/rddbatch/internal/running"
 	"github.com/rddbatch/rddbatch/internal/scheduler"
 	"github.com/rddbatch/rddbatch/rdd"
 	"github.com/rddbatch/rddbatch/sink"
@@ -19,7 +21,7 @@ const (
 	clientLogger = "streaming.StreamJob"
 )
 
-// Run runs the job in a session of its own, and publishes all of its output or
+// Run runs the job in a session that runs nothing else, and publishes all of its output or
 // none. It returns a last record for the log.
 func (j *Job) Run(ctx context.Context, s *rdd.Session, log *Log, options ...sink.Option) (summary string, err error) {
 	switch err = j.run(ctx, s, log, options); {
@@ -39,12 +41,18 @@ func (j *Job) run(ctx context.Context, s *rdd.Session, log *Log, options []sink.
 	}
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
+	id := fmt.Sprintf("%d_0001", time.Now().UnixMicro())
+	if end, err := running.Register(id, cancel); err != nil {
+		log.Warn(clientLogger, "Only a signal can stop this job: %v", err)
+	} else {
+		defer end()
+	}
 	commit, once, err := j.begin(ctx, s.Stores(), options)
 	if err != nil {
 		return err
 	}
 	defer commit.Abort()
-	plan, identity, err := j.plan(commit.Context(), s.Stores())
+	plan, identity, err := j.plan(commit.Context(), s.Stores(), id)
 	if err == nil && once {
 		err = commit.Identify(ctx, identity)
 	}

@@ -110,7 +110,7 @@ func (a *attempt) taskProperties() map[string]string {
 	})
 	if a.split != nil {
 		start, length := a.Format.Range(a.split.Pieces[0])
-		all["mapreduce.map.input.file"] = hadoopURI(a.split.Pieces[0].URL)
+		all["mapreduce.map.input.file"] = hadoopURI(a.split.Pieces[0].URL, a.Inputs...)
 		all["mapreduce.map.input.start"] = strconv.FormatInt(start, 10)
 		all["mapreduce.map.input.length"] = strconv.FormatInt(length, 10)
 	}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/gob"
+	"errors"
 	"io/fs"
 	"maps"
 	"os"
@@ -13,6 +14,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/rddbatch/rddbatch/internal/running"
 	"github.com/rddbatch/rddbatch/rdd"
 	"github.com/rddbatch/rddbatch/sink"
 )
@@ -241,6 +243,28 @@ func TestTheLogIsWhatClientsParse(t *testing.T) {
 		if !slices.ContainsFunc(messages, regexp.MustCompile("^"+want+"\n$").MatchString) {
 			t.Errorf("no record is %s in\n%s", want, log)
 		}
+	}
+}
+
+// killer kills the job whose id it sees in the log, as Luigi does.
+type killer struct{ t *testing.T }
+
+func (k killer) Write(record []byte) (int, error) {
+	if _, id, ok := strings.Cut(string(record), "Submitted application application_"); ok {
+		go running.Kill(k.t.Context(), strings.TrimSpace(id)) //nolint:errcheck // the job's end shows it
+	}
+	return len(record), nil
+}
+
+func TestAJobCanBeKilledByItsID(t *testing.T) {
+	enter(t, tree{"in": ""})
+	job, err := Parse([]string{"-input", "in", "-output", "out", "-mapper", "sleep 60"}, claimNone)
+	check(t, err)
+	s, err := rdd.NewSession(rdd.Config{})
+	check(t, err)
+	defer s.Close()
+	if _, err := job.Run(t.Context(), s, &Log{To: killer{t}}); !errors.Is(err, running.ErrKilled) {
+		t.Errorf("got %v", err)
 	}
 }
 

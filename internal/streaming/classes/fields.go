@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/rddbatch/rddbatch/internal/streaming/record"
 )
@@ -111,6 +112,7 @@ func (f FieldSelection) split(line string, separator *regexp.Regexp) (fields []s
 	return fields
 }
 
+// appendPick, like Hadoop, takes only one character off the last separator.
 func (f FieldSelection) appendPick(dst []byte, p pick, fields []string) []byte {
 	for _, i := range p.fields {
 		if i < len(fields) {
@@ -121,5 +123,6 @@ func (f FieldSelection) appendPick(dst []byte, p pick, fields []string) []byte {
 	for i := p.from; i >= 0 && i < len(fields); i++ {
 		dst = append(append(dst, fields[i]...), f.Separator...)
 	}
-	return dst[:max(0, len(dst)-len(f.Separator))]
+	_, size := utf8.DecodeLastRune(dst)
+	return dst[:len(dst)-size]
 }

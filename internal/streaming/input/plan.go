@@ -56,6 +56,10 @@ func (f Format) Plan(ctx context.Context, stores source.Resolver, files []inputs
 		}
 	case CombineText:
 		splits = f.combine(files)
+	case Sequence, SequenceAsText:
+		const syncInterval = 100 << 10
+		f.Splitting.MinSize = max(f.Splitting.MinSize, syncInterval)
+		fallthrough
 	default:
 		return inputsplit.PlanAsHadoop(files, f.Splitting), nil
 	}

@@ -89,6 +89,7 @@ func (f Format) convert(b *record.Batch, stored *sequence.Batch) error {
 	}
 	b.Keys.Reset()
 	b.Values.Reset()
+	var spelled []byte
 	for i := range stored.Len() {
 		key, value := stored.Record(i)
 		key, keyErr := schema.Key.Parse(key)
@@ -97,8 +98,10 @@ func (f Format) convert(b *record.Batch, stored *sequence.Batch) error {
 		case keyErr != nil || valueErr != nil:
 			return cmp.Or(keyErr, valueErr)
 		case f.Kind == SequenceAsText:
-			b.Keys.Extend(schema.Key.AppendString(b.Keys.Data, key))
-			b.Values.Extend(schema.Value.AppendString(b.Values.Data, value))
+			spelled = schema.Key.AppendString(spelled[:0], key)
+			b.Keys.Append(record.Decoded(spelled))
+			spelled = schema.Value.AppendString(spelled[:0], value)
+			b.Values.Append(record.Decoded(spelled))
 		default:
 			b.Keys.Append(key)
 			b.Values.Append(value)

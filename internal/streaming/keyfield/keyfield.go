@@ -35,12 +35,12 @@ var specSyntax = regexp.MustCompile(`^(\d{1,9})(?:\.(\d{1,9}))?([nr]*)(?:,(\d{1,
 // Parse reads options. As in Hadoop, words that it does not know are ignored.
 func Parse(options, separator string) (Specs, error) {
 	specs := Specs{Separator: []byte(separator)}
-	var lone string
+	var lone strings.Builder
 	for words := strings.Fields(options); len(words) > 0; words = words[1:] {
 		position, isKey := strings.CutPrefix(words[0], "-k")
 		switch {
 		case words[0] == "-n" || words[0] == "-r" || words[0] == "-nr":
-			lone += words[0]
+			lone.WriteString(words[0])
 		case words[0] == "-k" && len(words) == 1:
 		case isKey:
 			if position == "" {
@@ -59,7 +59,7 @@ func Parse(options, separator string) (Specs, error) {
 	}
 	for i := range specs.List {
 		if spec := &specs.List[i]; !spec.Numeric && !spec.Reverse {
-			spec.setLetters(lone)
+			spec.setLetters(lone.String())
 		}
 	}
 	return specs, nil

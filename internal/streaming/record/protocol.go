@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"io"
 
@@ -197,7 +198,7 @@ func (p Protocol) decodeBinary(stream io.Reader, out *Builder) error {
 	r := binaryReader{Reader: bufio.NewReaderSize(stream, batchBytes)}
 	var pair [2][]byte
 	for number := 1; ; number++ {
-		if _, err := r.Peek(1); err == io.EOF {
+		if _, err := r.Peek(1); errors.Is(err, io.EOF) {
 			return nil
 		}
 		for i := range pair {

@@ -58,13 +58,12 @@ func (w *Workspace) fetch(ctx context.Context, root *os.Root, file File) error {
 	if err := cmp.Or(copyTree(ctx, store, stored, root, copyName), root.MkdirAll(target, 0o700)); err != nil {
 		return err
 	}
-	defer root.Remove(copyName)
 	folder, err := root.OpenRoot(target)
 	if err != nil {
 		return err
 	}
 	defer folder.Close()
-	return unpack(ctx, filepath.Join(root.Name(), copyName), folder)
+	return cmp.Or(unpack(ctx, filepath.Join(root.Name(), copyName), folder), root.Remove(copyName))
 }
 
 func copyTree(ctx context.Context, store source.Store, file source.File, root *os.Root, target string) error {
@@ -174,7 +173,7 @@ func untar(codec *compress.Codec) unpacker {
 		}
 		for r := tar.NewReader(plain); ; {
 			entry, err := r.Next()
-			if err == io.EOF {
+			if errors.Is(err, io.EOF) {
 				_, err = io.Copy(io.Discard, plain) // the checksum comes last
 				return err
 			}
