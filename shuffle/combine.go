@@ -21,9 +21,14 @@ type Combiner interface {
 	Reset()
 }
 
-// A batchCombiner is a Combiner that gains by encoding many states at once.
+// A batchCombiner is a Combiner that works on columns.
 type batchCombiner interface {
+	// AppendAll adds the encoding of each state to values.
 	AppendAll(values *Batch, states []uint64)
+
+	// Bypassed returns how many records it has folded into states that it knew
+	// already, without the table, since it was reset.
+	Bypassed() int
 }
 
 // States are the states of consecutive records. Equal keys share one.
@@ -52,6 +57,7 @@ const (
 type combining struct {
 	writer   *Writer
 	combiner Combiner
+	batched  batchCombiner // the same, if it is one
 	table    *table
 
 	records  int   // in the table
@@ -66,6 +72,7 @@ type combining struct {
 func (w *Writer) Combine(keys *Batch, c Combiner) error {
 	if w.combining == nil {
 		w.combining = &combining{writer: w, combiner: c, table: newTable(w.account, int(w.account.Share()/4), trialSlots)}
+		w.combining.batched, _ = c.(batchCombiner)
 	}
 	for first := 0; first < keys.Len(); first += step {
 		some := keys.Slice(first, min(first+step, keys.Len()))
@@ -81,7 +88,11 @@ func (c *combining) add(first int, keys *Batch) error {
 		c.resting -= keys.Len()
 		return c.passBy(first, keys)
 	}
-	worthwhile := float64(c.records) >= worthwhileRecords*float64(c.table.count)
+	records := c.records
+	if c.batched != nil {
+		records += c.batched.Bypassed()
+	}
+	worthwhile := float64(records) >= worthwhileRecords*float64(c.table.count)
 	if c.table.most = trialSlots; worthwhile {
 		c.table.most = mostSlots
 	}
@@ -135,8 +146,8 @@ func (c *combining) flush() error {
 
 func (c *combining) write(keys *Batch, states []uint64) error {
 	c.values.Reset()
-	if batched, ok := c.combiner.(batchCombiner); ok {
-		batched.AppendAll(&c.values, states)
+	if c.batched != nil {
+		c.batched.AppendAll(&c.values, states)
 	} else {
 		for _, state := range states {
 			c.values.Extend(c.combiner.Append(c.values.Data, state))

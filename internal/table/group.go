@@ -54,7 +54,7 @@ func (g *grouping) keyEncoder(lane int, order []Order) *rowcode.Encoder {
 }
 
 func (g *grouping) write(task *rdd.Task, _ int, batches iter.Seq[*column.Batch], w *shuffle.Writer) error {
-	states, keys := g.plan.NewStates(task), g.keyEncoder(0, nil)
+	combiner, keys := g.plan.NewStates(task).NewCombiner(g.keys), g.keyEncoder(0, nil)
 	var laneKeys, laneValues []*rowcode.Encoder
 	for i, lane := range g.plan.Lanes {
 		laneKeys, laneValues = append(laneKeys, g.keyEncoder(i+1, lane.Order)), append(laneValues, rowcode.NewEncoder(lane.Value))
@@ -62,8 +62,7 @@ func (g *grouping) write(task *rdd.Task, _ int, batches iter.Seq[*column.Batch],
 	var selection column.BatchSelection
 	var rows []uint32
 	for b := range portions(batches) {
-		states.Load(b)
-		if err := w.Combine(keys.Encode(b), states); err != nil {
+		if err := w.Combine(keys.Encode(combiner.Start(b)), combiner); err != nil {
 			return err
 		}
 		for i, lane := range g.plan.Lanes {

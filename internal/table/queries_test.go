@@ -65,7 +65,7 @@ var aggregateSets = map[string][]Aggregate{
 }
 
 func groupQueries() (queries []query) {
-	for _, keys := range [][]int{nil, {hot}, {word, odd, tags}} {
+	for _, keys := range [][]int{nil, {hot}, {small}, {word, odd, tags}} {
 		for sql, aggregates := range aggregateSets {
 			name := fmt.Sprintf("group %s: %.24s", names(keys), sql)
 			if keys != nil {

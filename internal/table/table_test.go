@@ -108,7 +108,7 @@ func TestSpillingChangesNeitherRowsNorOrder(t *testing.T) {
 	left, right := randomRows(2, 80_000, 20_000), randomRows(3, 20_000, 20_000)
 	roomy, tight := newSession(t, 2, 1<<30), newSession(t, 1, 16<<20)
 	for _, q := range allQueries() {
-		if strings.Contains(q.name, "odd") || strings.HasSuffix(q.name, "per ") || q.name == "running lists" {
+		if strings.Contains(q.name, "odd") || strings.HasPrefix(q.name, "group small") || strings.HasSuffix(q.name, "per ") || q.name == "running lists" {
 			continue // they take time, and spill as the others do
 		}
 		t.Run(q.name, func(t *testing.T) {
@@ -169,6 +169,21 @@ func ints(s *rdd.Session, values ...int64) Table {
 		b.Len = fill(b.Columns[0], 1, values[p]).Len
 		yield(b)
 	}})}
+}
+
+// The table of a small budget is emptied many times, and rests.
+func TestSumsByNumbersNearAndFar(t *testing.T) {
+	const rows = 400_000
+	for _, spread := range []struct{ least, step, keys int64 }{{0, 1, 1000}, {-500, 1, 1000}, {math.MaxInt64 - 999, 1, 1000}, {5, 1, 100_000}, {0, 1 << 40, 200_000}} {
+		events := newEvents(rows, func(row int) int64 { return spread.least + int64(row)*7919%spread.keys*spread.step })
+		table := Table{eventSchema, rdd.FromSource(newSession(t, 1, 16<<20), events)}
+		counts, _ := Group(table, []int{intKey}, []Aggregate{call("count")})
+		summary, err := Group(counts, []int{1}, []Aggregate{call("count"), call("min", 0)})
+		want := []string{fmt.Sprint(rows/spread.keys, "\t", spread.keys, "\t", spread.least)}
+		if got := mustSpell(t, summary, err); !slices.Equal(got, want) {
+			t.Errorf("%+v: got %q, want %q", spread, got, want)
+		}
+	}
 }
 
 func TestSumsAreExactOrFail(t *testing.T) {

@@ -16,8 +16,6 @@ import (
 // States holds the states of a plan's groups, each known by where its words
 // start. The one at 0 takes the rows that a call skips, which spares every
 // function a test for them.
-//
-// It is the [shuffle.Combiner] of a grouping.
 type States struct {
 	plan    *Plan
 	kernels []kernel
