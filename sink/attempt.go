@@ -11,8 +11,8 @@ import (
 	"sync"
 
 	"github.com/rddbatch/rddbatch/internal/format/compress"
+	"github.com/rddbatch/rddbatch/internal/hive"
 	"github.com/rddbatch/rddbatch/internal/retry"
-	"github.com/rddbatch/rddbatch/sink/internal/hive"
 	"github.com/rddbatch/rddbatch/sink/internal/journal"
 	"github.com/rddbatch/rddbatch/source"
 )

@@ -14,8 +14,8 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/rddbatch/rddbatch/internal/hive"
 	"github.com/rddbatch/rddbatch/internal/retry"
-	"github.com/rddbatch/rddbatch/sink/internal/hive"
 	"github.com/rddbatch/rddbatch/sink/internal/journal"
 	"github.com/rddbatch/rddbatch/sink/internal/lease"
 	"github.com/rddbatch/rddbatch/sink/internal/storeio"

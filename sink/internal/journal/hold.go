@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/rddbatch/rddbatch/sink/internal/hive"
+	"github.com/rddbatch/rddbatch/internal/hive"
 	"github.com/rddbatch/rddbatch/sink/internal/lease"
 	"github.com/rddbatch/rddbatch/source"
 )

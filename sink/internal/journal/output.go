@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"path"
 
+	"github.com/rddbatch/rddbatch/internal/hive"
 	"github.com/rddbatch/rddbatch/internal/retry"
-	"github.com/rddbatch/rddbatch/sink/internal/hive"
 	"github.com/rddbatch/rddbatch/sink/internal/lease"
 	"github.com/rddbatch/rddbatch/sink/internal/storeio"
 	"github.com/rddbatch/rddbatch/source"

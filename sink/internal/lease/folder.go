@@ -22,7 +22,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/rddbatch/rddbatch/sink/internal/hive"
+	"github.com/rddbatch/rddbatch/internal/hive"
 	"github.com/rddbatch/rddbatch/sink/internal/storeio"
 	"github.com/rddbatch/rddbatch/source"
 )

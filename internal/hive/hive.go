@@ -2,6 +2,7 @@
 package hive
 
 import (
+	"encoding/hex"
 	"fmt"
 	"path"
 	"strings"
@@ -46,4 +47,25 @@ func Ancestors(dir string) []string {
 		ancestors = append(ancestors, dir)
 	}
 	return ancestors
+}
+
+// Parse undoes [Folder]. A % that starts no escape stands for itself.
+func Parse(name string) (column, value string, ok bool) {
+	column, value, _ = strings.Cut(name, "=")
+	if value == null {
+		value = ""
+	}
+	return unescape(column), unescape(value), IsFolder(name)
+}
+
+func unescape(text string) string {
+	var plain []byte
+	for i := 0; i < len(text); i++ {
+		if code, err := hex.DecodeString(text[i+1 : min(i+3, len(text))]); text[i] == '%' && err == nil && len(code) == 1 {
+			plain, i = append(plain, code[0]), i+2
+		} else {
+			plain = append(plain, text[i])
+		}
+	}
+	return string(plain)
 }
