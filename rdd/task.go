@@ -46,6 +46,10 @@ func (t *Task) Partition() int { return t.partition }
 // Attempt returns how many attempts at this task came before.
 func (t *Task) Attempt() int { return t.attempt.Attempt }
 
+// Sampling reports whether the records serve only as a sample for a sort. They
+// may then come from short windows of the files, and counters do not count.
+func (t *Task) Sampling() bool { return t.sampling != nil }
+
 // Count adds n to one of the session's [Session.Counters].
 func (t *Task) Count(name string, n int64) {
 	if !t.rehearsal {
