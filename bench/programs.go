@@ -79,10 +79,14 @@ func python(peer, function string) program {
 		if err != nil {
 			return nil, err
 		}
-		scripts, err := exec.CommandContext(ctx, "go", "list", "-f", "{{.Dir}}/peers", "github.com/rddbatch/rddbatch/bench").Output()
-		script := filepath.Join(strings.TrimSpace(string(scripts)), peer+"_jobs.py")
-		return []string{filepath.Join(prefix, "bin", "python"), script, function}, err
+		scripts, err := peersFolder(ctx)
+		return []string{filepath.Join(prefix, "bin", "python"), filepath.Join(scripts, peer+"_jobs.py"), function}, err
 	}}
+}
+
+func peersFolder(ctx context.Context) (string, error) {
+	folder, err := exec.CommandContext(ctx, "go", "list", "-f", "{{.Dir}}/peers", "github.com/rddbatch/rddbatch/bench").Output()
+	return strings.TrimSpace(string(folder)), err
 }
 
 // shell runs a pipeline of the GNU tools.

@@ -13,7 +13,9 @@ type workload struct {
 	programs []program
 }
 
-var workloads = []workload{
+var workloads = slices.Concat(commandWorkloads, streamingWorkloads, libraryWorkloads)
+
+var commandWorkloads = []workload{
 	{
 		name:  "wordcount",
 		input: textInput,

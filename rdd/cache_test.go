@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"runtime"
+	"slices"
 	"testing"
 
 	"github.com/rddbatch/rddbatch/rdd"
@@ -132,4 +133,22 @@ func TestCorruptSpillsAreComputedAgain(t *testing.T) {
 			}
 		})
 	}
+}
+
+// Partitions that had read the lost output must not stand beside those that read its successor.
+func TestRandomKeysAndALostOutputGiveEveryRecordOnce(t *testing.T) {
+	numbers := generate(sessionFor(t, rdd.Config{Cores: 1}), 1000, 3)
+	scattered := rdd.PartitionBy(rdd.KeyBy(numbers, func(int) int { return rand.Int() }), rdd.HashPartitioner(4))
+	var lost bool
+	losing := rdd.MapPartitions(rdd.Values(scattered), func(t *rdd.Task, records iter.Seq[int], yield func(int) bool) error {
+		if t.Partition() == 2 && !lost {
+			lost = true
+			rdd.MapOutputsOf(t)[1].Free()
+		}
+		records(yield)
+		return nil
+	})
+	got := collected(t, rdd.Repartition(losing, 2))
+	slices.Sort(got)
+	wantEqual(t, "records", got, collected(t, numbers))
 }

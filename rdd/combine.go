@@ -58,7 +58,7 @@ func combineAs[K, V, C any](op string, d *Dataset[Pair[K, V]], create func(V) C,
 				break
 			}
 		}
-		return nil
+		return r.Err()
 	})
 	out.refuse(cmp.Or(o.mistake, codecs.err))
 	return out

@@ -160,7 +160,8 @@ func eventually(t *testing.T, what string, holds func() bool) {
 func TestCancellingLeaksNothing(t *testing.T) {
 	endless := func(n int) iter.Seq[int] {
 		return func(yield func(int) bool) {
-			for i := n; yield(i); i++ {
+			for yield(n) {
+				n++
 			}
 		}
 	}

@@ -39,7 +39,10 @@ func sessionFor(t testing.TB, config rdd.Config) *rdd.Session {
 // without holding them.
 func generate(s *rdd.Session, n, partitions int) *rdd.Dataset[int] {
 	return rdd.MapPartitions(rdd.Parallelize(s, []int{}, rdd.Partitions(partitions)), func(t *rdd.Task, _ iter.Seq[int], yield func(int) bool) error {
-		for i := n * t.Partition() / partitions; i < n*(t.Partition()+1)/partitions && yield(i); i++ {
+		for i := n * t.Partition() / partitions; i < n*(t.Partition()+1)/partitions; i++ {
+			if !yield(i) {
+				break
+			}
 		}
 		return nil
 	})

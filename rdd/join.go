@@ -114,7 +114,8 @@ func compareSets[T any](op string, a, b *Dataset[T], opts []Option, visit func(c
 		c := r.CoGroups()
 		defer c.Close()
 		emit := func() bool { return yield(Pair[T, nothing]{Key: decode.key(c.Key())}) }
-		for c.NextKey() && visit(c, emit) {
+		for more := true; more && c.NextKey(); {
+			more = visit(c, emit)
 		}
 		return c.Err()
 	})

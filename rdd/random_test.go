@@ -35,13 +35,13 @@ func (r recipe) input() []row {
 	return input
 }
 
-func buildGraph(s *rdd.Session, r recipe) ([]rows, error) {
+func buildGraph(s *rdd.Session, r recipe) []rows {
 	input := r.input()
 	all := []rows{rdd.Parallelize(s, input, rdd.Partitions(r.Partitions)), rdd.Parallelize(s, input[:len(input)/2])}
 	for _, step := range r.Steps {
 		all = append(all, operators[step.Operator].real(all[step.A], all[step.B], step.N))
 	}
-	return all, nil
+	return all
 }
 
 // addSteps adds random steps to the recipe, and returns the model of each dataset.
@@ -65,10 +65,7 @@ func (r *recipe) addSteps(random *rand.Rand, steps int) []model {
 // shares its shuffles and caches.
 func (r recipe) check(t *testing.T, s *rdd.Session, models []model) {
 	t.Helper()
-	all, err := buildGraph(s, r)
-	if err != nil {
-		t.Fatal(err)
-	}
+	all := buildGraph(s, r)
 	for _, i := range []int{len(all) - 1, int(r.Seed) % len(all)} {
 		got, err := rdd.Collect(t.Context(), all[i])
 		if want := models[i].rows; err != nil || !slices.Equal(got, want) {

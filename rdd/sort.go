@@ -71,7 +71,8 @@ func movePairs[K, V any](op string, x *exchange, d *Dataset[Pair[K, V]], descend
 				return decode.k
 			}
 		}
-		for t.alive() && r.Next() && yield(Pair[K, V]{key(r.Key()), decode.value(r.Value())}) {
+		for more := true; more && t.alive() && r.Next(); {
+			more = yield(Pair[K, V]{key(r.Key()), decode.value(r.Value())})
 		}
 		return nil
 	})
@@ -94,7 +95,8 @@ func Repartition[T any](d *Dataset[T], n int) *Dataset[T] {
 			}
 			start, end := total*int64(partition)/int64(n), total*int64(partition+1)/int64(n)
 			r.Skip(start)
-			for decode := e.decoder(t); start < end && t.alive() && r.Next() && yield(decode.value(r.Value())); start++ {
+			for decode, more := e.decoder(t), true; more && start < end && t.alive() && r.Next(); start++ {
+				more = yield(decode.value(r.Value()))
 			}
 			return nil
 		})

@@ -28,4 +28,32 @@ def sort() -> None:
     save(f"SELECT line FROM {LINES} ORDER BY line", ", PRESERVE_ORDER true")
 
 
-run(wordcount, sort)
+def table(name: str, columns: str) -> str:
+    path = f"{IN}/{name}.tsv".replace("'", "''")
+    return f"read_csv('{path}', columns = {{{columns}}}, header = false, delim = '\t', quote = '', auto_detect = false)"
+
+
+SALES = table(
+    "sales", "customer: 'BIGINT', store: 'VARCHAR', product: 'BIGINT', cents: 'BIGINT'"
+)
+CUSTOMERS = table("customers", "customer: 'BIGINT', name: 'VARCHAR'")
+
+
+def save_rows(query: str) -> None:
+    db.execute(
+        f"COPY ({query}) TO $output (FORMAT csv, HEADER false, DELIMITER '\t')",
+        {"output": f"{OUT}/part"},
+    )
+
+
+def rdd_reduce() -> None:
+    save_rows(f"SELECT store, product, sum(cents) FROM {SALES} GROUP BY store, product")
+
+
+def rdd_join() -> None:
+    save_rows(
+        f"SELECT customer, cents, name FROM {SALES} s JOIN {CUSTOMERS} c USING (customer)"
+    )
+
+
+run(wordcount, sort, rdd_reduce, rdd_join)

@@ -34,4 +34,37 @@ def sort() -> None:
     save(lines().sort("line"), "streaming" if MEMORY else "in-memory", ordered=True)
 
 
-run(wordcount, sort)
+def table(file: str, **columns: type[pl.DataType]) -> pl.LazyFrame:
+    return pl.scan_csv(
+        f"{IN}/{file}.tsv",
+        separator="\t",
+        has_header=False,
+        quote_char=None,
+        schema=columns,
+    )
+
+
+def sales() -> pl.LazyFrame:
+    return table(
+        "sales", customer=pl.Int64, store=pl.String, product=pl.Int64, cents=pl.Int64
+    )
+
+
+def rdd_reduce() -> None:
+    save(
+        sales().group_by("store", "product").agg(pl.col("cents").sum()),
+        "streaming",
+        ordered=False,
+    )
+
+
+def rdd_join() -> None:
+    customers = table("customers", customer=pl.Int64, name=pl.String)
+    save(
+        sales().select("customer", "cents").join(customers, on="customer"),
+        "streaming",
+        ordered=False,
+    )
+
+
+run(wordcount, sort, rdd_reduce, rdd_join)

@@ -1,0 +1,11 @@
+package main
+
+import (
+	"testing"
+
+	"github.com/rddbatch/rddbatch/examples/internal/exampletest"
+)
+
+func TestWordcount(t *testing.T) {
+	exampletest.Check(t, run, "to be or\nnot to  be\n", "be\t2", "not\t1", "or\t1", "to\t2")
+}
