@@ -72,6 +72,7 @@ var newNames = map[string]string{
 var defaults = conf.Config{
 	"mapreduce.job.name":           "streamjob",
 	"mapreduce.job.queuename":      "default",
+	"mapreduce.job.reduces":        "1",
 	"mapreduce.map.maxattempts":    "4",
 	"mapreduce.reduce.maxattempts": "4",
 	"mapreduce.task.timeout":       "600000",
