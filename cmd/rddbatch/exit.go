@@ -10,16 +10,18 @@ import (
 	"time"
 
 	"github.com/rddbatch/rddbatch/inputsplit"
+	"github.com/rddbatch/rddbatch/internal/jobfile"
 	"github.com/rddbatch/rddbatch/sink"
 )
 
 const exitCodeHelp = `Exit codes:
     0  done
     1  the job failed
-    2  wrong usage
+    2  wrong usage, or a mistake in a job file
     3  the output exists
     4  another run holds the output
     5  an input is missing
+    6  a check or the budget of bad rows failed
   130  interrupted by SIGINT
   143  interrupted by SIGTERM`
 
@@ -53,6 +55,11 @@ func exitCode(err error) int {
 		return 4
 	case errors.Is(err, inputsplit.ErrNoMatch):
 		return 5
+	case errors.Is(err, jobfile.ErrCheck), errors.Is(err, jobfile.ErrBadRows):
+		return 6
+	}
+	if _, ok := errors.AsType[*jobfile.Error](err); ok {
+		return 2
 	}
 	return 1
 }

@@ -55,6 +55,7 @@ is a file, a folder or a glob. Output is published whole or not at all.
 		SilenceUsage:  true,
 	}
 	root.AddCommand(
+		newRunCommand(),
 		newWordCountCommand(),
 		newSortCommand(),
 		newStreamingCommand(),

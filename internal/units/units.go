@@ -1,4 +1,4 @@
-// Package units reads and writes sizes as people type them. As in Hadoop, a
+// Package units reads sizes and durations as people type them. As in Hadoop, a
 // kilobyte is 1024 bytes however it is spelled.
 package units
 

@@ -1,0 +1,175 @@
+package jobfile
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/rddbatch/rddbatch/inputsplit"
+	"github.com/rddbatch/rddbatch/internal/column"
+	"github.com/rddbatch/rddbatch/internal/format/registry"
+	"github.com/rddbatch/rddbatch/internal/hive"
+	"github.com/rddbatch/rddbatch/internal/jobfile/document"
+	"github.com/rddbatch/rddbatch/internal/suggest"
+	"github.com/rddbatch/rddbatch/rdd"
+	"github.com/rddbatch/rddbatch/sink"
+	"github.com/rddbatch/rddbatch/source"
+)
+
+// A listing is what the driver has learned of one input. It is plain data.
+type listing struct {
+	Format  string
+	Files   []listedFile
+	Columns column.Schema // of the files themselves
+
+	// Complete says that no file has a column beyond Columns.
+	Complete bool
+
+	// Cuts, if set, holds the places in each file at which a split's rows start.
+	Cuts map[string][]int64
+}
+
+type listedFile struct {
+	inputsplit.File
+	Folders []folder
+}
+
+// A folder is a name=value folder above a file. An empty value is null.
+type folder struct{ Name, Value string }
+
+// atOnce is how many paths or files the driver looks at in parallel.
+const atOnce = 16
+
+// A lister is the driver's access to the inputs.
+type lister struct {
+	ctx     context.Context
+	session *rdd.Session
+	stdin   io.Reader
+	spooled *os.File // a copy of stdin, once it is needed
+}
+
+func (l *lister) list(j *job, in *input) *listing {
+	found := make([][]listedFile, len(in.paths))
+	group, ctx := errgroup.WithContext(l.ctx)
+	group.SetLimit(atOnce)
+	for i, path := range in.paths {
+		if path.Text == standardStream {
+			path.Text = l.spool(in)
+			path.Fixed = path.Text
+		}
+		group.Go(func() (err error) {
+			found[i], err = l.listPath(ctx, path)
+			return err
+		})
+	}
+	if err := group.Wait(); errors.Is(err, inputsplit.ErrNoMatch) {
+		document.Abandon(fmt.Errorf("%w%s", err, suggest.Hint(in.name, slices.DeleteFunc(slices.Collect(maps.Keys(j.named)), func(name string) bool { return name == in.name }))))
+	} else {
+		document.Abandon(err)
+	}
+
+	listed, seen := new(listing), map[string]bool{}
+	for _, file := range slices.Concat(found...) {
+		// Paths may overlap, as two globs or the days of a range can.
+		if !seen[file.URL] {
+			listed.Files, seen[file.URL] = append(listed.Files, file), true
+		}
+	}
+	listed.Format = in.kindOf(listed.Files).Name
+	l.glance(in, listed)
+	return listed
+}
+
+func (l *lister) listPath(ctx context.Context, path inputPath) ([]listedFile, error) {
+	var files []inputsplit.File
+	err := sink.ListPublished(ctx, func(check sink.FolderCheck) (err error) {
+		files, err = inputsplit.List(ctx, l.session.Stores(), []string{path.Text}, inputsplit.ListOptions{Check: check})
+		return err
+	})
+	if err == nil && len(files) == 0 {
+		err = fmt.Errorf("input %s has no files: %w", path.Text, inputsplit.ErrNoMatch)
+	}
+	if path.optional && errors.Is(err, inputsplit.ErrNoMatch) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+
+	fixed := path.Fixed
+	if fixed != path.Text {
+		fixed = cmp.Or(fixed[:strings.LastIndexByte(fixed, '/')+1], ".")
+	}
+	_, base, err := l.session.Stores().Resolve(ctx, fixed)
+	listed := make([]listedFile, len(files))
+	for i, file := range files {
+		listed[i].File = file
+		below := strings.Split(strings.TrimPrefix(file.Path, base), "/")
+		for _, segment := range below[:len(below)-1] {
+			if name, value, ok := hive.Parse(segment); ok {
+				listed[i].Folders = append(listed[i].Folders, folder{name, value})
+			}
+		}
+	}
+	return listed, err
+}
+
+// spool copies standard input to a file with no name, which can be split and
+// read again, and returns a path that leads to it.
+func (l *lister) spool(in *input) string {
+	if l.spooled != nil || l.session.Config().Workers > 0 {
+		in.at.Fail("standard input can be read only once, and only without workers")
+	}
+	var err error
+	l.spooled, err = os.CreateTemp(l.session.Config().TempDir, "rddbatch-stdin-")
+	document.Abandon(err)
+	document.Abandon(os.Remove(l.spooled.Name()))
+	copied := make(chan error, 1)
+	go func() {
+		_, err := io.Copy(l.spooled, l.stdin)
+		copied <- err
+	}()
+	select {
+	case err := <-copied:
+		document.Abandon(err)
+	case <-l.ctx.Done():
+		document.Abandon(context.Cause(l.ctx))
+	}
+	return fmt.Sprintf("/dev/fd/%d", l.spooled.Fd())
+}
+
+func (l *lister) close() {
+	if l.spooled != nil {
+		l.spooled.Close()
+	}
+}
+
+func (l *lister) store(ctx context.Context, file inputsplit.File) (source.Store, error) {
+	store, _, err := l.session.Stores().Resolve(ctx, file.URL)
+	return store, err
+}
+
+// kindOf returns the format that the job gives, or else the one that the names
+// of all files agree on.
+func (in *input) kindOf(files []listedFile) *registry.Kind {
+	if in.kind != nil {
+		return in.kind
+	}
+	of := func(name string) *registry.Kind { return cmp.Or(registry.BySuffix(name), registry.Text) }
+	if len(files) == 0 {
+		return of(in.paths[0].Text)
+	}
+	for _, file := range files {
+		if first := files[0]; of(file.Path) != of(first.Path) {
+			in.at.Fail(`%s looks like %s, but %s like %s; narrow the path, or give a "format"`, first.URL, of(first.Path).Name, file.URL, of(file.Path).Name)
+		}
+	}
+	return of(files[0].Path)
+}

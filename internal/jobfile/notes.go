@@ -1,0 +1,53 @@
+package jobfile
+
+import (
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/rddbatch/rddbatch/internal/codec"
+	"github.com/rddbatch/rddbatch/rdd"
+)
+
+// Tasks tell the driver of what they have met in notes. A note travels as the
+// name of a counter, so it arrives from any process, only from an attempt that
+// succeeded, and once however often its partition is computed. Names that start
+// with a NUL are not shown to users.
+
+func notePrefix[T any](round int) string {
+	return fmt.Sprintf("\x00%s %d ", reflect.TypeFor[T]().Name(), round)
+}
+
+func noteCodec[T any]() *codec.ValueCodec[T] {
+	values, err := codec.Value[T]()
+	if err != nil {
+		panic(err) // notes are plain data
+	}
+	return values
+}
+
+func report[T any](t *rdd.Task, round int, note T) {
+	t.Count(string(noteCodec[T]().Append([]byte(notePrefix[T](round)), &note)), 1)
+}
+
+// notesOf returns the notes of one type from one round of a job.
+func notesOf[T any](s *rdd.Session, round int) (notes []T) {
+	prefix, arena := notePrefix[T](round), new(codec.Arena)
+	for _, name := range slices.Sorted(maps.Keys(s.Counters())) {
+		if encoded, ok := strings.CutPrefix(name, prefix); ok {
+			notes = append(notes, *new(T))
+			noteCodec[T]().Decode([]byte(encoded), &notes[len(notes)-1], arena)
+		}
+	}
+	return notes
+}
+
+// A fileRef names one file of one input.
+type fileRef int64
+
+func fileID(input, file int) fileRef { return fileRef(input)<<32 | fileRef(file) }
+
+func (r fileRef) input() int { return int(r >> 32) }
+func (r fileRef) file() int  { return int(uint32(r)) }

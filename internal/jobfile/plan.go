@@ -1,0 +1,147 @@
+package jobfile
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/rddbatch/rddbatch/inputsplit"
+	"github.com/rddbatch/rddbatch/internal/jobfile/document"
+	"github.com/rddbatch/rddbatch/rdd"
+	"github.com/rddbatch/rddbatch/shuffle"
+)
+
+// A blueprint is all that a job's graph follows from. It is plain data.
+type blueprint struct {
+	Source   Script
+	Listings map[int]*listing // by the input's number
+	Round    int
+}
+
+// A planner gives a job's steps their meaning.
+type planner struct {
+	*job
+	*blueprint
+	ctx     context.Context
+	session *rdd.Session
+	lister  *lister // only on the driver
+
+	relations  []*relation // each after its inputs
+	scans      []*scan
+	filters    []func() // each sends the conditions of one step upstream
+	checklists []*checklist
+	targets    []*target
+
+	planned        map[*input]*relation // nil while its steps are being planned
+	hasAbsentInput bool
+}
+
+// errSurveyed ends a plan that was made from too few columns.
+var errSurveyed = errors.New("an input has been surveyed")
+
+// newPlan plans a job. With a lister it also completes the blueprint.
+func newPlan(ctx context.Context, s *rdd.Session, j *job, b *blueprint, l *lister) *planner {
+	for {
+		p := &planner{job: j, blueprint: b, ctx: ctx, session: s, lister: l, planned: map[*input]*relation{}}
+		err := document.Catch(p.plan)
+		if !errors.Is(err, errSurveyed) {
+			document.Abandon(p.explainAbsence(err))
+			return p
+		}
+	}
+}
+
+// explainAbsence puts the lack of all input before any mistake that follows from it.
+func (p *planner) explainAbsence(err error) error {
+	if len(p.scans) == 0 || err != nil && !p.hasAbsentInput || slices.ContainsFunc(p.scans, func(s *scan) bool { return len(s.listing.Files) > 0 }) {
+		return err
+	}
+	return fmt.Errorf("no input has any file, not even %s: %w", p.scans[0].input.name, inputsplit.ErrNoMatch)
+}
+
+func (p *planner) plan() {
+	var r *relation
+	if p.from != nil {
+		r = p.read(p.from, p.root.Get("from"))
+	}
+	r = p.apply(r, p.steps)
+	r, _ = p.check(r, p.root.Get("checks"), len(p.outputs) == 1 && len(p.outputs[0].steps) == 0)
+	for _, out := range p.outputs {
+		p.targets = append(p.targets, p.target(out, p.apply(r, out.steps)))
+	}
+	for _, r := range slices.Backward(p.relations) {
+		if r.consumers > 0 {
+			r.demand()
+			for _, in := range r.inputs {
+				in.consumers++
+			}
+		}
+	}
+	for _, push := range p.filters {
+		push()
+	}
+}
+
+// read returns the rows of an input, after its own steps.
+func (p *planner) read(in *input, at document.Node) *relation {
+	r, started := p.planned[in]
+	if !started {
+		p.planned[in] = nil
+		r = p.apply(p.scan(in).relation, in.steps)
+		p.planned[in] = r
+	} else if r == nil {
+		at.Fail("the input %s is made from itself", in.name)
+	}
+	return r
+}
+
+func (p *planner) listing(in *input) *listing {
+	if p.Listings[in.number] == nil {
+		p.Listings[in.number] = p.lister.list(p.job, in)
+	}
+	return p.Listings[in.number]
+}
+
+// askForSurvey starts the plan again if some of the scans may have more columns
+// than are known.
+func (p *planner) askForSurvey(scans []*scan) {
+	surveyed := false
+	for _, s := range scans {
+		if !s.listing.Complete {
+			p.lister.survey(s.input, s.listing)
+			surveyed = true
+		}
+	}
+	if surveyed {
+		document.Abandon(errSurveyed)
+	}
+}
+
+// A graph is the datasets that a job's driver acts on.
+type graph struct {
+	Files   []rdd.Files                   // of each output that is stored
+	Printed []*rdd.Dataset[[]byte]        // of the one that is not, if any
+	Totals  []*rdd.Dataset[shuffle.Batch] // of each checklist that has them
+	Rows    []rows                        // of every output, to explain
+}
+
+var buildGraph = rdd.Define("jobfile", func(s *rdd.Session, b blueprint) (g graph, err error) {
+	err = document.Catch(func() {
+		p := newPlan(context.Background(), s, b.Source.load(), &b, nil)
+		for _, t := range p.targets {
+			rows := t.rows()
+			if g.Rows = append(g.Rows, rows); t.path == standardStream {
+				g.Printed = append(g.Printed, rdd.MapPartitions(rows, t.print))
+			} else {
+				g.Files = append(g.Files, rdd.AsFiles(rows, t.write))
+			}
+		}
+		for _, c := range p.checklists {
+			if c.totals != nil {
+				g.Totals = append(g.Totals, pack(c.totals.table(upTo(len(c.calls)))))
+			}
+		}
+	})
+	return g, err
+})

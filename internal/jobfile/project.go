@@ -1,0 +1,220 @@
+package jobfile
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/rddbatch/rddbatch/internal/column"
+	"github.com/rddbatch/rddbatch/internal/jobfile/document"
+	"github.com/rddbatch/rddbatch/internal/table"
+	"github.com/rddbatch/rddbatch/internal/table/expr"
+)
+
+// A computed is one column of a projection.
+type computed struct {
+	attribute
+	value *expr.Expr
+
+	// guard, if set, is true in the rows for which a failure of value matters.
+	guard *expr.Expr
+}
+
+func named(name string, value *expr.Expr) computed {
+	return computed{attribute: attribute{Field: column.Field{Name: name, Type: value.Type}}, value: value}
+}
+
+func (p *planner) scope(r *relation) expr.Scope {
+	return expr.Scope{Columns: r.schema(), Zone: p.zone, Param: p.params.Param}
+}
+
+// compile compiles the expression at n, which reads r.
+func compile[T any](p *planner, r *relation, n document.Node, with func(string) (T, error)) T {
+	compiled, err := with(n.Expression())
+	if err != nil && strings.Contains(err.Error(), "unknown column") {
+		p.askForSurvey(r.open)
+	}
+	checkExpression(n, err)
+	return compiled
+}
+
+// carried returns the projection that leaves r as it is.
+func (p *planner) carried(r *relation) []computed {
+	scope, columns := p.scope(r), make([]computed, len(r.columns))
+	for i, c := range r.columns {
+		columns[i] = computed{attribute: c, value: scope.Column(i)}
+	}
+	return columns
+}
+
+// only returns those columns of r that keep says.
+func (p *planner) only(r *relation, keep func(computed) bool) []computed {
+	return slices.DeleteFunc(p.carried(r), func(c computed) bool { return !keep(c) })
+}
+
+// converted returns c as another type.
+func (p *planner) converted(r *relation, c computed, to *column.Type, at document.Node) computed {
+	if !c.Type.Equal(to) {
+		var err error
+		c.value, err = p.scope(r).Convert(c.value, to)
+		at.Check(err)
+	}
+	c.Type = to
+	return c
+}
+
+// project returns the relation that computes columns from the rows of in.
+func (p *planner) project(in *relation, columns []computed) *relation {
+	attributes := make([]attribute, len(columns))
+	for i, c := range columns {
+		attributes[i] = c.attribute
+	}
+	r := p.derive(attributes, in)
+	r.demand = func() {
+		for _, i := range r.neededColumns() {
+			if in.needFor(columns[i].value); columns[i].guard != nil {
+				in.needFor(columns[i].guard)
+			}
+		}
+	}
+	r.narrow = func(f filter) { f.push(in, func(i int) (int, bool) { return columns[i].value.Column() }) }
+	r.build = func() rows {
+		return p.transformChecked(in, func(rejects *rejecter) batchStep { return projection(columns, r.neededColumns(), rejects) })
+	}
+	return r
+}
+
+// projection returns one task's step that computes the needed columns.
+func projection(columns []computed, needed []int, rejects *rejecter) batchStep {
+	values, guards := make([]*expr.Evaluator, len(columns)), make([]*expr.Evaluator, len(columns))
+	for _, i := range needed {
+		if values[i] = columns[i].value.NewEvaluator(); columns[i].guard != nil {
+			guards[i] = columns[i].guard.NewEvaluator()
+		}
+	}
+	out := column.Batch{Columns: make([]*column.Vector, len(columns))}
+	var good selector
+	return func(b *column.Batch, yield func(*column.Batch) bool) (bool, error) {
+		var bad []int
+		for _, i := range needed {
+			vector, failures := values[i].Eval(b)
+			if len(failures) > 0 && guards[i] != nil {
+				matters, _ := guards[i].Select(b)
+				failures = slices.DeleteFunc(slices.Clone(failures), func(f expr.Failure) bool {
+					_, found := slices.BinarySearch(matters, uint32(f.Row))
+					return !found
+				})
+			}
+			for _, failure := range failures {
+				if bad = append(bad, failure.Row); !rejects.row(b, failure.Row, failure.Err) {
+					return false, nil
+				}
+			}
+			out.Columns[i] = vector
+		}
+		out.Len = b.Len
+		return good.yieldWithout(&out, bad, yield), nil
+	}
+}
+
+// A selector picks rows of batches that have gaps among their columns.
+type selector struct {
+	selections []column.Selection
+	batch      column.Batch
+	kept       []uint32
+}
+
+// of returns the given rows of b, with only those columns that wanted has too.
+func (s *selector) of(b *column.Batch, rows []uint32, wanted []bool) *column.Batch {
+	if s.selections == nil {
+		s.selections, s.batch.Columns = make([]column.Selection, len(b.Columns)), make([]*column.Vector, len(b.Columns))
+	}
+	for i, v := range b.Columns {
+		if v != nil && (wanted == nil || wanted[i]) {
+			s.batch.Columns[i] = s.selections[i].Of(v, rows)
+		}
+	}
+	s.batch.Len = len(rows)
+	return &s.batch
+}
+
+// yieldWithout yields b without its bad rows, which may be in any order.
+func (s *selector) yieldWithout(b *column.Batch, bad []int, yield func(*column.Batch) bool) bool {
+	if len(bad) == 0 {
+		return yield(b)
+	}
+	slices.Sort(bad)
+	s.kept = s.kept[:0]
+	for row := range b.Len {
+		if _, found := slices.BinarySearch(bad, row); !found {
+			s.kept = append(s.kept, uint32(row))
+		}
+	}
+	return len(s.kept) == 0 || yield(s.of(b, s.kept, nil))
+}
+
+// A scaffolding is a relation with the extra columns that one step works on.
+type scaffolding struct {
+	*planner
+	in      *relation
+	columns []computed
+}
+
+func (p *planner) scaffold(in *relation) *scaffolding { return &scaffolding{p, in, p.carried(in)} }
+
+// add returns the column that holds a value.
+func (s *scaffolding) add(c computed) int {
+	if i, ok := c.value.Column(); ok {
+		return i
+	}
+	c.Name, c.role = fmt.Sprint("\x00", len(s.columns)), scaffold
+	s.columns = append(s.columns, c)
+	return len(s.columns) - 1
+}
+
+func (s *scaffolding) value(e *expr.Expr) int { return s.add(named("", e)) }
+
+// keys compiles a list of keys.
+func (s *scaffolding) keys(list document.Node) (columns []int) {
+	for _, n := range list.List() {
+		columns = append(columns, s.value(s.columnOrExpression(s.in, n)))
+	}
+	return columns
+}
+
+// columnOrExpression lets a column be named as it is, also if SQL would need quotes.
+func (p *planner) columnOrExpression(r *relation, n document.Node) *expr.Expr {
+	if i := r.schema().Index(n.Text()); i >= 0 {
+		return p.scope(r).Column(i)
+	}
+	return compile(p, r, n, p.scope(r).Compile)
+}
+
+// order compiles a list of things to order by.
+func (s *scaffolding) order(list document.Node) (order []table.Order) {
+	for _, n := range list.List() {
+		order = append(order, s.orderBy(compile(s.planner, s.in, n, s.scope(s.in).SortKey)))
+	}
+	return order
+}
+
+func (s *scaffolding) orderBy(key expr.SortKey) table.Order {
+	return table.Order{Column: s.value(key.Expr), Descending: key.Descending, NullsFirst: key.NullsFirst}
+}
+
+// relation returns the rows with all columns that were added.
+func (s *scaffolding) relation() *relation {
+	if len(s.columns) == len(s.in.columns) {
+		return s.in
+	}
+	return s.project(s.in, s.columns)
+}
+
+// dismantle drops the scaffolding from r.
+func (p *planner) dismantle(r *relation) *relation {
+	kept := p.only(r, func(c computed) bool { return c.role != scaffold })
+	if len(kept) == len(r.columns) {
+		return r
+	}
+	return p.project(r, kept)
+}

@@ -1,0 +1,226 @@
+package jobfile
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"iter"
+	"maps"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/rddbatch/rddbatch/internal/jobfile/document"
+	"github.com/rddbatch/rddbatch/internal/retry"
+	"github.com/rddbatch/rddbatch/rdd"
+	"github.com/rddbatch/rddbatch/shuffle"
+	"github.com/rddbatch/rddbatch/sink"
+)
+
+// Streams are what a job reads and writes under the path "-".
+type Streams struct {
+	In  io.Reader
+	Out io.Writer
+}
+
+// Run runs one of a script's [Script.Runs], and returns a sentence on what it did.
+func Run(ctx context.Context, s *rdd.Session, script Script, streams Streams) (summary string, err error) {
+	err = document.Catch(func() { summary = execute(ctx, s, script.load(), streams) })
+	if errors.Is(err, sink.ErrDone) {
+		return "Nothing to do: every output already has this job's result", nil
+	}
+	return summary, err
+}
+
+// A run is a planned job on its way to being published.
+type run struct {
+	*planner
+	commit *sink.Commit    // nil if nothing is stored
+	whole  context.Context // lasts beyond the commit
+
+	graph    graph
+	receipts []sink.Receipt
+	print    func(io.Writer) error // nil if nothing is printed
+	cleanUp  func()
+}
+
+func execute(ctx context.Context, s *rdd.Session, j *job, streams Streams) (summary string) {
+	r, tasks := &run{whole: ctx, cleanUp: func() {}}, ctx
+	defer func() { r.cleanUp() }()
+	var destinations []sink.Output
+	for _, out := range j.outputs {
+		if out.path != standardStream {
+			destinations = append(destinations, out.destination)
+		}
+	}
+	if destinations != nil {
+		r.commit = begin(ctx, s, destinations...)
+		defer r.commit.Abort()
+		tasks = r.commit.Context()
+	}
+	var rejects *sink.Commit
+	if j.badRows.save != "" {
+		destination, err := sink.NewOutput(j.badRows.save, sink.Replace)
+		document.Abandon(err)
+		rejects = begin(ctx, s, destination)
+		defer rejects.Abort()
+	}
+
+	l := &lister{ctx: tasks, session: s, stdin: streams.In}
+	defer l.close()
+	r.planner = newPlan(tasks, s, j, &blueprint{Source: j.Script, Listings: map[int]*listing{}}, l)
+	if r.commit != nil {
+		document.Abandon(r.commit.Identify(tasks, r.identity()))
+	}
+	pieces, verdict := r.computeExactly(tasks)
+	bad := r.badRowsMet()
+	if rejects != nil {
+		document.Abandon(r.saveBadRows(ctx, rejects, bad))
+	}
+	document.Abandon(r.holdToBudget(tasks, bad, pieces))
+	document.Abandon(verdict)
+	if r.commit != nil {
+		document.Abandon(r.commit.Publish(ctx, r.receipts))
+	}
+	if r.print != nil {
+		document.Abandon(r.print(streams.Out))
+	}
+	return r.summary(pieces, len(bad))
+}
+
+func begin(ctx context.Context, s *rdd.Session, outputs ...sink.Output) *sink.Commit {
+	commit, err := sink.Begin(ctx, s.Stores(), outputs...)
+	document.Abandon(err)
+	return commit
+}
+
+// identity covers the job, its parameters and its input files.
+func (r *run) identity() []byte {
+	digest := sha256.New()
+	fmt.Fprintf(digest, "%s %q\n", r.root.Canonical(), r.Params)
+	for _, number := range slices.Sorted(maps.Keys(r.Listings)) {
+		for _, file := range r.Listings[number].Files {
+			fmt.Fprintf(digest, "%d %q %d %q\n", number, file.URL, file.Size, file.Version)
+		}
+	}
+	return digest.Sum(nil)
+}
+
+// computeExactly computes the job, a second time if a split of a CSV file may
+// have started in the wrong place. It returns what was read, and how the checks went.
+func (r *run) computeExactly(ctx context.Context) (pieces []pieceNote, verdict error) {
+	for {
+		verdict, err := r.compute(ctx)
+		pieces := piecesRead(notesOf[pieceNote](r.session, r.Round))
+		guessed := false
+		if r.Round == 0 && (err == nil && !seamsHold(pieces) || mayComeFromRows(err)) {
+			for _, s := range r.scans {
+				guessed = r.lister.findCuts(s) || guessed
+			}
+		}
+		if !guessed {
+			document.Abandon(err)
+			return pieces, verdict
+		}
+		r.Round++
+	}
+}
+
+// mayComeFromRows reports whether rows that were cut wrongly could explain err.
+func mayComeFromRows(err error) bool {
+	_, fromSystem := errors.AsType[syscall.Errno](err)
+	return retry.IsPermanent(err) && !fromSystem && !errors.Is(err, fs.ErrPermission) && !errors.Is(err, fs.ErrNotExist)
+}
+
+// compute runs one round. Outputs go one after the other, so that the work that
+// they share is done by the first.
+func (r *run) compute(ctx context.Context) (verdict, err error) {
+	if r.graph, err = buildGraph(r.session, *r.blueprint); err != nil {
+		return nil, err
+	}
+	r.receipts = nil
+	for i, files := range r.graph.Files {
+		if r.commit.Skips(i) {
+			continue
+		}
+		receipts, err := files.Stage(ctx, r.commit.Stage(i))
+		if err != nil {
+			return nil, err
+		}
+		r.receipts = append(r.receipts, receipts...)
+	}
+	for _, printed := range r.graph.Printed {
+		if err := r.holdBack(rdd.All(r.whole, printed)); err != nil {
+			return nil, err
+		}
+	}
+	totals := r.graph.Totals
+	for _, c := range r.checklists {
+		var own *rdd.Dataset[shuffle.Batch]
+		if c.totals != nil {
+			own, totals = totals[0], totals[1:]
+		}
+		if r.skips(c) {
+			continue
+		}
+		results, err := r.results(ctx, c, own)
+		if err != nil {
+			return nil, err
+		}
+		verdict = errors.Join(verdict, r.verify(c, results))
+	}
+	return verdict, nil
+}
+
+// skips reports whether a checklist is that of an output which is already done.
+func (r *run) skips(c *checklist) bool {
+	stored := slices.DeleteFunc(slices.Clone(r.targets), func(t *target) bool { return t.path == standardStream })
+	i := slices.IndexFunc(stored, func(t *target) bool { return t.checklist == c })
+	return i >= 0 && r.commit.Skips(i)
+}
+
+// holdBack computes what is to be printed, and keeps it until the checks have
+// passed. It is one partition, which is complete before its first bytes come.
+func (r *run) holdBack(chunks iter.Seq2[[]byte, error]) error {
+	r.cleanUp()
+	next, stop := iter.Pull2(chunks)
+	chunk, err, more := next()
+	r.cleanUp, r.print = stop, func(w io.Writer) error {
+		for ; more && err == nil; chunk, err, more = next() {
+			if _, err := w.Write(chunk); err != nil {
+				return err
+			}
+		}
+		return err
+	}
+	return err
+}
+
+func (r *run) summary(pieces []pieceNote, bad int) string {
+	var rows int64
+	for _, piece := range pieces {
+		rows += piece.Rows
+	}
+	var paths, omitted []string
+	for _, t := range r.targets {
+		paths, omitted = append(paths, t.name()), append(omitted, t.omitted...)
+	}
+	summary := fmt.Sprintf("Read %d rows and wrote %s", rows, strings.Join(paths, ", "))
+	if bad > 0 {
+		summary += fmt.Sprintf("; bad rows: %d", bad)
+	}
+	if omitted != nil {
+		summary += "; JSON fields left out, as neither declared nor selected: " + strings.Join(omitted, ", ")
+	}
+	return summary
+}
+
+func (t *target) name() string {
+	if t.path == standardStream {
+		return "standard output"
+	}
+	return t.path
+}

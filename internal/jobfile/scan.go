@@ -1,0 +1,191 @@
+package jobfile
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/rddbatch/rddbatch/inputsplit"
+	"github.com/rddbatch/rddbatch/internal/column"
+	"github.com/rddbatch/rddbatch/internal/column/spelling"
+	"github.com/rddbatch/rddbatch/internal/format/compress"
+	"github.com/rddbatch/rddbatch/internal/format/registry"
+	"github.com/rddbatch/rddbatch/internal/format/tabular"
+	"github.com/rddbatch/rddbatch/internal/suggest"
+	"github.com/rddbatch/rddbatch/rdd"
+)
+
+// A scan is the relation that reads an input's files. Its columns are those of
+// the files, then those of the folders, then _file and the origin.
+type scan struct {
+	*relation
+	planner *planner
+	input   *input
+	listing *listing
+	kind    *registry.Kind
+	format  tabular.Format
+
+	stored   int          // how many columns are the files' own
+	folders  map[int]bool // the columns that folders give, which files may have too
+	fileName int          // the column _file, or -1 if the files have their own
+
+	files  []int // those of the listing that no filter has ruled out
+	bounds []tabular.Bound
+}
+
+// plainFactor guesses how much larger compressed data is once it is unpacked.
+const plainFactor = 4
+
+func (p *planner) scan(in *input) *scan {
+	s := &scan{planner: p, input: in, listing: p.listing(in), folders: map[int]bool{}, fileName: -1}
+	s.kind, s.format = in.format(s.listing)
+	s.files = upTo(len(s.listing.Files))
+	p.scans = append(p.scans, s)
+	s.relation = p.derive(s.attributes())
+	for _, file := range s.listing.Files {
+		if s.bytes += file.Size; s.kind.Typed || compress.BySuffix(file.Path) != nil {
+			s.bytes += (plainFactor - 1) * file.Size
+		}
+	}
+	if !s.listing.Complete {
+		s.open = []*scan{s}
+	}
+	p.hasAbsentInput = p.hasAbsentInput || len(s.listing.Columns) == 0
+	s.demand, s.narrow, s.build = func() {}, s.applyFilter, s.read
+	return s
+}
+
+func (s *scan) attributes() (columns []attribute) {
+	schema := slices.Clone(s.listing.Columns)
+	if len(s.listing.Files) == 0 && s.kind == registry.Text && len(s.input.declared) == 0 && s.input.kind != nil {
+		schema = column.Schema{{Name: "line", Type: column.Of(column.String)}}
+	}
+	s.stored = len(schema)
+	for _, file := range s.listing.Files {
+		for _, folder := range file.Folders {
+			if schema.Index(folder.Name) < 0 {
+				schema = append(schema, column.Field{Name: folder.Name, Type: undeclaredText})
+			}
+			s.folders[schema.Index(folder.Name)] = true
+		}
+	}
+	for i, field := range schema {
+		c := attribute{Field: field}
+		if s.kind.Schemaless && !s.folders[i] {
+			c.role = unlisted
+		} else if field.Type.Undeclared {
+			c.Type = undeclaredText
+		}
+		columns = append(columns, c)
+	}
+	for _, declared := range s.input.declared {
+		if i := schema.Index(declared.Name); i >= 0 {
+			columns[i].Type, columns[i].role = declared.Type, ordinary
+			if !s.kind.Schemaless {
+				columns[i].Name = declared.Name // so that the header's letter case changes nothing
+			}
+		} else if s.stored == 0 {
+			columns = append(columns, attribute{Field: declared.Field}) // there are no rows
+		} else {
+			s.failOn(declared)
+		}
+	}
+	if schema.Index("_file") < 0 {
+		s.fileName = len(columns)
+		columns = append(columns, attribute{column.Field{Name: "_file", Type: column.Of(column.String)}, onRequest})
+	}
+	return append(columns,
+		attribute{column.Field{Name: originFile, Type: column.Of(column.Int)}, origin},
+		attribute{column.Field{Name: originPosition, Type: column.Of(column.Int)}, origin})
+}
+
+func (s *scan) failOn(missing declaredColumn) {
+	s.planner.askForSurvey([]*scan{s})
+	var names []string
+	for _, field := range s.listing.Columns {
+		names = append(names, field.Name)
+	}
+	hint := suggest.Hint(missing.Name, names)
+	if s.kind == registry.Text && s.input.kind == nil {
+		hint = `; its files are read as lines of text, so give it a "format"`
+	}
+	missing.at.Fail("the input %s has no column %q%s", s.input.name, missing.Name, hint)
+}
+
+// applyFilter rules out files by their folders and names, and tells the format
+// the bounds of the columns that it stores.
+func (s *scan) applyFilter(f filter) {
+	for _, bound := range f.condition.Bounds() {
+		if bound.Column = f.columns[bound.Column]; bound.Column < s.stored && !s.folders[bound.Column] {
+			s.bounds = append(s.bounds, bound)
+		}
+	}
+	for _, i := range f.columns {
+		if (!s.folders[i] || i < s.stored) && i != s.fileName {
+			return
+		}
+	}
+	evaluator, row := f.condition.NewEvaluator(), column.Batch{Len: 1, Columns: make([]*column.Vector, f.width)}
+	s.files = slices.DeleteFunc(s.files, func(file int) bool {
+		for used, i := range f.columns {
+			var err error
+			if row.Columns[used], err = s.constant(file, i); err != nil {
+				return false // reading the file will report it
+			}
+		}
+		kept, failures := evaluator.Select(&row)
+		return len(kept)+len(failures) == 0
+	})
+}
+
+// constant returns the one value that a column has in all rows of a file.
+func (s *scan) constant(fileNumber, i int) (*column.Vector, error) {
+	file, c := s.listing.Files[fileNumber], s.columns[i]
+	value, text := column.NewVector(c.Type), column.NewVector(undeclaredText)
+	switch at := slices.IndexFunc(file.Folders, func(f folder) bool { return s.schema().Index(f.Name) == i }); {
+	case i == s.fileName:
+		value.AppendBytes([]byte(file.URL))
+	case c.Name == originFile:
+		value.AppendInt(int64(fileID(s.input.number, fileNumber)))
+	case at < 0 || file.Folders[at].Value == "":
+		value.AppendNull()
+	case len(c.Type.Fields) > 0:
+		return nil, fmt.Errorf("%s: a folder cannot give a value of type %s", file.URL, c.Type)
+	default:
+		text.AppendBytes([]byte(file.Folders[at].Value))
+		if failures := spelling.NewParser(s.input.options.Spelling).Parse(value, text, nil); len(failures) > 0 {
+			return nil, fmt.Errorf("%s: the folder for %s: %w", file.URL, c.Name, failures[0].Err)
+		}
+	}
+	return value, nil
+}
+
+func (s *scan) read() rows {
+	r := newScanReader(s)
+	session := s.planner.session
+	format := rdd.Format[*column.Batch]{Name: "scan", Read: r.read, Plan: func(context.Context, []string) ([]inputsplit.Split, error) {
+		return cutExactly(s.splits(session), s.listing.Cuts), nil
+	}}
+	return rdd.ReadFiles(session, format, s.input.name)
+}
+
+// splits returns the splits of the files that are to be read.
+func (s *scan) splits(session *rdd.Session) []inputsplit.Split {
+	files, whole := make([]listedFile, len(s.files)), false
+	for i, number := range s.files {
+		files[i] = s.listing.Files[number]
+		// Of compressed files, only those in bzip2 would be cut.
+		codec := compress.BySuffix(files[i].Path)
+		whole = whole || !s.format.Splittable(files[i].File.File) && (codec == nil || codec.Suffix == ".bz2")
+	}
+	return plan(session, files, whole)
+}
+
+func plan(session *rdd.Session, listed []listedFile, wholeFiles bool) []inputsplit.Split {
+	files := make([]inputsplit.File, len(listed))
+	for i, file := range listed {
+		files[i] = file.File
+	}
+	config := session.Config()
+	return inputsplit.Plan(files, inputsplit.PlanOptions{Size: config.SplitSize, Parallelism: config.Cores * max(config.Workers, 1), WholeFiles: wholeFiles})
+}

@@ -1,0 +1,127 @@
+package jobfile
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/rddbatch/rddbatch/inputsplit"
+	"github.com/rddbatch/rddbatch/internal/column"
+	"github.com/rddbatch/rddbatch/internal/format/tabular"
+	"github.com/rddbatch/rddbatch/rdd"
+	"github.com/rddbatch/rddbatch/source"
+)
+
+// A scanReader reads the pieces of a scan's files. Tasks share it.
+type scanReader struct {
+	*scan
+	request   tabular.Request
+	requested []int // the column that each of the request's stands for
+	constants []int // the needed columns that have one value in each file
+	numbers   map[string]int
+}
+
+func newScanReader(s *scan) *scanReader {
+	r := &scanReader{scan: s, numbers: map[string]int{}}
+	for _, number := range s.files {
+		r.numbers[s.listing.Files[number].URL] = number
+	}
+	for _, i := range s.neededColumns() {
+		if i < s.stored {
+			r.requested = append(r.requested, i)
+			r.request.Columns = append(r.request.Columns, column.Field{Name: s.listing.Columns[i].Name, Type: s.columns[i].Type})
+		}
+		if s.columns[i].Name == originPosition {
+			r.request.Positions = true
+		} else if i >= s.stored || s.folders[i] {
+			r.constants = append(r.constants, i)
+		}
+	}
+	for _, bound := range s.bounds {
+		if bound.Column = slices.Index(r.requested, bound.Column); bound.Column >= 0 {
+			r.request.Bounds = append(r.request.Bounds, bound)
+		}
+	}
+	return r
+}
+
+func (r *scanReader) read(t *rdd.Task, store source.Store, piece inputsplit.Piece, yield func(*column.Batch) bool) (err error) {
+	number := r.numbers[piece.URL]
+	filler := &filler{scanReader: r, file: r.listing.Files[number], out: column.Batch{Columns: make([]*column.Vector, len(r.columns))}}
+	for _, i := range r.constants {
+		value, err := r.constant(number, i)
+		if err != nil {
+			return rdd.Permanent(err)
+		}
+		filler.values = append(filler.values, value)
+	}
+	filler.repeated = make([]column.Selection, len(r.constants))
+
+	rejects := r.planner.newRejecter(t, -1)
+	note := pieceNote{File: fileID(r.input.number, number), Offset: piece.Offset, Finished: true}
+	request, cuts := r.request, r.listing.Cuts[piece.URL]
+	request.Store, request.File, request.Offset, request.Length = store, piece.File.File, piece.Offset, piece.Length
+	request.Exact = slices.Contains(cuts, piece.Offset) && slices.Contains(cuts, piece.Offset+piece.Length)
+	request.BadRow = func(position int64, reason error) error {
+		note.Rows++
+		rejects.at(note.File, position, func() error { return reason })
+		return rejects.failure
+	}
+	var clash error
+	note.Seam, err = r.format.Read(t, request, func(b *column.Batch) bool {
+		note.Rows += int64(b.Len)
+		clash = filler.fill(b)
+		note.Finished = clash == nil && (b.Len == 0 || yield(&filler.out))
+		return note.Finished
+	})
+	report(t, r.planner.Round, note)
+	if clash != nil {
+		return rdd.Permanent(clash)
+	}
+	return rejects.finish(err)
+}
+
+// A filler completes the batches of one file with its constant columns.
+type filler struct {
+	*scanReader
+	file     listedFile
+	values   []*column.Vector
+	repeated []column.Selection
+	zeros    []uint32
+	out      column.Batch
+}
+
+func (f *filler) fill(b *column.Batch) error {
+	for k, i := range f.requested {
+		f.out.Columns[i] = b.Columns[k]
+	}
+	if f.request.Positions {
+		f.out.Columns[len(f.out.Columns)-1] = b.Columns[len(f.requested)]
+	}
+	if len(f.zeros) < b.Len {
+		f.zeros = make([]uint32, b.Len)
+	}
+	for k, i := range f.constants {
+		if i < f.stored {
+			if !slices.ContainsFunc(f.file.Folders, func(folder folder) bool { return f.schema().Index(folder.Name) == i }) {
+				continue
+			}
+			if own := f.out.Columns[i]; !agrees(own, f.values[k]) {
+				return fmt.Errorf("%s: the file's column %s disagrees with the folder that it is in", f.file.URL, f.columns[i].Name)
+			}
+		}
+		f.out.Columns[i] = f.repeated[k].Of(f.values[k], f.zeros[:b.Len])
+	}
+	f.out.Len = b.Len
+	return nil
+}
+
+// agrees reports whether every value that a file has equals the folder's.
+func agrees(own, folder *column.Vector) bool {
+	for row := range own.Len {
+		empty := own.Type.InData() && len(own.Bytes(row)) == 0
+		if !own.IsNull(row) && (folder.IsNull(0) && !empty || !folder.IsNull(0) && column.Compare(own, row, folder, 0) != 0) {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,201 @@
+package jobfile
+
+import (
+	"slices"
+
+	"github.com/rddbatch/rddbatch/internal/column"
+	"github.com/rddbatch/rddbatch/internal/jobfile/document"
+	"github.com/rddbatch/rddbatch/internal/table"
+)
+
+// The steps here take rows from other inputs.
+
+// broadcastBytes is the size of the largest right side of a join that every task
+// gets whole. It does not follow the memory, since the choice shapes the order.
+const broadcastBytes = 64 << 20
+
+var joinKinds = []string{table.Inner: "inner", table.Left: "left", table.Full: "full", table.Semi: "semi", table.Anti: "anti"}
+
+func (p *planner) join(left *relation, s step) *relation {
+	other := p.input(s.value())
+	right := p.read(other, s.value())
+	spec := table.JoinSpec{Kind: table.Lookup, Name: other.name, Broadcast: right.bytes <= broadcastBytes}
+	if s.kind.name == "join" {
+		if spec.Kind = table.Inner; s.Get("kind").Given() {
+			spec.Kind = table.JoinKind(s.Get("kind").OneOf("kind of join", joinKinds...))
+		}
+	}
+	lefts, rights := p.scaffold(left), p.scaffold(right)
+	var rightKeys []int
+	for _, by := range joinKeys(s.Need("by")) {
+		l, r := p.find(left, by.Key), p.find(right, by.Value)
+		a, b := lefts.columns[l], rights.columns[r]
+		common := commonType(a.Type, b.Type)
+		if common == nil {
+			by.Key.Fail(`the key is of type %s on the left, but %s in %s; declare one type for both in "columns"`, typeName(a.Type), typeName(b.Type), other.name)
+		} else if common.Undeclared {
+			common = undeclaredText // so that 7 in one JSON file meets "7" in another
+		}
+		if spec.Kind == table.Full {
+			lefts.columns[l] = p.converted(left, a, common, by.Key) // it also takes the right side's keys
+		} else {
+			l = lefts.add(p.converted(left, a, common, by.Key))
+		}
+		spec.Left, spec.Right = append(spec.Left, l), append(spec.Right, rights.add(p.converted(right, b, common, by.Value)))
+		rightKeys = append(rightKeys, r)
+	}
+
+	var added []int
+	for i, c := range right.columns {
+		if c.visible() && !slices.Contains(rightKeys, i) && spec.Kind != table.Semi && spec.Kind != table.Anti {
+			if at := left.schema().Index(c.Name); at >= 0 && left.columns[at].visible() {
+				s.value().Fail("both sides have a column %q; drop or rename one, in the steps of its input", c.Name)
+			}
+			added = append(added, i)
+		}
+	}
+	return p.dismantle(p.joined(s.Node, p.project(left, lefts.columns), rights.relation(), added, spec))
+}
+
+var undeclaredText = &column.Type{Kind: column.String, Undeclared: true}
+
+func typeName(t *column.Type) string {
+	if t.Undeclared {
+		return "undeclared text"
+	}
+	return t.String()
+}
+
+// joinKeys reads names and {left: right}, alone or in a list.
+func joinKeys(by document.Node) (keys []document.Entry) {
+	for _, item := range by.List() {
+		if item.IsMapping() {
+			keys = append(keys, item.Entries()...)
+		} else {
+			keys = append(keys, document.Entry{Key: item, Value: item})
+		}
+	}
+	if len(keys) == 0 {
+		by.Fail("name the columns to join by")
+	}
+	return keys
+}
+
+// joined returns the columns of left, then the added ones of right.
+func (p *planner) joined(at document.Node, left, right *relation, added []int, spec table.JoinSpec) *relation {
+	columns := slices.Clone(left.columns)
+	for _, i := range added {
+		columns = append(columns, right.columns[i])
+	}
+	r := p.derive(columns, left, right)
+	if spec.Kind == table.Semi || spec.Kind == table.Anti {
+		r.open = left.open
+	}
+	// sides returns what each side must bring, and the places of the result's columns.
+	sides := func() (lefts, rights packing, places []int) {
+		for _, i := range r.neededColumns(spec.Left...) {
+			if places = append(places, i); i < len(left.columns) {
+				lefts = append(lefts, i)
+			} else {
+				rights = append(rights, added[i-len(left.columns)])
+			}
+		}
+		return lefts, append(rights, slices.Compact(slices.Sorted(slices.Values(spec.Right)))...), places
+	}
+	r.demand = func() {
+		lefts, rights, _ := sides()
+		left.need(lefts...)
+		right.need(rights...)
+	}
+	r.narrow = func(f filter) {
+		if spec.Kind != table.Full {
+			f.push(left, func(i int) (int, bool) { return i, i < len(left.columns) })
+		}
+		if spec.Kind == table.Inner {
+			f.push(right, func(i int) (int, bool) {
+				if i < len(left.columns) {
+					return 0, false
+				}
+				return added[i-len(left.columns)], true
+			})
+		}
+	}
+	r.build = func() rows {
+		lefts, rights, places := sides()
+		packed := spec
+		packed.Left, packed.Right = lefts.all(spec.Left), rights.all(spec.Right)
+		t, err := table.Join(left.table(lefts), right.table(rights), packed)
+		at.Check(err)
+		return spread(t, places, len(columns))
+	}
+	return r
+}
+
+func (p *planner) union(first *relation, s step) *relation {
+	var parts []*relation
+	var columns []computed
+	if first != nil {
+		parts, columns = append(parts, first), p.carried(first)
+	}
+	for _, item := range s.value().List() {
+		part := p.read(p.input(item), item)
+		parts = append(parts, part)
+		for _, c := range p.carried(part) {
+			i := indexOf(columns, c.Name)
+			if i < 0 {
+				columns = append(columns, c)
+				continue
+			}
+			common := commonType(columns[i].Type, c.Type)
+			if common == nil {
+				item.Fail("the column %s is of type %s here, but %s in the rows before", c.Name, typeName(c.Type), typeName(columns[i].Type))
+			}
+			columns[i].Type, columns[i].role = common, min(columns[i].role, c.role)
+		}
+	}
+	if len(parts) == 0 {
+		s.value().Fail("name the inputs to append")
+	}
+	for i, part := range parts {
+		parts[i] = p.align(part, columns, s.value())
+	}
+
+	r := p.derive(parts[0].columns, parts...)
+	r.demand = func() {
+		for _, part := range parts {
+			part.need(r.neededColumns()...)
+		}
+	}
+	r.narrow = func(f filter) {
+		for _, part := range parts {
+			f.push(part, samePlace)
+		}
+	}
+	r.build = func() rows {
+		tables := make([]table.Table, len(parts))
+		for i, part := range parts {
+			tables[i] = table.Table{Rows: part.rows()}
+		}
+		return table.Union(tables[0], tables[1:]...).Rows
+	}
+	return r
+}
+
+// align gives r exactly the wanted columns. Those that it lacks are null.
+func (p *planner) align(r *relation, wanted []computed, at document.Node) *relation {
+	null, err := p.scope(r).Compile("null")
+	at.Check(err)
+	own, columns := p.carried(r), make([]computed, len(wanted))
+	for i, want := range wanted {
+		c := named(want.Name, null)
+		if place := indexOf(own, want.Name); place >= 0 {
+			c = own[place]
+		} else if want.visible() {
+			// Its files may yet have the column, and then that must not be lost.
+			p.askForSurvey(r.open)
+		}
+		columns[i] = p.converted(r, c, want.Type, at)
+		columns[i].attribute = want.attribute
+	}
+	return p.project(r, columns)
+}

@@ -1,0 +1,218 @@
+package jobfile
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/rddbatch/rddbatch/internal/column"
+	"github.com/rddbatch/rddbatch/internal/jobfile/document"
+	"github.com/rddbatch/rddbatch/internal/table"
+	"github.com/rddbatch/rddbatch/internal/table/expr"
+	"github.com/rddbatch/rddbatch/internal/units"
+)
+
+// The steps here bring rows together, or put them in order.
+
+// A packing is the columns of a relation that go into a table operator.
+type packing []int
+
+func (k packing) at(column int) int { return slices.Index(k, column) }
+
+func (k packing) all(columns []int) (places []int) {
+	for _, column := range columns {
+		places = append(places, k.at(column))
+	}
+	return places
+}
+
+func (k packing) order(order []table.Order) []table.Order {
+	order = slices.Clone(order)
+	for i := range order {
+		order[i].Column = k.at(order[i].Column)
+	}
+	return order
+}
+
+func (k packing) call(c table.Aggregate) table.Aggregate {
+	c.Args, c.Filter, c.Order = k.all(c.Args), k.all(c.Filter), k.order(c.Order)
+	return c
+}
+
+func orderColumns(order []table.Order) (columns []int) {
+	for _, o := range order {
+		columns = append(columns, o.Column)
+	}
+	return columns
+}
+
+func callColumns(c table.Aggregate) []int {
+	return slices.Concat(c.Args, c.Filter, orderColumns(c.Order))
+}
+
+// rearrange returns what an operator makes of in, if that keeps the columns and
+// may add some. The operator gets those that are needed later, and those it uses.
+func (p *planner) rearrange(at document.Node, in *relation, uses []int, added []attribute, operator func(table.Table, packing) (table.Table, error)) *relation {
+	r := p.derive(slices.Concat(in.columns, added), in)
+	carried := func() packing {
+		return slices.DeleteFunc(r.neededColumns(uses...), func(i int) bool { return i >= len(in.columns) })
+	}
+	r.demand = func() { in.need(carried()...) }
+	r.build = func() rows {
+		t, err := operator(in.table(carried()), carried())
+		at.Check(err)
+		return spread(t, append(carried(), upTo(len(r.columns))[len(in.columns):]...), len(r.columns))
+	}
+	return r
+}
+
+func (p *planner) sort(in *relation, s step) *relation {
+	scaffolding := p.scaffold(in)
+	order, top := scaffolding.order(s.value()), int64(-1)
+	if s.next != nil && s.next.kind.name == "limit" {
+		top = p.count(s.next.value(), 0)
+	}
+	return p.dismantle(p.rearrange(s.Node, scaffolding.relation(), orderColumns(order), nil, func(t table.Table, k packing) (table.Table, error) {
+		if top >= 0 {
+			return table.TopN(t, k.order(order), top), nil
+		}
+		return table.Sort(t, k.order(order)), nil
+	}))
+}
+
+// rowBytes is a generous guess at the size of a row.
+const rowBytes = 1 << 10
+
+func (p *planner) limit(in *relation, s step) *relation {
+	n := p.count(s.value(), 0)
+	r := p.rearrange(s.Node, in, nil, nil, func(t table.Table, _ packing) (table.Table, error) { return table.Limit(t, n), nil })
+	r.bytes = min(r.bytes/rowBytes+1, n) * rowBytes
+	return r
+}
+
+func (p *planner) keep(in *relation, s step) *relation {
+	fields, scaffolding := s.value().Fields("per", "order", "rows"), p.scaffold(in)
+	per, order, n := scaffolding.keys(fields.Get("per")), scaffolding.order(fields.Get("order")), 1
+	if fields.Get("rows").Given() {
+		n = int(p.count(fields.Get("rows"), 1))
+	}
+	keep := table.KeepFirst
+	if s.kind.name == "keep_last" {
+		keep = table.KeepLast
+	}
+	return p.dismantle(p.rearrange(s.Node, scaffolding.relation(), slices.Concat(per, orderColumns(order)), nil, func(t table.Table, k packing) (table.Table, error) {
+		return keep(t, k.all(per), k.order(order), n)
+	}))
+}
+
+func (p *planner) sessionize(in *relation, s step) *relation {
+	fields, scaffolding := s.value().Fields("per", "time", "gap", "as"), p.scaffold(in)
+	per, clock := scaffolding.keys(fields.Get("per")), p.columnOrExpression(in, fields.Need("time"))
+	if clock.Type.Kind != column.Timestamp && clock.Type.Kind != column.Date {
+		fields.Get("time").Fail(`this must be a timestamp; declare it in the input's "columns"`)
+	}
+	clockColumn := scaffolding.add(p.converted(in, named("", clock), column.Of(column.Timestamp), fields.Get("time")))
+	gap, err := units.ParseDuration(p.text(fields.Need("gap")))
+	fields.Get("gap").Check(err)
+	number := attribute{Field: column.Field{Name: columnName(fields.Need("as")), Type: column.Of(column.Int)}}
+	appendNew(p.carried(in), computed{attribute: number}, fields.Get("as"))
+	return p.dismantle(p.rearrange(s.Node, scaffolding.relation(), append(per, clockColumn), []attribute{number}, func(t table.Table, k packing) (table.Table, error) {
+		return table.Sessionize(t, k.all(per), k.at(clockColumn), gap, number.Name)
+	}))
+}
+
+// calls adds the arguments of calls, and returns the calls and their results.
+func (s *scaffolding) calls(calls []*expr.Call) (aggregates []table.Aggregate, results []attribute) {
+	for _, call := range calls {
+		a := table.Aggregate{Name: call.Text, Func: call.Name, Distinct: call.Distinct, Fraction: call.Fraction, Separator: call.Separator}
+		if call.Filter != nil {
+			a.Filter = []int{s.value(call.Filter)}
+		}
+		for _, arg := range call.Args {
+			c := named("", arg)
+			c.guard = call.Filter
+			a.Args = append(a.Args, s.add(c))
+		}
+		for _, key := range call.Order {
+			a.Order = append(a.Order, s.orderBy(key))
+		}
+		aggregates = append(aggregates, a)
+		results = append(results, attribute{column.Field{Name: "\x00" + call.Text, Type: call.Type}, scaffold})
+	}
+	return aggregates, results
+}
+
+func (p *planner) window(in *relation, s step) *relation {
+	fields, scaffolding, split := s.value().Fields("per", "order", "set"), p.scaffold(in), p.scope(in).Window()
+	per, order := scaffolding.keys(fields.Get("per")), scaffolding.order(fields.Get("order"))
+	columns := p.carried(in)
+	for _, entry := range fields.Need("set").Entries() {
+		columns = assign(columns, p.entry(in, entry, split.Compile))
+	}
+	aggregates, results := scaffolding.calls(split.Calls)
+	uses := slices.Concat(per, orderColumns(order))
+	for _, a := range aggregates {
+		uses = append(uses, callColumns(a)...)
+	}
+	r := p.rearrange(s.Node, scaffolding.relation(), uses, results, func(t table.Table, k packing) (table.Table, error) {
+		calls := make([]table.WindowCall, len(aggregates))
+		for i, a := range aggregates {
+			calls[i] = table.WindowCall{Aggregate: k.call(a), Offset: split.Calls[i].Offset}
+		}
+		return table.Window(t, k.all(per), k.order(order), calls)
+	})
+	// The outer expressions read the columns of in, and then the results.
+	all := p.carried(r)
+	return p.project(p.project(r, slices.Concat(all[:len(in.columns)], all[len(all)-len(results):])), columns)
+}
+
+func (p *planner) group(in *relation, s step) *relation {
+	listed := p.listed(in, s.Get("group"))
+	keys := make([]expr.Key, len(listed))
+	for i, c := range listed {
+		keys[i] = expr.Key{Name: c.Name, Expr: c.value}
+	}
+	split := p.scope(in).Group(keys)
+	var outer []computed
+	for _, entry := range s.Get("aggregate").Entries() {
+		c := p.entry(in, entry, split.Compile)
+		listed, outer = appendNew(listed, c, entry.Key), append(outer, c)
+	}
+	if len(listed) == 0 {
+		cmp.Or(s.Key("group"), s.Key("aggregate")).Fail("name the columns to group by, or something to aggregate")
+	}
+	r := p.aggregate(s.Node, in, keys, split.Calls)
+	return p.project(r, append(p.carried(r)[:len(keys)], outer...))
+}
+
+// aggregate returns a row for each value of the keys: those, then the calls' results.
+func (p *planner) aggregate(at document.Node, in *relation, keys []expr.Key, calls []*expr.Call) *relation {
+	scaffolding := p.scaffold(in)
+	var columns []attribute
+	var by []int
+	for _, key := range keys {
+		by, columns = append(by, scaffolding.value(key.Expr)), append(columns, named(key.Name, key.Expr).attribute)
+	}
+	aggregates, results := scaffolding.calls(calls)
+	in, uses := scaffolding.relation(), packing(slices.Clone(by))
+	for _, a := range aggregates {
+		uses = append(uses, callColumns(a)...)
+	}
+	slices.Sort(uses)
+	uses = slices.Compact(uses)
+
+	r := p.derive(append(columns, results...), in)
+	if r.open = nil; len(keys) == 0 {
+		r.bytes = rowBytes
+	}
+	r.demand = func() { in.need(uses...) }
+	r.build = func() rows {
+		packed := make([]table.Aggregate, len(aggregates))
+		for i, a := range aggregates {
+			packed[i] = uses.call(a)
+		}
+		t, err := table.Group(in.table(uses), uses.all(by), packed)
+		at.Check(err)
+		return t.Rows
+	}
+	return r
+}
