@@ -26,7 +26,7 @@ func Pipe(d *Dataset[string], name string, args ...string) *Dataset[string] {
 		go p.run(ctx, command)
 		defer func() {
 			cancel()
-			for range p.output { //nolint:revive // it is closed once the program is gone
+			for range p.output { // it is closed once the program is gone
 			}
 		}()
 		if p.exchange(records, yield) && p.err != nil {

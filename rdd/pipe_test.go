@@ -47,7 +47,7 @@ func TestEitherSideOfAPipeMayStopEarly(t *testing.T) {
 	}
 	endless := rdd.FlatMap(d, func(record string) iter.Seq[string] {
 		return func(yield func(string) bool) {
-			for yield(record) { //nolint:revive // until it is told to stop
+			for yield(record) { // until it is told to stop
 			}
 		}
 	})
