@@ -5,7 +5,7 @@ import "github.com/rddbatch/rddbatch/shuffle"
 // MapOutputsOf returns the map outputs that a task is to read.
 func MapOutputsOf(t *Task) (all []*shuffle.Output) {
 	for id := range t.attempt.Inputs {
-		outputs, _ := t.attempt.MapOutputs(id)
+		outputs, _ := t.attempt.MapOutputs(id, 1)
 		all = append(all, outputs...)
 	}
 	return all

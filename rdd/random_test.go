@@ -35,14 +35,14 @@ func (r recipe) input() []row {
 	return input
 }
 
-func buildGraph(s *rdd.Session, r recipe) []rows {
+var buildGraph = rdd.Define("buildGraph", func(s *rdd.Session, r recipe) ([]rows, error) {
 	input := r.input()
 	all := []rows{rdd.Parallelize(s, input, rdd.Partitions(r.Partitions)), rdd.Parallelize(s, input[:len(input)/2])}
 	for _, step := range r.Steps {
 		all = append(all, operators[step.Operator].real(all[step.A], all[step.B], step.N))
 	}
-	return all
-}
+	return all, nil
+})
 
 // addSteps adds random steps to the recipe, and returns the model of each dataset.
 func (r *recipe) addSteps(random *rand.Rand, steps int) []model {
@@ -65,7 +65,10 @@ func (r *recipe) addSteps(random *rand.Rand, steps int) []model {
 // shares its shuffles and caches.
 func (r recipe) check(t *testing.T, s *rdd.Session, models []model) {
 	t.Helper()
-	all := buildGraph(s, r)
+	all, err := buildGraph(s, r)
+	if err != nil {
+		t.Fatal(err)
+	}
 	for _, i := range []int{len(all) - 1, int(r.Seed) % len(all)} {
 		got, err := rdd.Collect(t.Context(), all[i])
 		if want := models[i].rows; err != nil || !slices.Equal(got, want) {
@@ -117,5 +120,13 @@ func TestRandomGraphsEqualTheModelWhenTheySpill(t *testing.T) {
 	}
 	if spilled == 0 {
 		t.Error("nothing was spilled")
+	}
+}
+
+func TestRandomGraphsEqualTheModelOnWorkers(t *testing.T) {
+	s := sessionFor(t, rdd.Config{Workers: 2, Memory: 32 * megabyte})
+	for seed := range uint64(50) {
+		r, models := smallRecipe(seed)
+		r.check(t, s, models)
 	}
 }

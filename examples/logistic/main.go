@@ -9,11 +9,11 @@ package main
 
 import (
 	"context"
+	"flag"
 	"fmt"
 	"iter"
 	"log"
 	"math"
-	"os"
 	"strconv"
 	"strings"
 
@@ -53,9 +53,9 @@ func (v *vector) add(w *vector, times float64) {
 	}
 }
 
-func load(s *rdd.Session, in string) *rdd.Dataset[point] {
-	return rdd.Cache(rdd.MapErr(rdd.TextFile(s, in), parsePoint))
-}
+var load = rdd.Define("load", func(s *rdd.Session, in string) (*rdd.Dataset[point], error) {
+	return rdd.Cache(rdd.MapErr(rdd.TextFile(s, in), parsePoint)), nil
+})
 
 type model struct {
 	points  *rdd.Dataset[point]
@@ -63,7 +63,7 @@ type model struct {
 }
 
 // gradients gives each partition's share of the gradient of the loss.
-func gradients(m model) *rdd.Dataset[vector] {
+var gradients = rdd.Define("gradients", func(_ *rdd.Session, m model) (*rdd.Dataset[vector], error) {
 	return rdd.MapPartitions(m.points, func(_ *rdd.Task, points iter.Seq[point], yield func(vector) bool) error {
 		var sum vector
 		for p := range points {
@@ -72,16 +72,19 @@ func gradients(m model) *rdd.Dataset[vector] {
 		}
 		yield(sum)
 		return nil
-	})
-}
+	}), nil
+})
 
-func fit(ctx context.Context, points *rdd.Dataset[point]) (weights vector, _ error) {
+func fit(ctx context.Context, s *rdd.Session, points *rdd.Dataset[point]) (weights vector, _ error) {
 	count, err := rdd.Count(ctx, points)
 	if err != nil {
 		return weights, err
 	}
 	for range rounds {
-		shares := gradients(model{points, weights})
+		shares, err := gradients(s, model{points, weights})
+		if err != nil {
+			return weights, err
+		}
 		for share, err := range rdd.All(ctx, shares) {
 			if err != nil {
 				return weights, err
@@ -92,36 +95,44 @@ func fit(ctx context.Context, points *rdd.Dataset[point]) (weights vector, _ err
 	return weights, nil
 }
 
-func report(s *rdd.Session, weights vector) *rdd.Dataset[string] {
+var report = rdd.Define("report", func(s *rdd.Session, weights vector) (*rdd.Dataset[string], error) {
 	var lines []string
 	for i, weight := range weights {
 		lines = append(lines, fmt.Sprintf("%d\t%.6f", i, weight))
 	}
-	return rdd.Parallelize(s, lines, rdd.Partitions(1))
-}
+	return rdd.Parallelize(s, lines, rdd.Partitions(1)), nil
+})
 
-func run(ctx context.Context, in, out string) error {
-	s, err := rdd.NewSession(rdd.Config{})
+func run(ctx context.Context, config rdd.Config, in, out string) error {
+	s, err := rdd.NewSession(config)
 	if err != nil {
 		return err
 	}
 	defer s.Close()
 
-	points := load(s, in)
-	weights, err := fit(ctx, points)
+	points, err := load(s, in)
 	if err != nil {
 		return err
 	}
-	lines := report(s, weights)
+	weights, err := fit(ctx, s, points)
+	if err != nil {
+		return err
+	}
+	lines, err := report(s, weights)
+	if err != nil {
+		return err
+	}
 	return rdd.SaveText(ctx, lines, out, sink.Replace)
 }
 
 func main() {
+	rdd.Init()
 	log.SetFlags(0)
-	if len(os.Args) != 3 {
-		log.Fatal("usage: logistic IN OUT")
+	workers := flag.Int("workers", 0, "how many processes to start for the tasks")
+	if flag.Parse(); flag.NArg() != 2 {
+		log.Fatal("usage: logistic [-workers N] IN OUT")
 	}
-	if err := run(context.Background(), os.Args[1], os.Args[2]); err != nil {
+	if err := run(context.Background(), rdd.Config{Workers: *workers}, flag.Arg(0), flag.Arg(1)); err != nil {
 		log.Fatal(err)
 	}
 }

@@ -6,7 +6,13 @@ import (
 	"testing"
 
 	"github.com/rddbatch/rddbatch/examples/internal/exampletest"
+	"github.com/rddbatch/rddbatch/rdd"
 )
+
+func TestMain(m *testing.M) {
+	rdd.Init()
+	m.Run()
+}
 
 // The two points mirror each other, so each round adds the same multiple of the first.
 func TestLogistic(t *testing.T) {

@@ -1,7 +1,7 @@
 // Pagerank ranks pages by the links between them. Links and ranks share a
 // partitioner, so the join of each round shuffles neither.
 //
-//	go run ./examples/pagerank IN OUT
+//	go run ./examples/pagerank -checkpoints /tmp/ranks IN OUT
 //
 // An input line is the numbers of two pages, of which the first links to the
 // second, with a tab between them. An output line is a page and its rank.
@@ -10,9 +10,9 @@ package main
 import (
 	"cmp"
 	"context"
+	"flag"
 	"iter"
 	"log"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -22,8 +22,9 @@ import (
 )
 
 const (
-	rounds  = 10
-	damping = 0.85
+	rounds              = 10
+	roundsPerCheckpoint = 4
+	damping             = 0.85
 )
 
 type (
@@ -48,11 +49,11 @@ type input struct {
 	partitions int
 }
 
-func load(s *rdd.Session, in input) web {
+var load = rdd.Define("load", func(s *rdd.Session, in input) (web, error) {
 	edges := rdd.MapErr(rdd.TextFile(s, in.path), parseLink)
 	links := rdd.Cache(rdd.MapValues(rdd.GroupByKey(edges, rdd.Partitions(in.partitions)), slices.Collect))
-	return web{links, rdd.MapValues(links, func([]page) float64 { return 1 })}
-}
+	return web{links, rdd.MapValues(links, func([]page) float64 { return 1 })}, nil
+})
 
 // shareOut divides a page's rank among the pages that it links to.
 func shareOut(from rdd.Sides[[]page, float64]) iter.Seq[rank] {
@@ -65,38 +66,51 @@ func shareOut(from rdd.Sides[[]page, float64]) iter.Seq[rank] {
 	}
 }
 
-func nextRanks(w web) *rdd.Dataset[rank] {
+var nextRanks = rdd.Define("nextRanks", func(_ *rdd.Session, w web) (*rdd.Dataset[rank], error) {
 	shares := rdd.FlatMap(rdd.Values(rdd.Join(w.links, w.ranks)), shareOut)
 	sums := rdd.ReduceByKey(shares, func(a, b float64) float64 { return a + b })
-	return rdd.MapValues(sums, func(sum float64) float64 { return 1 - damping + damping*sum })
-}
+	return rdd.MapValues(sums, func(sum float64) float64 { return 1 - damping + damping*sum }), nil
+})
 
-func report(ranks *rdd.Dataset[rank]) *rdd.Dataset[rdd.Pair[page, string]] {
-	return rdd.MapValues(ranks, func(r float64) string { return strconv.FormatFloat(r, 'f', 6, 64) })
-}
+var report = rdd.Define("report", func(_ *rdd.Session, ranks *rdd.Dataset[rank]) (*rdd.Dataset[rdd.Pair[page, string]], error) {
+	return rdd.MapValues(ranks, func(r float64) string { return strconv.FormatFloat(r, 'f', 6, 64) }), nil
+})
 
-func run(ctx context.Context, in, out string) error {
-	s, err := rdd.NewSession(rdd.Config{})
+func run(ctx context.Context, config rdd.Config, in, out, checkpoints string) error {
+	s, err := rdd.NewSession(config)
 	if err != nil {
 		return err
 	}
 	defer s.Close()
 
 	// The fewer the partitions, the more shares are summed before each shuffle.
-	w := load(s, input{in, s.Config().Cores})
-	for range rounds {
-		w.ranks = nextRanks(w)
+	w, err := load(s, input{in, s.Config().Cores * max(config.Workers, 1)})
+	for round := 1; round <= rounds && err == nil; round++ {
+		w.ranks, err = nextRanks(s, w)
+		if err == nil && checkpoints != "" && round%roundsPerCheckpoint == 0 {
+			// From here on, a lost partition is read back, not computed from round 1.
+			w.ranks, err = rdd.Checkpoint(ctx, w.ranks, checkpoints)
+		}
 	}
-	lines := report(w.ranks)
+	if err != nil {
+		return err
+	}
+	lines, err := report(s, w.ranks)
+	if err != nil {
+		return err
+	}
 	return rdd.SaveText(ctx, lines, out, sink.Replace)
 }
 
 func main() {
+	rdd.Init()
 	log.SetFlags(0)
-	if len(os.Args) != 3 {
-		log.Fatal("usage: pagerank IN OUT")
+	workers := flag.Int("workers", 0, "how many processes to start for the tasks")
+	checkpoints := flag.String("checkpoints", "", "a folder in which to save the ranks now and then")
+	if flag.Parse(); flag.NArg() != 2 {
+		log.Fatal("usage: pagerank [-workers N] [-checkpoints FOLDER] IN OUT")
 	}
-	if err := run(context.Background(), os.Args[1], os.Args[2]); err != nil {
+	if err := run(context.Background(), rdd.Config{Workers: *workers}, flag.Arg(0), flag.Arg(1), *checkpoints); err != nil {
 		log.Fatal(err)
 	}
 }

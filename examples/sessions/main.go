@@ -9,9 +9,9 @@ package main
 
 import (
 	"context"
+	"flag"
 	"iter"
 	"log"
-	"os"
 	"strconv"
 	"strings"
 	"time"
@@ -60,29 +60,34 @@ func visitsOf(user rdd.Pair[string, iter.Seq[time.Time]]) iter.Seq[visit] {
 	}
 }
 
-func findVisits(s *rdd.Session, in string) *rdd.Dataset[visit] {
+var findVisits = rdd.Define("findVisits", func(s *rdd.Session, in string) (*rdd.Dataset[visit], error) {
 	hits := rdd.MapErr(rdd.TextFile(s, in), parseHit)
 	users := rdd.GroupByKey(hits, rdd.OrderValuesBy(time.Time.UnixNano))
-	return rdd.FlatMap(users, visitsOf)
-}
+	return rdd.FlatMap(users, visitsOf), nil
+})
 
-func run(ctx context.Context, in, out string) error {
-	s, err := rdd.NewSession(rdd.Config{})
+func run(ctx context.Context, config rdd.Config, in, out string) error {
+	s, err := rdd.NewSession(config)
 	if err != nil {
 		return err
 	}
 	defer s.Close()
 
-	visits := findVisits(s, in)
+	visits, err := findVisits(s, in)
+	if err != nil {
+		return err
+	}
 	return rdd.SaveText(ctx, visits, out, sink.Replace)
 }
 
 func main() {
+	rdd.Init()
 	log.SetFlags(0)
-	if len(os.Args) != 3 {
-		log.Fatal("usage: sessions IN OUT")
+	workers := flag.Int("workers", 0, "how many processes to start for the tasks")
+	if flag.Parse(); flag.NArg() != 2 {
+		log.Fatal("usage: sessions [-workers N] IN OUT")
 	}
-	if err := run(context.Background(), os.Args[1], os.Args[2]); err != nil {
+	if err := run(context.Background(), rdd.Config{Workers: *workers}, flag.Arg(0), flag.Arg(1)); err != nil {
 		log.Fatal(err)
 	}
 }

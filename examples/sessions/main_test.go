@@ -4,7 +4,13 @@ import (
 	"testing"
 
 	"github.com/rddbatch/rddbatch/examples/internal/exampletest"
+	"github.com/rddbatch/rddbatch/rdd"
 )
+
+func TestMain(m *testing.M) {
+	rdd.Init()
+	m.Run()
+}
 
 func TestSessions(t *testing.T) {
 	const log = `2026-03-01T11:00:01Z ada /c

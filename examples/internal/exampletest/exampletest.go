@@ -8,10 +8,20 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/rddbatch/rddbatch/rdd"
 )
 
-// Check compares the lines that run writes, once sorted, with want.
-func Check(t *testing.T, run func(ctx context.Context, in, out string) error, input string, want ...string) {
+// Check is [CheckLocal] in one process, and then with workers.
+func Check(t *testing.T, run func(ctx context.Context, config rdd.Config, in, out string) error, input string, want ...string) {
+	t.Helper()
+	for _, config := range []rdd.Config{{}, {Workers: 2, SplitSize: 16}} {
+		CheckLocal(t, func(ctx context.Context, in, out string) error { return run(ctx, config, in, out) }, input, want...)
+	}
+}
+
+// CheckLocal compares the lines that run writes, once sorted, with want.
+func CheckLocal(t *testing.T, run func(ctx context.Context, in, out string) error, input string, want ...string) {
 	t.Helper()
 	out := filepath.Join(t.TempDir(), "out")
 	if err := run(t.Context(), Folder(t, input), out); err != nil {
