@@ -2,13 +2,12 @@ package inputsplit
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
+	hadoopglob "github.com/rddbatch/rddbatch/internal/hadoop/glob"
 	"github.com/rddbatch/rddbatch/internal/retry"
 	"github.com/rddbatch/rddbatch/source"
 )
@@ -19,6 +18,13 @@ const (
 	// maxAlternatives bounds what braces with slashes in them may multiply to.
 	maxAlternatives = 10_000
 )
+
+// Glob returns the files and folders that a pattern names from the folder dir, by
+// name. Unlike [List], it keeps hidden names, enters no folder that matches, and
+// may return nothing.
+func Glob(ctx context.Context, store source.Store, dir, pattern string) ([]source.File, error) {
+	return (&lister{store: store, calls: make(chan struct{}, parallelCalls)}).match(ctx, dir, pattern)
+}
 
 // match returns the files and folders that glob names from the folder base, each
 // once, by name.
@@ -90,7 +96,7 @@ func (l *lister) matchBelow(ctx context.Context, dir string, segments []string) 
 // matchNames returns the files that glob matches, or else the one so named.
 func matchNames(files []source.File, glob string) ([]source.File, error) {
 	var matches, named []source.File
-	pattern, err := compileGlob(glob)
+	pattern, err := hadoopglob.Compile(glob)
 	for _, file := range files {
 		switch name := path.Base(file.Path); {
 		case err == nil && pattern.MatchString(name):
@@ -103,55 +109,6 @@ func matchNames(files []source.File, glob string) ([]source.File, error) {
 		return named, nil
 	}
 	return matches, err
-}
-
-var errBadGlob = errors.New(`as a glob it has an unclosed [ or {, a bad range or a last \`)
-
-// compileGlob translates a glob for one name.
-func compileGlob(glob string) (*regexp.Regexp, error) {
-	var expr strings.Builder
-	var braces int
-	var inSet, escaped, setOpens bool
-	for _, c := range glob {
-		firstInSet := setOpens
-		setOpens = false
-		switch {
-		case escaped:
-			escaped = false
-			fmt.Fprintf(&expr, `\x{%x}`, c)
-		case c == '\\':
-			escaped = true
-		case firstInSet && (c == '!' || c == '^'):
-			expr.WriteByte('^')
-		case inSet && (c == '-' || c == ']'):
-			inSet = c == '-'
-			expr.WriteRune(c)
-		case inSet:
-			fmt.Fprintf(&expr, `\x{%x}`, c)
-		case c == '[':
-			inSet, setOpens = true, true
-			expr.WriteByte('[')
-		case c == '*':
-			expr.WriteString(".*")
-		case c == '?':
-			expr.WriteByte('.')
-		case c == '{':
-			braces++
-			expr.WriteString("(?:")
-		case c == ',' && braces > 0:
-			expr.WriteByte('|')
-		case c == '}' && braces > 0:
-			braces--
-			expr.WriteByte(')')
-		default:
-			expr.WriteString(regexp.QuoteMeta(string(c)))
-		}
-	}
-	pattern, err := regexp.Compile(`(?s)^` + expr.String() + `$`)
-	if err != nil || escaped || inSet {
-		return nil, errBadGlob
-	}
-	return pattern, nil
 }
 
 // expandBraces multiplies out the braces that hold a slash, so that the rest of

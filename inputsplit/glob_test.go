@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 	"unicode/utf8"
+
+	hadoopglob "github.com/rddbatch/rddbatch/internal/hadoop/glob"
 )
 
 // FuzzGlob holds globs to path.Match where the two languages agree.
@@ -15,7 +17,7 @@ func FuzzGlob(f *testing.F) {
 		if expanded, err := expandBraces(glob); err == nil && len(expanded) == 0 {
 			t.Fatalf("%q expands to nothing", glob)
 		}
-		pattern, err := compileGlob(glob)
+		pattern, err := hadoopglob.Compile(glob)
 		want, wantErr := path.Match(glob, name)
 		if err != nil || wantErr != nil || strings.ContainsAny(glob+name, "{!/") || utf8.RuneCountInString(glob+name) != len(glob+name) || !utf8.ValidString(glob+name) {
 			return

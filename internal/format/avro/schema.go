@@ -32,6 +32,7 @@ const (
 // A node is a part of a file's schema.
 type node struct {
 	shape    shape
+	name     string // by which a union knows it
 	typ      *column.Type
 	children []*node // fields, branches, the item, a key and a value, or the record that recurs
 	into     []int   // for each field, its child in the vector, or unwanted
@@ -142,14 +143,14 @@ func (p *schemaParser) parseObject(s map[string]any, namespace string) (*node, e
 		}
 		return n, nil
 	case "bytes":
-		return &node{shape: counted, typ: bytesType(s)}, nil
+		return &node{shape: counted, name: name, typ: bytesType(s)}, nil
 	case "array", "map":
 		return p.parseCollection(s, name, namespace)
 	}
 	// A logical type that is unknown is left aside, as the specification asks.
 	for _, logical := range []string{get[string](s, "logicalType"), ""} {
 		if i := slices.IndexFunc(scalars, func(c scalar) bool { return c.name == name && c.logical == logical }); i >= 0 {
-			return &node{shape: scalars[i].shape, typ: &scalars[i].typ}, nil
+			return &node{shape: scalars[i].shape, name: name, typ: &scalars[i].typ}, nil
 		}
 	}
 	return p.lookUp(name, namespace)
@@ -176,14 +177,14 @@ func (p *schemaParser) define(s map[string]any, namespace string, n *node) (*nod
 	} else if own, ok := s["namespace"].(string); ok {
 		namespace = own
 	}
-	p.named[namespace+"."+name] = n
+	p.named[namespace+"."+name], n.name = n, strings.TrimPrefix(namespace+"."+name, ".")
 	return n, namespace
 }
 
 func (p *schemaParser) lookUp(name, namespace string) (*node, error) {
 	for _, full := range []string{name, namespace + "." + name, "." + name} {
 		if n := p.named[full]; n != nil && n.typ == nil {
-			return &node{shape: recursion, typ: column.Of(column.JSON), children: []*node{n}, weight: 1}, nil
+			return &node{shape: recursion, name: n.name, typ: column.Of(column.JSON), children: []*node{n}, weight: 1}, nil
 		} else if n != nil {
 			return n, nil
 		}
@@ -213,10 +214,10 @@ func (p *schemaParser) parseCollection(s map[string]any, name, namespace string)
 		return nil, err
 	}
 	if name == "array" {
-		return &node{shape: array, typ: column.ListOf(item.typ), children: []*node{item}}, nil
+		return &node{shape: array, name: name, typ: column.ListOf(item.typ), children: []*node{item}}, nil
 	}
-	key := &node{shape: counted, typ: column.Of(column.String)}
-	return &node{shape: pairs, typ: column.MapOf(key.typ, item.typ), children: []*node{key, item}}, nil
+	key := &node{shape: counted, name: "string", typ: column.Of(column.String)}
+	return &node{shape: pairs, name: name, typ: column.MapOf(key.typ, item.typ), children: []*node{key, item}}, nil
 }
 
 func (p *schemaParser) parseUnion(branches []any, namespace string) (*node, error) {

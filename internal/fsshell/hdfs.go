@@ -1,0 +1,207 @@
+package fsshell
+
+import (
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"google.golang.org/protobuf/encoding/protowire"
+
+	"github.com/rddbatch/rddbatch/internal/hadoop/wire"
+	"github.com/rddbatch/rddbatch/source"
+	"github.com/rddbatch/rddbatch/source/hdfs"
+)
+
+// An hdfsSystem calls the NameNode itself, for what jobs have no need of. Its
+// listings leave out the blocks, which makes them much cheaper than the store's.
+type hdfsSystem struct {
+	*hdfs.Store
+	ctx     context.Context
+	homeDir string
+}
+
+// A request has a path and then up to two arguments, and a response one result.
+const (
+	requestPath    = 1
+	firstArgument  = 2
+	secondArgument = 3
+	responseResult = 1
+)
+
+// Fields of HdfsFileStatusProto, FsPermissionProto and DirectoryListingProto.
+const (
+	statusType        = 1
+	statusName        = 2
+	statusLength      = 3
+	statusPermission  = 4
+	statusOwner       = 5
+	statusGroup       = 6
+	statusModified    = 7
+	statusAccessed    = 8
+	statusReplication = 10
+	statusBlockSize   = 11
+
+	permissionBits = 1
+
+	listingEntries   = 1
+	listingRemaining = 2
+
+	typeFolder = 1
+	aclBit     = 1 << 12
+)
+
+func about(path string) wire.Message { return wire.Message{}.Text(requestPath, path) }
+
+// ask returns the response to a call, or the message at the given field of it.
+func (h hdfsSystem) ask(method string, request wire.Message, within ...protowire.Number) (wire.Fields, error) {
+	response, err := h.Call(h.ctx, method, request)
+	if err != nil {
+		return wire.Fields{}, err
+	}
+	return wire.Parse(response, within...)
+}
+
+func (h hdfsSystem) tell(method string, request wire.Message) error {
+	_, err := h.ask(method, request)
+	return err
+}
+
+// lookUp makes a call whose result is absent if the path is.
+func (h hdfsSystem) lookUp(method string, request wire.Message) ([]byte, error) {
+	response, err := h.ask(method, request)
+	if errors.Is(err, syscall.ENOTDIR) || err == nil && response.Bytes(responseResult) == nil {
+		err = fs.ErrNotExist
+	}
+	return response.Bytes(responseResult), err
+}
+
+func (h hdfsSystem) status(name string) (status, error) {
+	encoded, err := h.lookUp("getFileInfo", about(name))
+	if err != nil {
+		return status{}, err
+	}
+	return parseStatus(name, encoded)
+}
+
+func (h hdfsSystem) children(dir string) (found []status, _ error) {
+	for after, more := "", true; more; {
+		const needBlocks = false
+		encoded, err := h.lookUp("getListing", about(dir).Text(firstArgument, after).Bool(secondArgument, needBlocks))
+		if err != nil {
+			return nil, err
+		}
+		page, err := wire.Parse(encoded)
+		if err != nil {
+			return nil, err
+		}
+		for _, entry := range page.Repeated(listingEntries) {
+			child, err := parseStatus(dir, entry)
+			if err != nil {
+				return nil, err
+			}
+			found, after = append(found, child), path.Base(child.Path)
+		}
+		more = page.Uint(listingRemaining) > 0
+	}
+	slices.SortFunc(found, func(a, b status) int { return strings.Compare(a.Path, b.Path) })
+	return found, nil
+}
+
+// parseStatus reads the status of a child of dir, or, if it has no name, of dir.
+func parseStatus(dir string, encoded []byte) (status, error) {
+	fields, err := wire.Parse(encoded)
+	if err != nil {
+		return status{}, err
+	}
+	permission, err := wire.Parse(fields.Bytes(statusPermission))
+	mode := uint32(permission.Uint(permissionBits))
+	return status{
+		File: source.File{
+			Path: path.Join(dir, fields.Text(statusName)), IsDir: fields.Uint(statusType) == typeFolder,
+			Size: int64(fields.Uint(statusLength)), BlockSize: int64(fields.Uint(statusBlockSize)),
+			ModTime: time.UnixMilli(int64(fields.Uint(statusModified))),
+		},
+		mode: mode & (sticky | 0o777), hasACL: mode&aclBit != 0,
+		owner: fields.Text(statusOwner), group: fields.Text(statusGroup),
+		replicas: int(fields.Uint(statusReplication)), accessed: time.UnixMilli(int64(fields.Uint(statusAccessed))),
+	}, err
+}
+
+func (h hdfsSystem) summarize(top status) (summary, error) {
+	const length, files, folders, quota, consumed, spaceQuota = 1, 2, 3, 4, 5, 6 // of ContentSummaryProto
+	fields, err := h.ask("getContentSummary", about(top.Path), responseResult)
+	number := func(field protowire.Number) int64 { return int64(fields.Uint(field)) }
+	return summary{number(folders), number(files), number(length), number(consumed), number(quota), number(spaceQuota)}, err
+}
+
+func (h hdfsSystem) capacity(string) (size, used, available int64, err error) {
+	const sizeField, usedField, remainingField = 1, 2, 3 // of GetFsStatsResponseProto
+	fields, err := h.ask("getFsStats", nil)
+	return int64(fields.Uint(sizeField)), int64(fields.Uint(usedField)), int64(fields.Uint(remainingField)), err
+}
+
+func (h hdfsSystem) allows(name string, access uint32) (bool, error) {
+	err := h.tell("checkAccess", about(name).Uint(firstArgument, uint64(access)))
+	if errors.Is(err, fs.ErrPermission) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+func (h hdfsSystem) write(name string, fill func(io.Writer) error) error {
+	return createByDraft(h.ctx, h.Store, name, fill, func(from, to string) error {
+		const overwrite = true
+		return h.tell("rename2", about(from).Text(firstArgument, to).Bool(secondArgument, overwrite))
+	})
+}
+
+func (h hdfsSystem) append(name string, r io.Reader) error { return h.Append(h.ctx, name, r) }
+func (h hdfsSystem) mkdirAll(dir string) error             { return h.MkdirAll(h.ctx, dir) }
+func (h hdfsSystem) rename(from status, to string) error   { return h.Rename(h.ctx, from.Path, to) }
+
+func (h hdfsSystem) remove(target status, all bool) error {
+	return h.tell("delete", about(target.Path).Bool(firstArgument, all))
+}
+
+func (h hdfsSystem) chmod(name string, mode uint32) error {
+	return h.tell("setPermission", about(name).Bytes(firstArgument, wire.Message{}.Uint(permissionBits, uint64(mode))))
+}
+
+func (h hdfsSystem) chown(name, owner, group string) error {
+	request := about(name)
+	if owner != "" {
+		request = request.Text(firstArgument, owner)
+	}
+	if group != "" {
+		request = request.Text(secondArgument, group)
+	}
+	return h.tell("setOwner", request)
+}
+
+func (h hdfsSystem) setTimes(name string, modified, accessed time.Time) error {
+	millis := func(t time.Time) uint64 {
+		if t.IsZero() {
+			return ^uint64(0) // Java's -1
+		}
+		return uint64(t.UnixMilli())
+	}
+	return h.tell("setTimes", about(name).Uint(firstArgument, millis(modified)).Uint(secondArgument, millis(accessed)))
+}
+
+func (h hdfsSystem) setReplication(name string, replicas int) error {
+	return h.tell("setReplication", about(name).Uint(firstArgument, uint64(replicas)))
+}
+
+func (h hdfsSystem) home() (string, error) { return h.homeDir, nil }
+
+func (h hdfsSystem) enforcesTrash() (bool, error) {
+	const trashInterval = 7 // of FsServerDefaultsProto
+	defaults, err := h.ask("getServerDefaults", nil, responseResult)
+	return defaults.Uint(trashInterval) > 0, err
+}
