@@ -27,6 +27,7 @@ type exchange struct {
 	sortsAlike bool         // whether it orders by key, whatever the partitioner
 	sequence   bool         // whether it only stores its input
 	group      func(key []byte) []byte
+	cuts       [][]byte // between the ranges, if they are not left to the sample
 
 	bytes  int64 // a rough size of all inputs
 	layout *partitioning
@@ -74,7 +75,7 @@ func (x *exchange) plan(context.Context) error {
 		if in.local = (x.mayAdopt || x.keepsKeys) && x.layout.equal(in.parent.layout); in.local {
 			notes = append(notes, "shuffle skipped")
 		} else {
-			dep.Shuffle = &graph.Shuffle{ID: n.vertex.ID.Shuffle(i), Action: x.mapJob(in)}
+			dep.Shuffle = &graph.Shuffle{ID: n.vertex.ID.Shuffle(i), Action: x.mapJob(in).forInput(toMap, x, i)}
 			runtime.AddCleanup(dep.Shuffle, n.session.scheduler.Forget, dep.Shuffle.ID)
 		}
 		n.vertex.Deps = append(n.vertex.Deps, dep)
@@ -173,7 +174,7 @@ func (x *exchange) read(t *Task, partition int, use func(*shuffle.Reader, []*shu
 			defer output.Free()
 			outputs = append(outputs, output)
 		} else {
-			shuffled, err := t.attempt.MapOutputs(x.node.vertex.ID.Shuffle(i))
+			shuffled, err := t.attempt.MapOutputs(x.node.vertex.ID.Shuffle(i), x.spec.Partitions)
 			if err != nil {
 				return err
 			}

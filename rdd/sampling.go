@@ -1,6 +1,7 @@
 package rdd
 
 import (
+	"bytes"
 	"context"
 
 	"github.com/rddbatch/rddbatch/inputsplit"
@@ -51,13 +52,28 @@ func (x *exchange) findBounds(ctx context.Context) ([][]byte, error) {
 	}
 	var all []shuffle.Sample
 	for i := range x.inputs {
-		samples, err := gather(ctx, x.sampleJob(&x.inputs[i]).uncounted())
+		samples, err := gather(ctx, x.sampleJob(&x.inputs[i]).forInput(toSample, x, i).uncounted())
 		if err != nil {
 			return nil, err
 		}
 		all = append(all, samples...)
 	}
-	return shuffle.Bounds(all, buckets), nil
+	bounds := shuffle.Bounds(all, buckets)
+	pin(bounds, x.cuts, x.spec.Buckets)
+	return bounds, nil
+}
+
+// pin moves the bounds between partitions to cuts, and those between the buckets
+// of each partition into it.
+func pin(bounds, cuts [][]byte, buckets int) {
+	for i, cut := range cuts {
+		last := (i+1)*buckets - 1 // of partition i
+		for j := last - buckets + 1; j < last+buckets; j++ {
+			if order := bytes.Compare(bounds[j], cut); j == last || j < last && order > 0 || j > last && order < 0 {
+				bounds[j] = cut
+			}
+		}
+	}
 }
 
 func (x *exchange) sampleJob(in *input) job[shuffle.Sample] {

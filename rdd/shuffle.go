@@ -1,8 +1,10 @@
 package rdd
 
 import (
+	"bytes"
 	"errors"
 	"iter"
+	"slices"
 
 	"github.com/rddbatch/rddbatch/internal/graph"
 	"github.com/rddbatch/rddbatch/shuffle"
@@ -33,6 +35,10 @@ type ShuffleSpec[T, U any] struct {
 	// Partitions may be 0, to follow the input, unless the placement is Assigned.
 	Partitions int
 
+	// Cuts, if set, are the rising keys at which the partitions of a Sorted
+	// placement start, after the first. They take the place of Partitions.
+	Cuts [][]byte
+
 	// Group is as in [shuffle.Spec].
 	Group func(key []byte) []byte
 
@@ -56,7 +62,10 @@ func Shuffle[T, U any](spec ShuffleSpec[T, U], first *Dataset[T], rest ...*Datas
 	x := &exchange{wanted: Partitioner{partitions: spec.Partitions}, group: spec.Group}
 	switch spec.Placement {
 	case Sorted:
-		x.wanted.kind = byRange
+		if x.wanted.kind, x.cuts = byRange, spec.Cuts; len(x.cuts) > 0 {
+			spec.Partitions = len(x.cuts) + 1
+			x.wanted.partitions = spec.Partitions
+		}
 	case Assigned:
 		x.wanted.kind, x.sortsAlike = byCustom, true
 	}
@@ -78,6 +87,9 @@ func Shuffle[T, U any](spec ShuffleSpec[T, U], first *Dataset[T], rest ...*Datas
 	})
 	if spec.Partitions != 0 || spec.Placement == Assigned {
 		out.refuse(checkPartitions(spec.Partitions))
+	}
+	if len(spec.Cuts) > len(x.cuts) || !slices.IsSortedFunc(x.cuts, bytes.Compare) {
+		out.refuse(errors.New("cuts must rise, and need the placement Sorted"))
 	}
 	if len(x.inputs) > graph.MostShuffles {
 		out.refuse(errors.New("a shuffle takes at most three inputs"))

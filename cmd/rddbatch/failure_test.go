@@ -79,7 +79,7 @@ func TestASignalSetsTheExitCode(t *testing.T) {
 	for signal, want := range map[syscall.Signal]int{syscall.SIGINT: 130, syscall.SIGTERM: 143} {
 		ctx, cancel := context.WithCancelCause(t.Context())
 		cancel(interruption{signal})
-		if code := run(ctx, []string{"sort", "in", "out"}, io.Discard, io.Discard); code != want {
+		if code := execute(ctx, newRootCommand(), []string{"sort", "in", "out"}, io.Discard, io.Discard); code != want {
 			t.Errorf("%v: exit code %d", signal, code)
 		}
 	}

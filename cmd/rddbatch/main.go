@@ -3,20 +3,23 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
 
 	"github.com/spf13/cobra"
+
+	"github.com/rddbatch/rddbatch/rdd"
 )
 
 func main() {
-	os.Exit(run(interruptible(), os.Args[1:], os.Stdout, os.Stderr))
+	rdd.Init()
+	os.Exit(execute(interruptible(), commandNamed(os.Args[0]), os.Args[1:], os.Stdout, os.Stderr))
 }
 
-// run runs a command line and returns its exit code.
-func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
-	root := newRootCommand()
+// execute runs a command line and returns its exit code.
+func execute(ctx context.Context, root *cobra.Command, args []string, stdout, stderr io.Writer) int {
 	root.SetArgs(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)
@@ -27,6 +30,9 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	command, err := root.ExecuteContextC(ctx)
 	if err == nil {
 		return 0
+	}
+	if status, ok := errors.AsType[exitStatus](err); ok {
+		return int(status)
 	}
 	if !started {
 		err = usageError{err}
@@ -60,6 +66,10 @@ is a file, a folder or a glob. Output is published whole or not at all.
 		newSortCommand(),
 		newStreamingCommand(),
 		newJarCommand(),
+		newFsCommand("fs"),
+		newTeraGenCommand(),
+		newTeraSortCommand(),
+		newTeraValidateCommand(),
 		newSplitsCommand(),
 		newRecoverCommand(),
 		newVersionCommand(),

@@ -16,7 +16,7 @@ import (
 func invoke(t *testing.T, args ...string) (code int, stdout, stderr string) {
 	t.Helper()
 	var out, errs strings.Builder
-	code = run(t.Context(), args, &out, &errs)
+	code = execute(t.Context(), newRootCommand(), args, &out, &errs)
 	return code, out.String(), errs.String()
 }
 

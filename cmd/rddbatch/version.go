@@ -29,3 +29,16 @@ func versionLine() string {
 	}
 	return fmt.Sprintf("rddbatch %s (%s, %s/%s)", cmp.Or(version, "(devel)"), runtime.Version(), runtime.GOOS, runtime.GOARCH)
 }
+
+// hadoopVersion is the release whose behaviour the links follow.
+const hadoopVersion = "3.4.2"
+
+// newHadoopVersionCommand puts Hadoop's version first, where its callers look.
+func newHadoopVersionCommand() *cobra.Command {
+	command := newVersionCommand()
+	command.RunE = func(command *cobra.Command, _ []string) error {
+		_, err := fmt.Fprintf(command.OutOrStdout(), "Hadoop %s\nThis command is served by %s\n", hadoopVersion, versionLine())
+		return err
+	}
+	return command
+}

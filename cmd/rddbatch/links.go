@@ -1,0 +1,64 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/rddbatch/rddbatch/internal/running"
+)
+
+// commandNamed returns the command that a link with the given name stands for.
+func commandNamed(program string) *cobra.Command {
+	switch name := filepath.Base(program); name {
+	case "hadoop":
+		return newLink(name, newFsCommand("fs"), newJarCommand(), newHadoopVersionCommand())
+	case "hdfs":
+		return newLink(name, newFsCommand("dfs"), newHadoopVersionCommand())
+	case "yarn":
+		return newLink(name, newKillCommand("application", "app"), newJarCommand(), newHadoopVersionCommand())
+	case "mapred":
+		return newLink(name, newKillCommand("job"), newStreamingCommand(), newHadoopVersionCommand())
+	}
+	return newRootCommand()
+}
+
+func newLink(name string, commands ...*cobra.Command) *cobra.Command {
+	link := &cobra.Command{
+		Use:               name,
+		Short:             "The part of Hadoop's " + name + " command that rddbatch stands in for",
+		SilenceErrors:     true,
+		SilenceUsage:      true,
+		CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
+	}
+	link.AddCommand(commands...)
+	return link
+}
+
+// newKillCommand returns `yarn application` or `mapred job`. The name also starts
+// the ids that it takes.
+func newKillCommand(name string, aliases ...string) *cobra.Command {
+	return &cobra.Command{
+		Use:                name + " -kill ID...",
+		Aliases:            aliases,
+		Short:              "Stop Streaming jobs that you are running on this host",
+		DisableFlagParsing: true,
+		RunE: func(command *cobra.Command, args []string) error {
+			if len(args) < 2 || args[0] != "-kill" {
+				return codedError{fmt.Errorf("only '%s' is supported", name+" -kill ID..."), 255}
+			}
+			var errs []error
+			for _, id := range args[1:] {
+				if err := running.Kill(command.Context(), strings.TrimPrefix(id, name+"_")); err != nil {
+					errs = append(errs, codedError{fmt.Errorf("%s: %w", id, err), 255})
+				} else {
+					fmt.Fprintln(command.OutOrStdout(), "Killed", name, id)
+				}
+			}
+			return errors.Join(errs...)
+		},
+	}
+}
