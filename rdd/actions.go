@@ -34,7 +34,7 @@ func Count[T any](ctx context.Context, d *Dataset[T]) (int64, error) {
 }
 
 func countJob[T any](d *Dataset[T]) job[int64] {
-	return job[int64]{node: d.node, work: func(t *Task) (count int64, err error) {
+	return job[int64]{node: d.node, request: request{Kind: toCount}, work: func(t *Task) (count int64, err error) {
 		err = d.each(t, t.partition, func(T) bool {
 			count++
 			return true
@@ -45,8 +45,11 @@ func countJob[T any](d *Dataset[T]) job[int64] {
 
 // CountByKey returns the number of records that have each key.
 func CountByKey[K comparable, V any](ctx context.Context, d *Dataset[Pair[K, V]]) (map[K]int64, error) {
-	add := func(a, b int64) int64 { return a + b }
-	pairs, err := Collect(ctx, combineAs("CountByKey", d, func(V) int64 { return 1 }, func(n int64, _ V) int64 { return n + 1 }, add, nil))
+	counted, err := keyCounter[K, V]().call(d.session, d)
+	if err != nil {
+		return nil, err
+	}
+	pairs, err := Collect(ctx, counted)
 	if err != nil {
 		return nil, err
 	}
@@ -55,6 +58,13 @@ func CountByKey[K comparable, V any](ctx context.Context, d *Dataset[Pair[K, V]]
 		counts[p.Key] = p.Value
 	}
 	return counts, nil
+}
+
+func keyCounter[K, V any]() *builder[*Dataset[Pair[K, V]], *Dataset[Pair[K, int64]]] {
+	return ownBuilder[Pair[K, V]]("CountByKey", func(_ *Session, d *Dataset[Pair[K, V]]) *Dataset[Pair[K, int64]] {
+		add := func(a, b int64) int64 { return a + b }
+		return combineAs("CountByKey", d, func(V) int64 { return 1 }, func(n int64, _ V) int64 { return n + 1 }, add, nil)
+	})
 }
 
 // Collect returns all records, which must fit in memory. See also [All].
@@ -69,8 +79,9 @@ func Collect[T any](ctx context.Context, d *Dataset[T]) ([]T, error) {
 // Take returns the first n records, and computes no more than it must.
 func Take[T any](ctx context.Context, d *Dataset[T], n int) ([]T, error) {
 	return act(ctx, d.node, func(ctx context.Context) (taken []T, _ error) {
+		changed := d.watch()
 		// One partition is often enough. If not, look at ever more of them.
-		for start, width := 0, 1; len(taken) < n && start < d.vertex.Partitions; start, width = start+width, 4*width {
+		for start, width := 0, 1; len(taken) < n && start < d.vertex.Partitions; {
 			j := collectJob("Take", d, n-len(taken)).on(start, min(start+width, d.vertex.Partitions))
 			if j.node.mistake != nil {
 				return nil, j.node.mistake
@@ -79,9 +90,14 @@ func Take[T any](ctx context.Context, d *Dataset[T], n int) ([]T, error) {
 			if err != nil {
 				return nil, err
 			}
+			if changed() && start > 0 {
+				taken, start = nil, 0
+				continue
+			}
 			for _, part := range parts {
 				taken = append(taken, part[:min(len(part), n-len(taken))]...)
 			}
+			start, width = start+width, 4*width
 		}
 		return taken, nil
 	})
@@ -100,7 +116,7 @@ func First[T any](ctx context.Context, d *Dataset[T]) (first T, err error) {
 
 // collectJob gives at most limit records of each partition, or all if it is negative.
 func collectJob[T any](op string, d *Dataset[T], limit int) job[[]T] {
-	return job[[]T]{node: keeping(op, d), work: func(t *Task) (records []T, err error) {
+	return job[[]T]{node: sending(op, d), request: request{Kind: toCollect, Number: limit}, work: func(t *Task) (records []T, err error) {
 		detach := detacher[T](t)
 		err = d.each(t, t.partition, func(record T) bool {
 			records = append(records, detach(record))
@@ -119,6 +135,16 @@ func keeping[T any](op string, d *Dataset[T]) *node {
 	n := forAction(op, d)
 	n.refuse(errors.New("a group lasts only for the call that gets it: map it first, for example with slices.Collect"))
 	return n
+}
+
+// sending is like keeping, for records that may have to come from workers.
+func sending[T any](op string, d *Dataset[T]) *node {
+	if _, err := codec.Value[T](); err != nil && !d.lends && d.session.cluster != nil {
+		n := forAction(op, d)
+		n.refuse(err)
+		return n
+	}
+	return keeping(op, d)
 }
 
 // detacher returns a function that copies a record out of the chunks that it
@@ -146,10 +172,11 @@ func detacher[T any](t *Task) func(T) T {
 
 // ForEachPartition calls f once for each partition, and again if that fails. As
 // in [MapPartitions], a failed read never looks like the end of the records.
+// With workers, f runs on the driver: see [Aggregate].
 func ForEachPartition[T any](ctx context.Context, d *Dataset[T], f func(t *Task, records iter.Seq[T]) error) error {
 	n := forAction("ForEachPartition", d)
-	_, err := run(ctx, job[struct{}]{node: d.node, work: func(t *Task) (struct{}, error) {
+	_, err := runClosure(ctx, n, d, func(t *Task, d *Dataset[T]) (struct{}, error) {
 		return struct{}{}, consume(t, n, d, t.partition, f)
-	}})
+	})
 	return err
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"github.com/rddbatch/rddbatch/internal/codec"
 	"github.com/rddbatch/rddbatch/internal/graph"
 	"github.com/rddbatch/rddbatch/sink"
 )
@@ -37,6 +38,7 @@ type node struct {
 	vertex  *graph.Node
 	session *Session
 	parents []*node
+	dataset anyDataset
 	builtIn bool  // whether one of our commands made it, rather than a user's code
 	mistake error // in how this node or an ancestor was built
 
@@ -56,6 +58,12 @@ type node struct {
 	lends    bool                             // whether records hold groups, which last only for the call
 	storage  atomic.Int32
 	misuse   atomic.Pointer[error] // a mistake that was made later, by Persist
+
+	// What follows serves sessions with workers.
+	origin          *call // that made it, on the driver
+	encodedDecision atomic.Pointer[[]byte]
+	layoutFrom      *node // whose layout it has, though it is no parent
+	checksPlan      bool  // against the driver's, on a worker
 }
 
 // A step is work that succeeds at most once.
@@ -84,7 +92,9 @@ func newDataset[T any](s *Session, op string, parents ...*node) *Dataset[T] {
 		n.vertex.Deps = []graph.Dependency{{Parent: parents[0].vertex}}
 		return nil
 	}
-	return &Dataset[T]{node: n}
+	d := &Dataset[T]{node: n}
+	n.dataset = d
+	return d
 }
 
 // keepsKeys marks a narrow dataset that cannot change a key or its partition.
@@ -158,9 +168,19 @@ func (n *node) take(ctx context.Context, of func(*node) *step) (err error) {
 // decide returns what only the driver can know about a node, such as a listing
 // or a sample. A node makes at most one decision, which is plain data.
 func decide[D any](n *node, onDriver func() (D, error)) (D, error) {
+	if n.session.isWorker {
+		return codec.Unmarshal[D](*n.encodedDecision.Load())
+	}
 	decision, err := onDriver()
-	n.decision = decision
-	return decision, err
+	if n.decision = decision; err != nil || n.session.cluster == nil {
+		return decision, err
+	}
+	encoded, err := codec.Marshal(decision)
+	if err != nil {
+		return decision, n.blame(fmt.Errorf("its partitions cannot be sent to workers: %w", err))
+	}
+	n.encodedDecision.Store(&encoded)
+	return decision, nil
 }
 
 // each computes a partition, or reads it from the cache.
@@ -175,7 +195,7 @@ const module = "github.com/rddbatch/rddbatch/"
 
 // callSite returns the file and line of the nearest caller outside the package.
 func callSite() (site string, builtIn bool) {
-	var callers [12]uintptr
+	var callers [20]uintptr
 	frames := runtime.CallersFrames(callers[:runtime.Callers(2, callers[:])])
 	for {
 		frame, more := frames.Next()

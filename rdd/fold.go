@@ -8,6 +8,10 @@ import (
 
 // Aggregate folds each partition into a new zero with add, and then those
 // results into one with merge, in order.
+//
+// Workers know only the functions inside builders, so if there are workers all
+// records come to the driver, a few partitions at a time, and are folded there.
+// The same holds for [Reduce] and [Top]. Do heavy folding inside [Define].
 func Aggregate[T, U any](ctx context.Context, d *Dataset[T], zero func() U, add func(U, T) U, merge func(U, U) U) (U, error) {
 	return fold(ctx, forAction("Aggregate", d), d, func(*Task) (U, func(U, T) U) { return zero(), add }, zero, merge)
 }
@@ -70,7 +74,7 @@ func fold[T, U any](ctx context.Context, action *node, d *Dataset[T], start func
 	if action.mistake != nil {
 		return result, action.mistake
 	}
-	sums, err := run(ctx, job[U]{node: d.node, work: func(t *Task) (U, error) {
+	sums, err := runClosure(ctx, action, d, func(t *Task, d *Dataset[T]) (U, error) {
 		t.operator = action
 		sum, add := start(t)
 		err := d.each(t, t.partition, func(record T) bool {
@@ -79,7 +83,7 @@ func fold[T, U any](ctx context.Context, action *node, d *Dataset[T], start func
 			return true
 		})
 		return sum, err
-	}})
+	})
 	if err != nil {
 		return result, err
 	}

@@ -2,8 +2,10 @@ package rdd
 
 import (
 	"context"
+	"slices"
 
 	"github.com/rddbatch/rddbatch/internal/exec"
+	"github.com/rddbatch/rddbatch/internal/graph"
 	"github.com/rddbatch/rddbatch/internal/scheduler"
 )
 
@@ -13,6 +15,13 @@ type job[R any] struct {
 	work       func(t *Task) (R, error)
 	partitions []int // nil means all
 	incidental bool  // whether it runs on an operator's behalf, so counts nothing
+	onDriver   bool  // whether it runs in this process even if there are workers
+
+	// A worker finds the job by its request, which is about the subject, if that
+	// is not the node. adopt makes an R of an output that a worker has exported.
+	request request
+	subject *node
+	adopt   func(*exec.Exported) R
 }
 
 // on limits the job to the partitions from start up to end.
@@ -47,25 +56,44 @@ func gather[R any](ctx context.Context, j job[R]) ([]R, error) {
 		return nil, nil
 	}
 	results := make([]R, len(j.partitions))
-	counters, err := j.node.session.scheduler.Run(ctx, scheduler.Job{
+	s := j.node.session
+	s.jobs.Add(1)
+	runner := s.scheduler
+	if j.onDriver {
+		runner = s.local
+	}
+	counters, err := runner.Run(ctx, scheduler.Job{
 		Node: j.node.vertex, Partitions: j.partitions, Action: j,
 		OnResult:  func(partition int, value any) { results[partition-j.partitions[0]], _ = value.(R) },
 		OnRestart: func() bool { return true },
 	})
-	j.node.session.addCounters(counters)
+	s.addCounters(counters)
 	return results, err
 }
 
 // act runs f as an action on a node, once the node is ready.
-func act[R any](ctx context.Context, n *node, f func(ctx context.Context) (R, error)) (result R, err error) {
-	ctx, end, err := n.session.begin(ctx)
+func act[R any](ctx context.Context, n *node, f func(ctx context.Context) (R, error)) (R, error) {
+	return whileOpen(ctx, n.session, func(ctx context.Context) (result R, err error) {
+		if n.session.cluster != nil && n.mistake == nil {
+			err = n.defined()
+		}
+		if err == nil {
+			err = n.ready(ctx)
+		}
+		if err != nil {
+			return result, err
+		}
+		return f(ctx)
+	})
+}
+
+// whileOpen runs f so that closing the session stops it, and waits for it.
+func whileOpen[R any](ctx context.Context, s *Session, f func(ctx context.Context) (R, error)) (result R, err error) {
+	ctx, end, err := s.begin(ctx)
 	if err != nil {
 		return result, err
 	}
 	defer end()
-	if err := n.ready(ctx); err != nil {
-		return result, err
-	}
 	return f(ctx)
 }
 
@@ -78,4 +106,30 @@ func run[R any](ctx context.Context, j job[R]) ([]R, error) {
 // functions are blamed with its name and line.
 func forAction[T any](op string, d *Dataset[T]) *node {
 	return newDataset[T](d.session, op, d.node).node
+}
+
+func (s *Session) noteChange(shuffle graph.ID) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.changes = append(s.changes, shuffle)
+}
+
+// watch returns a function that reports whether a shuffle behind n has come out
+// different since it was last asked. An action made of several jobs must not mix
+// results from before and after: a record could be in both, or in neither.
+func (n *node) watch() (changed func() bool) {
+	seen := 0
+	news := func() (shuffles []graph.ID) {
+		n.session.mu.Lock()
+		defer n.session.mu.Unlock()
+		shuffles, seen = n.session.changes[seen:], len(n.session.changes)
+		return shuffles
+	}
+	news()
+	return func() bool {
+		shuffles := news()
+		isNews := func(d graph.Dependency) bool { return d.Shuffle != nil && slices.Contains(shuffles, d.Shuffle.ID) }
+		return len(shuffles) > 0 &&
+			slices.ContainsFunc(lineage([]*node{n}, nil), func(n *node) bool { return slices.ContainsFunc(n.vertex.Deps, isNews) })
+	}
 }

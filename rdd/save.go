@@ -51,7 +51,11 @@ func (f Files) Stage(ctx context.Context, stage sink.Stage) ([]sink.Receipt, err
 	if stage.SingleFile {
 		n = f.single
 	}
-	return run(ctx, job[sink.Receipt]{node: n, work: func(t *Task) (sink.Receipt, error) {
+	return run(ctx, stageJob(n, stage))
+}
+
+func stageJob(n *node, stage sink.Stage) job[sink.Receipt] {
+	return job[sink.Receipt]{node: n, request: request{Kind: toStage, Stage: &stage}, work: func(t *Task) (sink.Receipt, error) {
 		files, err := stage.Open(t, t.session.stores, t.partition)
 		if err != nil {
 			return sink.Receipt{}, err
@@ -61,7 +65,7 @@ func (f Files) Stage(ctx context.Context, stage sink.Stage) ([]sink.Receipt, err
 			return sink.Receipt{}, err
 		}
 		return files.Finish()
-	}})
+	}}
 }
 
 // An Output is files and where they go.
@@ -171,6 +175,9 @@ func (n *node) listInputs(w io.Writer, seen map[*node]bool) {
 		parent.listInputs(w, seen)
 	}
 	partitions, _ := n.decision.([]HadoopPartition)
+	if checkpoint, ok := n.decision.(checkpointListing); ok {
+		partitions = checkpoint.Parts
+	}
 	var lines []string
 	for _, p := range partitions {
 		for _, piece := range p.Pieces {

@@ -9,8 +9,10 @@ import (
 	"os"
 	"runtime"
 	"sync"
+	"sync/atomic"
 
 	"github.com/rddbatch/rddbatch/internal/exec"
+	"github.com/rddbatch/rddbatch/internal/graph"
 	"github.com/rddbatch/rddbatch/internal/memory"
 	"github.com/rddbatch/rddbatch/internal/scheduler"
 	"github.com/rddbatch/rddbatch/internal/stores"
@@ -33,6 +35,11 @@ type Config struct {
 	// it follows from the size of the input and the number of cores.
 	SplitSize int64
 
+	// Workers is how many child processes run the tasks, each with the Cores and
+	// Memory given here. By default they share the host's evenly. They need [Init]
+	// and [Define]. With none, tasks run in this process.
+	Workers int
+
 	// Hadoop holds properties that override those of Hadoop's site files.
 	Hadoop map[string]string
 }
@@ -43,7 +50,13 @@ type Session struct {
 	config    Config
 	stores    *stores.Resolver
 	executor  *exec.Executor
-	scheduler *scheduler.Scheduler
+	scheduler *scheduler.Scheduler // of the workers, if there are any
+	local     *scheduler.Scheduler // of this process
+
+	cluster      *exec.Cluster // on a driver with workers
+	removeFolder func() error  // that the workers share
+	isWorker     bool
+	jobs         atomic.Int64 // how many have started
 
 	lifetime context.Context
 	end      context.CancelCauseFunc
@@ -55,6 +68,7 @@ type Session struct {
 
 	mu       sync.Mutex
 	counters map[string]int64
+	changes  []graph.ID // the shuffles whose lost outputs came out different
 }
 
 var errClosed = errors.New("the session is closed")
@@ -65,29 +79,46 @@ func NewSession(config Config) (*Session, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Session{
-		config:    config,
-		stores:    stores.New(config.Hadoop),
-		executor:  exec.New(config.Cores, config.Memory, config.TempDir),
-		scheduler: scheduler.New(scheduler.Config{}),
-		ballast:   make([]byte, min(config.Memory/64, int64(config.Cores)*8<<20)),
-		counters:  map[string]int64{},
+	s := newSession(config)
+	if config.Workers > 0 {
+		if err := s.startProcesses(); err != nil {
+			return nil, errors.Join(err, s.Close())
+		}
 	}
-	s.lifetime, s.end = context.WithCancelCause(context.Background())
-	s.scheduler.AddWorker(scheduler.Worker{ID: "local", Slots: s.parallelism(), Executor: s.executor})
 	return s, nil
 }
+
+func newSession(config Config) *Session {
+	s := &Session{
+		config:   config,
+		stores:   stores.New(config.Hadoop),
+		executor: exec.New(config.Cores, config.Memory, config.TempDir),
+		ballast:  make([]byte, min(config.Memory/64, int64(config.Cores)*8<<20)),
+		counters: map[string]int64{},
+	}
+	s.lifetime, s.end = context.WithCancelCause(context.Background())
+	s.local = scheduler.New(scheduler.Config{Changed: s.noteChange})
+	s.local.AddWorker(scheduler.Worker{ID: "local", Slots: s.slots(), Executor: s.executor})
+	s.scheduler = s.local
+	return s
+}
+
+// mostProcesses keeps a mistyped count from swamping the host.
+const mostProcesses = 1024
 
 func (c Config) withDefaults() (_ Config, err error) {
 	switch {
 	case c.Cores < 0 || c.SplitSize < 0:
 		return c, errors.New("the number of cores and the split size cannot be negative")
+	case c.Workers < 0 || c.Workers > mostProcesses:
+		return c, fmt.Errorf("%d workers: there must be between 0 and %d", c.Workers, mostProcesses)
 	case c.Memory == 0:
 		c.Memory, err = memory.DefaultLimit()
+		c.Memory = max(c.Memory/int64(max(c.Workers, 1)), memory.MinimumShare)
 	case c.Memory < memory.MinimumShare:
 		return c, fmt.Errorf("a budget of %d bytes is too small: a task needs 16 MB", c.Memory)
 	}
-	c.Cores = cmp.Or(c.Cores, runtime.GOMAXPROCS(0))
+	c.Cores = cmp.Or(c.Cores, max(runtime.GOMAXPROCS(0)/max(c.Workers, 1), 1))
 	c.TempDir = cmp.Or(c.TempDir, os.TempDir())
 	return c, err
 }
@@ -99,8 +130,13 @@ func (s *Session) Close() error {
 	s.end(errClosed)
 	s.mu.Unlock()
 	s.actions.Wait()
+	var err error
+	if s.cluster != nil {
+		s.cluster.Close()
+		err = s.removeFolder()
+	}
 	s.executor.Close()
-	return s.stores.Close()
+	return errors.Join(err, s.stores.Close())
 }
 
 // Counters returns the sums that tasks have made with [Task.Count]. A partition
@@ -117,8 +153,12 @@ func (s *Session) Config() Config { return s.config }
 // Stores returns the session's way from a URL to the store that holds it.
 func (s *Session) Stores() source.Resolver { return s.stores }
 
-// parallelism returns how many tasks run at once.
-func (s *Session) parallelism() int { return exec.Slots(s.config.Cores, s.config.Memory) }
+// parallelism returns how many tasks run at once. It shapes the graph, so it is
+// the same on the driver and on every worker.
+func (s *Session) parallelism() int { return s.slots() * max(s.config.Workers, 1) }
+
+// slots returns how many tasks run at once in one process.
+func (s *Session) slots() int { return exec.Slots(s.config.Cores, s.config.Memory) }
 
 // begin starts an action. Its context also ends when the session is closed.
 func (s *Session) begin(ctx context.Context) (_ context.Context, end func(), _ error) {
@@ -128,11 +168,11 @@ func (s *Session) begin(ctx context.Context) (_ context.Context, end func(), _ e
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.lifetime.Err() != nil {
-		return nil, nil, errClosed
+		return nil, nil, context.Cause(s.lifetime)
 	}
 	s.actions.Add(1)
 	ctx, cancel := context.WithCancelCause(ctx)
-	stop := context.AfterFunc(s.lifetime, func() { cancel(errClosed) })
+	stop := context.AfterFunc(s.lifetime, func() { cancel(context.Cause(s.lifetime)) })
 	return ctx, func() { stop(); cancel(nil); s.actions.Done() }, nil
 }
 

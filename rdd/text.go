@@ -22,9 +22,17 @@ func SaveText[T any](ctx context.Context, d *Dataset[T], path string, opts ...si
 // as its key, a tab and its value, a type with an AppendText method by that,
 // and anything else as by [fmt.Print].
 func AsText[T any](d *Dataset[T]) Files {
-	files := asFiles("AsText", d, writeLines[T])
-	files.parts.builtIn, files.single.builtIn = true, true
+	files, err := textWriter[T]().call(d.session, d)
+	files.parts.refuse(err)
 	return files
+}
+
+func textWriter[T any]() *builder[*Dataset[T], Files] {
+	return ownBuilder[T]("AsText", func(_ *Session, d *Dataset[T]) Files {
+		files := asFiles("AsText", d, writeLines[T])
+		files.parts.builtIn, files.single.builtIn = true, true
+		return files
+	})
 }
 
 func writeLines[T any](t *Task, records iter.Seq[T], files *sink.Attempt) error {

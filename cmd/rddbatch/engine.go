@@ -27,6 +27,7 @@ func (o *engineOptions) addTo(command *cobra.Command) {
 	o.flags = pflag.NewFlagSet("", pflag.ContinueOnError)
 	o.flags.Var((*sizeValue)(&o.config.Memory), "memory", "memory budget, such as 2GB; by default half of what the cgroup or host has")
 	o.flags.IntVar(&o.config.Cores, "cores", 0, "most tasks at once; by default one for each core")
+	o.flags.IntVar(&o.config.Workers, "workers", 0, "run tasks in this many child processes, each with --cores and --memory")
 	o.flags.StringVar(&o.config.TempDir, "temp-dir", "", "folder for what does not fit in memory; by default $TMPDIR or /tmp")
 	o.flags.Var((*sizeValue)(&o.config.SplitSize), "split-size", "most input for one task; by default it follows from the input and the cores")
 	o.flags.BoolVarP(&o.quiet, "quiet", "q", false, "print nothing on success")

@@ -53,6 +53,6 @@ func (o *sortOptions) run(command *cobra.Command, args []string) error {
 	}
 	inputs, output := args[:len(args)-1], args[len(args)-1]
 	return o.save(command, fmt.Sprint("sort ", order), output, func(s *rdd.Session) (rdd.Files, error) {
-		return rdd.AsText(builtin.Sort(s, inputs, order)), nil
+		return builtin.Sort(s, builtin.SortJob{Paths: inputs, Order: order})
 	})
 }

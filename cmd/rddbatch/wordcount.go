@@ -23,7 +23,7 @@ not sorted, but their order is always the same.`,
 		RunE: func(command *cobra.Command, args []string) error {
 			inputs, output := args[:len(args)-1], args[len(args)-1]
 			return options.save(command, "wordcount", output, func(s *rdd.Session) (rdd.Files, error) {
-				return rdd.AsText(builtin.WordCount(s, inputs)), nil
+				return builtin.WordCount(s, inputs)
 			})
 		},
 	}

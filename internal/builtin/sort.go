@@ -8,11 +8,18 @@ import (
 	"github.com/rddbatch/rddbatch/shuffle"
 )
 
-// Sort returns the lines of files in order. Lines that tie keep their order.
-func Sort(s *rdd.Session, paths []string, order LineOrder) *rdd.Dataset[[]byte] {
-	spec := rdd.ShuffleSpec[*text.Block, []byte]{Name: "sort", Placement: rdd.Sorted, Write: order.write, Read: order.read}
-	return rdd.Shuffle(spec, textBlocks(s, paths, order.wholeLines()))
+// A SortJob is the argument of [Sort].
+type SortJob struct {
+	Paths []string
+	Order LineOrder
 }
+
+// Sort returns the lines of files in order. Lines that tie keep their order.
+var Sort = rdd.Define("rddbatch sort", func(s *rdd.Session, job SortJob) (rdd.Files, error) {
+	order := job.Order
+	spec := rdd.ShuffleSpec[*text.Block, []byte]{Name: "sort", Placement: rdd.Sorted, Write: order.write, Read: order.read}
+	return rdd.AsText(rdd.Shuffle(spec, textBlocks(s, job.Paths, order.wholeLines()))), nil
+})
 
 // write sends each line as its own key if it can, and else as its key's value.
 func (o LineOrder) write(_ *rdd.Task, _ int, blocks iter.Seq[*text.Block], w *shuffle.Writer) (err error) {

@@ -15,10 +15,10 @@ import (
 var wordEnds = scan.NewSet(' ', '\t', '\n', '\r', '\f')
 
 // WordCount returns lines of a word, a tab and how often the files have it.
-func WordCount(s *rdd.Session, paths []string) *rdd.Dataset[[]byte] {
+var WordCount = rdd.Define("rddbatch wordcount", func(s *rdd.Session, paths []string) (rdd.Files, error) {
 	spec := rdd.ShuffleSpec[*text.Block, []byte]{Name: "count", Write: countWords, Read: sumCounts}
-	return rdd.Shuffle(spec, textBlocks(s, paths, true))
-}
+	return rdd.AsText(rdd.Shuffle(spec, textBlocks(s, paths, true))), nil
+})
 
 func countWords(_ *rdd.Task, _ int, blocks iter.Seq[*text.Block], w *shuffle.Writer) error {
 	// A block is cut into words a little at a time, so that their bounds stay

@@ -1,5 +1,9 @@
 // Package exec runs tasks: it gives each its share of memory, and keeps the map
 // outputs and cached partitions that they leave behind.
+//
+// An [Executor] does that within one process. A [Cluster] sends tasks over a
+// stream to each of its workers, where [Serve] hands them to an Executor. Workers
+// do not talk to each other: they leave map outputs in a folder that all can read.
 package exec
 
 import (

@@ -16,6 +16,9 @@ type Task struct {
 
 	executor *Executor
 	outcome  scheduler.Outcome
+
+	shared *sharing // on a worker
+	opened map[graph.ID][]*shuffle.Output
 }
 
 // Disk returns where the task spills.
@@ -30,7 +33,11 @@ func (t *Task) Count(name string, n int64) {
 }
 
 // MapOutputs returns the outputs of a shuffle that the task reads, in map order.
-func (t *Task) MapOutputs(id graph.ID) ([]*shuffle.Output, error) {
+// It will read one of so many partitions at a time.
+func (t *Task) MapOutputs(id graph.ID, partitions int) ([]*shuffle.Output, error) {
+	if t.shared != nil && t.shared.inputs[id] != nil {
+		return t.openShared(id, partitions)
+	}
 	inputs, ok := t.Inputs[id]
 	if !ok {
 		return nil, scheduler.FetchError{Shuffle: id, Map: -1, Err: errors.New("a cached partition was evicted")}
@@ -40,4 +47,15 @@ func (t *Task) MapOutputs(id graph.ID) ([]*shuffle.Output, error) {
 		outputs[i] = input.Handle.(*shuffle.Output)
 	}
 	return outputs, nil
+}
+
+// openShared opens a shuffle's files once, however often the task reads them.
+func (t *Task) openShared(id graph.ID, partitions int) (_ []*shuffle.Output, err error) {
+	if t.opened == nil {
+		t.opened = map[graph.ID][]*shuffle.Output{}
+	}
+	if t.opened[id] == nil {
+		t.opened[id], err = t.shared.folder.open(t, t.shared.inputs[id], partitions)
+	}
+	return t.opened[id], err
 }

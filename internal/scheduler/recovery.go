@@ -180,6 +180,9 @@ func (m *machine) crashed(a *attempt, cause error) {
 // a record could be in both or in neither.
 func (m *machine) restartReaders(changed *stage, index int) {
 	why := fmt.Errorf("the shuffle output of %s was lost and may have come out different when computed again", changed.describe(index))
+	if m.Changed != nil {
+		m.Changed(changed.shuffleID)
+	}
 	for todo := []*stage{changed}; len(todo) > 0; todo = todo[1:] {
 		source := todo[0]
 		for _, node := range slices.Sorted(maps.Keys(source.caches)) {

@@ -42,6 +42,10 @@ type Config struct {
 
 	// Observe gets every event in order, never concurrently. It must not block.
 	Observe func(Event)
+
+	// Changed is told of a shuffle whose lost output has come out different, before
+	// any result that stems from the new one is delivered. It must not block.
+	Changed func(shuffle graph.ID)
 }
 
 // A Clock tells the time and sets timers.

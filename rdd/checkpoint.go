@@ -1,0 +1,206 @@
+package rdd
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"iter"
+	"path"
+	"slices"
+
+	"github.com/rddbatch/rddbatch/inputsplit"
+	"github.com/rddbatch/rddbatch/internal/codec"
+	"github.com/rddbatch/rddbatch/internal/graph"
+	"github.com/rddbatch/rddbatch/sink"
+	"github.com/rddbatch/rddbatch/source"
+)
+
+// Checkpoint writes d to the folder dir, on any store, and returns a dataset that
+// reads it from there: with the same partitions and partitioner, but no lineage.
+//
+// It replaces the folder as [sink.Replace] does, so d may come from an earlier
+// checkpoint in it, and a loop needs only one. Whatever still reads that earlier
+// one then fails. The folder stays until you delete it.
+func Checkpoint[T any](ctx context.Context, d *Dataset[T], dir string) (*Dataset[T], error) {
+	s := d.session
+	files, err := checkpointWriter[T]().call(s, d)
+	if err == nil {
+		err = Save(ctx, files.To(dir, sink.Replace))
+	}
+	if err != nil {
+		return nil, err
+	}
+	place := checkpointPlace{Dir: dir, Layout: new(nodeHandle)}
+	unstored := d.layout != nil && d.layout.kind != byHash
+	if unstored && s.cluster != nil {
+		place.Layout.node = d.layoutOrigin()
+	}
+	out, err := checkpointReader[T]().call(s, place)
+	if err != nil {
+		return nil, err
+	}
+	// Listing it now ties the dataset to these very files.
+	if err := out.planned(ctx); err != nil {
+		return nil, err
+	}
+	if unstored {
+		out.layout = d.layout
+	}
+	return out, nil
+}
+
+// OpenCheckpoint returns the records that [Checkpoint] wrote to dir, in this run
+// or an earlier one. Of partitioners, it brings back only a [HashPartitioner].
+func OpenCheckpoint[T any](s *Session, dir string) *Dataset[T] {
+	out, err := checkpointReader[T]().call(s, checkpointPlace{Dir: dir, Layout: new(nodeHandle)})
+	out.refuse(err)
+	return out
+}
+
+// layoutOrigin returns the earliest node that is partitioned as n is.
+func (n *node) layoutOrigin() *node {
+	nodes := lineage([]*node{n}, nil)
+	return nodes[slices.IndexFunc(nodes, func(other *node) bool { return n.layout.equal(other.layout) })]
+}
+
+func checkpointWriter[T any]() *builder[*Dataset[T], Files] {
+	return ownBuilder[T]("Checkpoint", func(_ *Session, d *Dataset[T]) Files {
+		values, err := codec.Value[T]()
+		files := asFiles("Checkpoint", d, func(t *Task, records iter.Seq[T], files *sink.Attempt) error {
+			file, err := files.CreateRaw(checkpointName(t.partition))
+			if err != nil {
+				return err
+			}
+			return writeCheckpoint(file, checkpointHeader{
+				Type: values.Signature(), Partition: t.partition, Partitions: d.vertex.Partitions,
+				Hashed: d.layout != nil && d.layout.kind == byHash,
+			}, values, records)
+		})
+		files.parts.refuse(err)
+		return files
+	})
+}
+
+func checkpointName(partition int) string { return fmt.Sprintf("part-%06d.checkpoint", partition) }
+
+type checkpointPlace struct {
+	Dir string
+
+	// A partitioner that files cannot hold reaches workers through a node that has it.
+	Layout *nodeHandle
+}
+
+// A checkpointListing is the decision of a checkpoint's node.
+type checkpointListing struct {
+	Parts  []HadoopPartition
+	Hashed bool
+}
+
+func checkpointReader[T any]() *builder[checkpointPlace, *Dataset[T]] {
+	return ownBuilder[T]("OpenCheckpoint", func(s *Session, place checkpointPlace) *Dataset[T] {
+		values, err := codec.Value[T]()
+		out := newDataset[T](s, "Checkpoint")
+		out.details, out.layoutFrom = place.Dir, place.Layout.node
+		out.refuse(err)
+		var listing checkpointListing
+		out.plan.do = func(ctx context.Context) (err error) {
+			listing, err = decide(out.node, func() (checkpointListing, error) { return s.listCheckpoint(ctx, place.Dir, values.Signature()) })
+			if err != nil {
+				return out.blame(err)
+			}
+			return listing.describe(ctx, out.node)
+		}
+		out.compute = func(t *Task, partition int, yield func(T) bool) error {
+			file := listing.Parts[partition].Pieces[0].File
+			want := checkpointHeader{values.Signature(), partition, len(listing.Parts), listing.Hashed}
+			t.input = file.URL
+			return s.openCheckpointFile(t, file, func(r *checkpointFile) error {
+				if r.header != want {
+					return Permanent(fmt.Errorf("it is not part %d of this checkpoint", partition))
+				}
+				return readCheckpoint(r, values, &t.arena, func(record T) bool { return yield(record) && t.alive() })
+			})
+		}
+		return out
+	})
+}
+
+// describe plans the node of a checkpoint.
+func (l checkpointListing) describe(ctx context.Context, n *node) error {
+	if l.Hashed {
+		n.layout = &partitioning{Partitioner: HashPartitioner(len(l.Parts))}
+	}
+	if n.layoutFrom != nil {
+		if err := n.layoutFrom.ready(ctx); err != nil {
+			return err
+		}
+		n.layout = n.layoutFrom.layout
+	}
+	n.vertex.Locate = func(i int) graph.Locations { return graph.Locations{Hosts: l.Parts[i].Hosts, Racks: l.Parts[i].Racks} }
+	err := describe(n, l.Parts, nil)
+	n.bytes *= 2 // the files are compressed
+	return err
+}
+
+func (s *Session) listCheckpoint(ctx context.Context, dir, signature string) (l checkpointListing, err error) {
+	store, folder, err := s.stores.Resolve(ctx, dir)
+	if err != nil {
+		return l, err
+	}
+	var children []source.File
+	err = sink.ListPublished(ctx, func(check sink.FolderCheck) (err error) {
+		if children, err = store.List(ctx, folder); err != nil {
+			return err
+		}
+		return check(ctx, store, folder, children)
+	})
+	if err != nil {
+		return l, err
+	}
+	complete, foreign := false, false
+	for _, child := range children {
+		switch name := path.Base(child.Path); {
+		case name == checkpointName(len(l.Parts)):
+			whole := inputsplit.Plan([]inputsplit.File{{URL: store.URL(child.Path), File: child}}, inputsplit.PlanOptions{WholeFiles: true})
+			if foreign = foreign || len(whole) != 1; !foreign {
+				l.Parts = append(l.Parts, HadoopPartition{len(l.Parts), whole[0]})
+			}
+		case name == "_SUCCESS":
+			complete = true
+		case name[0] != '_' && name[0] != '.':
+			foreign = true
+		}
+	}
+	if !complete || foreign {
+		return l, fmt.Errorf("%s is not a whole checkpoint", dir)
+	}
+	if len(l.Parts) == 0 {
+		return l, nil
+	}
+	err = s.openCheckpointFile(ctx, l.Parts[0].Pieces[0].File, func(r *checkpointFile) error {
+		l.Hashed = r.header.Hashed
+		return r.header.check(signature, len(l.Parts))
+	})
+	return l, err
+}
+
+// openCheckpointFile has use read a file, and names the file in any error.
+func (s *Session) openCheckpointFile(ctx context.Context, file inputsplit.File, use func(*checkpointFile) error) error {
+	store, _, err := s.stores.Resolve(ctx, file.URL)
+	if err != nil {
+		return err
+	}
+	stored, err := store.Open(ctx, file.File, 0, file.Size)
+	if err != nil {
+		return fmt.Errorf("the checkpoint cannot be read, perhaps because a later one has replaced it: %w", err)
+	}
+	defer stored.Close()
+	r, err := openCheckpoint(stored)
+	if err == nil {
+		err = use(r)
+	}
+	if err != nil {
+		err = fmt.Errorf("%s: %w", file.URL, err)
+	}
+	return cmp.Or(context.Cause(ctx), err)
+}
