@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"os"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -16,7 +17,7 @@ func digestOf(t *testing.T, ordered bool, parts ...string) digest {
 			t.Fatal(err)
 		}
 	}
-	d, err := digestOutput(dir, ordered)
+	d, err := digestOutput(dir, workload{ordered: ordered})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -56,5 +57,25 @@ func TestSpeedIsRelativeToTheFastestPeer(t *testing.T) {
 	})
 	if want := "| w | rddbatch | 2.00 s | 2.50x |"; !strings.Contains(table.String(), want) {
 		t.Errorf("want %q in\n%s", want, &table)
+	}
+}
+
+func TestNumbersAreRoundedAlike(t *testing.T) {
+	same, other := roundNumbers([]byte("A\t25.5000000001\t7.00")), roundNumbers([]byte("A\t25.51\t7"))
+	if want := "A\t25.5\t7"; string(same) != want || string(other) == want {
+		t.Errorf("got %q and %q, want only the first to be %q", same, other, want)
+	}
+}
+
+func TestGeneratedFilesDoNotDependOnTheCores(t *testing.T) {
+	var files [2]strings.Builder
+	for i := range files {
+		defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1 + 2*i))
+		if err := (&bench{size: 3 << 20, skewed: true}).writeRecords(t.Context(), &files[i], event, 0, 3<<20); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if got := files[0].String(); got != files[1].String() || len(got) < 3<<20 || len(got) > 3<<20+200 {
+		t.Errorf("got %d and %d bytes, want the same 3 MB", len(got), files[1].Len())
 	}
 }

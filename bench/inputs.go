@@ -6,15 +6,18 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 
 	"github.com/klauspost/compress/gzip"
 
 	"github.com/rddbatch/rddbatch/internal/units"
 )
+
+// An input makes a workload's files unless they are there, and returns their folder.
+type input func(context.Context, *bench) (dir string, err error)
 
 // textInput is one file of real text.
 func textInput(ctx context.Context, b *bench) (string, error) {
@@ -23,21 +26,35 @@ func textInput(ctx context.Context, b *bench) (string, error) {
 	})
 }
 
-// recordsInput is one file of 100-byte lines of random printable ASCII.
-func recordsInput(ctx context.Context, b *bench) (string, error) {
-	return b.cached(fmt.Sprintf("inputs/records-%s-seed%d", label(b.size), b.seed), func(dir string) error {
-		random := rand.New(rand.NewPCG(b.seed, 0))
-		return writeFile(dir+"/records.txt", func(w io.Writer) (err error) {
-			line := [100]byte{99: '\n'}
-			for left := b.size; left > 0 && err == nil && ctx.Err() == nil; left -= int64(len(line)) {
-				for i := range line[:99] {
-					line[i] = ' ' + byte(random.Uint32N('~'-' '+1))
-				}
-				_, err = w.Write(line[:])
-			}
-			return errors.Join(err, ctx.Err())
-		})
-	})
+// The inputs of the sorts are each one file of 100-byte lines of printable ASCII.
+var (
+	recordsInput    = generated("records", map[string]recordMaker{"records.txt": randomLine})
+	presortedInput  = generated("presorted", map[string]recordMaker{"records.txt": risingLine})
+	longPrefixInput = generated("long-prefix", map[string]recordMaker{"records.txt": urlLine})
+)
+
+const lineBytes = 100
+
+func randomLine(dst []byte, random *dice, _, _ int64) []byte {
+	return random.endLine(dst, len(dst))
+}
+
+func risingLine(dst []byte, random *dice, i, _ int64) []byte {
+	return random.endLine(strconv.AppendInt(dst, 1e12+i, 10), len(dst))
+}
+
+// urlLine shares about 60 bytes with a quarter of the lines.
+func urlLine(dst []byte, random *dice, _, _ int64) []byte {
+	section := random.oneOf("archive", "catalogue", "downloads", "support")
+	return random.endLine(appendRow(dst, "https://static.example.com/content/@/2026/assets/images/", section), len(dst))
+}
+
+// endLine fills up the line that begins at start.
+func (d *dice) endLine(dst []byte, start int) []byte {
+	for len(dst) < start+lineBytes-1 {
+		dst = append(dst, ' '+byte(d.Uint32N('~'-' '+1)))
+	}
+	return append(dst, '\n')
 }
 
 // smallGzipInput is the first tenth of the text, cut at lines into gzip files.

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 )
 
 // The peers' versions.
@@ -15,6 +16,8 @@ const (
 	polarsVersion = "2.2.0"
 	sparkVersion  = "4.1"
 	hadoopVersion = "3.4.2"
+
+	tpchgenVersion = "4.0.0"
 )
 
 // cached returns a folder below the work folder, which fill makes unless an
@@ -44,11 +47,15 @@ func emptyFolder(dir string) error {
 }
 
 func (b *bench) installDataFrames(ctx context.Context) (string, error) {
-	return b.cached("peers/duckdb-"+duckdbVersion+"-polars-"+polarsVersion, func(dir string) error {
+	return b.installFromPyPI(ctx, "duckdb=="+duckdbVersion, "polars=="+polarsVersion)
+}
+
+func (b *bench) installFromPyPI(ctx context.Context, packages ...string) (string, error) {
+	return b.cached("peers/"+strings.ReplaceAll(strings.Join(packages, "-"), "==", "-"), func(dir string) error {
 		if err := runIn(ctx, dir, "python3", "-m", "venv", dir); err != nil {
 			return err
 		}
-		return runIn(ctx, dir, dir+"/bin/pip", "install", "duckdb=="+duckdbVersion, "polars=="+polarsVersion)
+		return runIn(ctx, dir, dir+"/bin/pip", append([]string{"install"}, packages...)...)
 	})
 }
 

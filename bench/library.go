@@ -6,9 +6,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"io"
 	"math"
-	"math/rand/v2"
 	"path/filepath"
 	"time"
 )
@@ -25,7 +23,7 @@ var libraryWorkloads = []workload{
 	againstDataFrames("join"),
 }
 
-func againstSpark(name string, input func(context.Context, *bench) (string, error)) workload {
+func againstSpark(name string, input input) workload {
 	return workload{name: "rdd-" + name, input: input, programs: []program{example(name), sparkTwin(name)}}
 }
 
@@ -66,37 +64,8 @@ func sparkTwin(name string) program {
 	}}
 }
 
-// A recordMaker appends record i of a file of about size bytes, or nothing to
-// end the file early.
-type recordMaker func(dst []byte, random *rand.Rand, i, size int64) []byte
-
-// generated is a folder of files of random records.
-func generated(name string, files map[string]recordMaker) func(context.Context, *bench) (string, error) {
-	return func(ctx context.Context, b *bench) (string, error) {
-		return b.cached(fmt.Sprintf("inputs/%s-%s-seed%d", name, label(b.size), b.seed), func(dir string) (err error) {
-			for file, next := range files {
-				err = errors.Join(err, writeFile(filepath.Join(dir, file), func(w io.Writer) error { return b.writeRecords(ctx, w, next) }))
-			}
-			return err
-		})
-	}
-}
-
-func (b *bench) writeRecords(ctx context.Context, w io.Writer, next recordMaker) (err error) {
-	random := rand.New(rand.NewPCG(b.seed, 0))
-	var record []byte
-	for i, written := int64(0), int64(0); written < b.size && err == nil && ctx.Err() == nil; i++ {
-		if record = next(record[:0], random, i, b.size); len(record) == 0 {
-			break
-		}
-		_, err = w.Write(record)
-		written += int64(len(record))
-	}
-	return errors.Join(err, ctx.Err())
-}
-
 // point is a label and ten features, which lean the label's way.
-func point(dst []byte, random *rand.Rand, _, _ int64) []byte {
+func point(dst []byte, random *dice, _, _ int64) []byte {
 	class := random.IntN(2)
 	dst = fmt.Append(dst, class)
 	for i := range 10 {
@@ -106,19 +75,19 @@ func point(dst []byte, random *rand.Rand, _, _ int64) []byte {
 }
 
 // link is an edge among pages that have about 16 each, and differ in popularity.
-func link(dst []byte, random *rand.Rand, _, size int64) []byte {
+func link(dst []byte, random *dice, _, size int64) []byte {
 	pages := size/240 + 1
 	return fmt.Appendf(dst, "%d\t%d\n", random.Int64N(pages), int64(float64(pages)*math.Pow(random.Float64(), 2)))
 }
 
 // hit is a line of a day's log, in which a user has about 50.
-func hit(dst []byte, random *rand.Rand, _, size int64) []byte {
+func hit(dst []byte, random *dice, _, size int64) []byte {
 	at := time.Date(2026, 3, 1, 0, 0, random.IntN(86400), 0, time.UTC)
 	return fmt.Appendf(at.AppendFormat(dst, time.RFC3339), " user%d /products/%d\n", random.Int64N(size/2500+1), random.IntN(100_000))
 }
 
 // reading is a value from one of 100,000 sensors.
-func reading(dst []byte, random *rand.Rand, _, _ int64) []byte {
+func reading(dst []byte, random *dice, _, _ int64) []byte {
 	return binary.BigEndian.AppendUint32(binary.BigEndian.AppendUint32(dst, random.Uint32N(100_000)), random.Uint32())
 }
 
@@ -126,13 +95,13 @@ func reading(dst []byte, random *rand.Rand, _, _ int64) []byte {
 func customers(size int64) int64 { return size/270 + 1 }
 
 // sale is a customer, one of 1,000 stores, one of 1,000 products, and cents.
-func sale(dst []byte, random *rand.Rand, _, size int64) []byte {
-	return fmt.Appendf(dst, "%d\tstore-%d\t%d\t%d\n", random.Int64N(customers(size)), random.IntN(1000), random.IntN(1000), random.IntN(100_000))
+func sale(dst []byte, random *dice, _, size int64) []byte {
+	return fmt.Appendf(dst, "%d\tstore-%d\t%d\t%d\n", random.key(customers(size)), random.IntN(1000), random.IntN(1000), random.IntN(100_000))
 }
 
-func customer(dst []byte, random *rand.Rand, i, size int64) []byte {
-	if i == customers(size) {
-		return nil
+func customer(dst []byte, random *dice, i, size int64) []byte {
+	if i >= customers(size) {
+		return dst
 	}
 	return fmt.Appendf(dst, "%d\tname-%x\n", i, random.Uint32())
 }

@@ -1,11 +1,12 @@
 // Bench times rddbatch beside its peers, and prints a Markdown table.
 //
-//	go run ./bench -size 1GB -workloads wordcount,sort
+//	go run ./bench -size 1GB -workloads 'wordcount,csv-*'
 //
 // It makes its inputs and installs the peers once, in its work folder. The
 // programs of a workload take turns, read from the page cache and write to a
 // memory file system. Their outputs must agree. To add a workload, add an entry
-// in workloads.go and a function for each peer in peers/.
+// in workloads.go, or in jobs.go with a job file in jobs/, and a function for each
+// peer in peers/.
 package main
 
 import (
@@ -16,6 +17,7 @@ import (
 	"log"
 	"os"
 	"os/signal"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -30,6 +32,7 @@ type bench struct {
 	files        int
 	rounds       int
 	seed         uint64
+	skewed       bool
 	workloads    []string
 	peers        []string
 	work, output string
@@ -60,9 +63,10 @@ func parseFlags() (b *bench, inputsOnly bool) {
 	sizeFlag(&b.memory, "memory", "a memory `limit` for every program that takes one (default: their own)")
 	listFlag(&b.workloads, "workloads", workloadNames())
 	listFlag(&b.peers, "peers", []string{duckdb, polars, coreutils, spark, hadoop})
-	flag.IntVar(&b.files, "files", 10_000, "how many files small-gzip reads; they hold a tenth of -size")
+	flag.IntVar(&b.files, "files", 10_000, "how many files small-gzip and compact read; they hold a tenth of -size")
 	flag.IntVar(&b.rounds, "rounds", 3, "how often each program runs")
 	flag.Uint64Var(&b.seed, "seed", 1, "the seed of random inputs")
+	flag.BoolVar(&b.skewed, "skewed", false, "give the tables' keys a Zipf distribution, not a uniform one")
 	flag.StringVar(&b.work, "work", filepath.Join(cache, "rddbatch", "bench"),
 		"the `folder` for peers, spills and inputs, such as inputs/text-1GB and inputs/records-1GB-seed1")
 	flag.StringVar(&b.output, "output", memoryFS, "the `folder` under which outputs are written")
@@ -83,16 +87,31 @@ func sizeFlag(value *int64, name, usage string) {
 }
 
 func listFlag(value *[]string, name string, choices []string) {
-	usage := fmt.Sprintf("a `list` out of %s (default %s)", strings.Join(choices, ","), strings.Join(*value, ","))
-	flag.Func(name, usage, func(text string) error {
-		*value = strings.FieldsFunc(text, func(r rune) bool { return r == ',' })
-		for _, item := range *value {
-			if !slices.Contains(choices, item) {
-				return fmt.Errorf("%s is not one of them", item)
+	byDefault := "all"
+	if len(*value) < len(choices) {
+		byDefault = strings.Join(*value, ",")
+	}
+	usage := fmt.Sprintf("a `list` of names or globs out of %s (default %s)", strings.Join(choices, ", "), byDefault)
+	flag.Func(name, usage, func(text string) (err error) {
+		*value, err = choose(text, choices)
+		return err
+	})
+}
+
+// choose returns the choices that a list of globs matches.
+func choose(list string, choices []string) (chosen []string, err error) {
+	for glob := range strings.FieldsFuncSeq(list, func(r rune) bool { return r == ',' }) {
+		before := len(chosen)
+		for _, choice := range choices {
+			if matches, _ := path.Match(glob, choice); matches {
+				chosen = append(chosen, choice)
 			}
 		}
-		return nil
-	})
+		if len(chosen) == before {
+			return nil, fmt.Errorf("%s matches none of them", glob)
+		}
+	}
+	return chosen, nil
 }
 
 func (b *bench) run(ctx context.Context, inputsOnly bool) error {

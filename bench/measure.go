@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"fmt"
@@ -11,11 +10,8 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
-	"strings"
 	"syscall"
 	"time"
-
-	"github.com/cespare/xxhash/v2"
 )
 
 // A result is how one program did on one workload.
@@ -56,7 +52,7 @@ func (b *bench) measure(ctx context.Context, w workload, input string) ([]*resul
 			if r.err != nil {
 				continue
 			}
-			if r.err = b.runOnce(ctx, r, j, w.ordered); r.err == nil {
+			if r.err = b.runOnce(ctx, r, j, w); r.err == nil {
 				log.Printf("%s, round %d: %s %.2f s", w.name, round+1, r.name, r.times[round].Seconds())
 			}
 		}
@@ -73,7 +69,7 @@ func (b *bench) newJob(input string) (job, error) {
 	return job{in: input, out: dir + "/out", temp: temp, clock: dir + "/clock"}, err
 }
 
-func (b *bench) runOnce(ctx context.Context, r *result, j job, ordered bool) error {
+func (b *bench) runOnce(ctx context.Context, r *result, j job, w workload) error {
 	if err := errors.Join(emptyFolder(filepath.Dir(j.out)), emptyFolder(j.temp)); err != nil {
 		return err
 	}
@@ -93,44 +89,10 @@ func (b *bench) runOnce(ctx context.Context, r *result, j job, ordered bool) err
 	if runtime.GOOS != "darwin" {
 		peak *= 1024
 	}
-	d, err := digestOutput(j.out, ordered)
+	d, err := b.digest(ctx, j, w)
 	r.times, r.cpuTimes, r.digests = append(r.times, elapsed), append(r.cpuTimes, cpu), append(r.digests, d)
 	r.peakMemory = max(r.peakMemory, peak)
 	return err
-}
-
-// A digest sums up an output, however it is cut into files.
-type digest struct {
-	lines int64
-	hash  uint64
-}
-
-func digestOutput(dir string, ordered bool) (d digest, err error) {
-	entries, err := os.ReadDir(dir)
-	for _, entry := range entries {
-		if err == nil && !strings.HasPrefix(entry.Name(), "_") && !strings.HasPrefix(entry.Name(), ".") {
-			err = d.addFile(filepath.Join(dir, entry.Name()), ordered)
-		}
-	}
-	return d, err
-}
-
-func (d *digest) addFile(name string, ordered bool) error {
-	file, err := os.Open(name)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	lines := bufio.NewScanner(file)
-	lines.Buffer(make([]byte, 1<<20), 64<<20)
-	for lines.Scan() {
-		if ordered {
-			d.hash *= 0x9e3779b97f4a7c15 // any large odd number makes position count
-		}
-		d.hash += xxhash.Sum64(lines.Bytes())
-		d.lines++
-	}
-	return lines.Err()
 }
 
 // verify reports programs that failed, and outputs that differ from the first.

@@ -42,7 +42,7 @@ type job struct {
 func (b *bench) environment(j job) []string {
 	sortMemory := "50%" // as much as rddbatch takes by default
 	env := append(os.Environ(), "IN="+j.in, "OUT="+j.out, "TMPDIR="+j.temp, "CLOCK="+j.clock,
-		fmt.Sprint("MEMORY=", b.memory), "LC_ALL=C", "PYTHONDONTWRITEBYTECODE=1")
+		fmt.Sprint("MEMORY=", b.memory), fmt.Sprint("FILES=", b.files), "LC_ALL=C", "PYTHONDONTWRITEBYTECODE=1")
 	if b.memory > 0 {
 		sortMemory = fmt.Sprint(b.memory, "b")
 		env = append(env, fmt.Sprint("RDDBATCH_MEMORY=", b.memory))
@@ -82,6 +82,18 @@ func python(peer, function string) program {
 		scripts, err := peersFolder(ctx)
 		return []string{filepath.Join(prefix, "bin", "python"), filepath.Join(scripts, peer+"_jobs.py"), function}, err
 	}}
+}
+
+// runUntimed runs a program that makes an input or checks an output.
+func (b *bench) runUntimed(ctx context.Context, p program, in, out string) error {
+	j := job{in: in, out: out, temp: b.work, clock: os.DevNull}
+	argv, err := p.prepare(ctx, b, j)
+	if err != nil {
+		return err
+	}
+	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
+	cmd.Env = b.environment(j)
+	return runQuietly(cmd)
 }
 
 func peersFolder(ctx context.Context) (string, error) {

@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"io"
+	"math"
 	"runtime"
 	"slices"
 	"time"
@@ -32,6 +33,20 @@ func (b *bench) report(w io.Writer, results []*result) {
 		fmt.Fprintf(w, "| %s | %s | %.2f s | %s | %.2f s | %s | %d |\n",
 			r.workload, r.name, median(r.times), speed, median(r.cpuTimes), units.FormatSize(r.peakMemory), r.digests[0].lines)
 	}
+	if mean, n := meanSpeed(results); n > 1 {
+		fmt.Fprintf(w, "\nThe geometric mean of our %d speeds is %.2fx.\n", n, mean)
+	}
+}
+
+// meanSpeed returns the geometric mean of the n speeds of ours that have a peer.
+func meanSpeed(results []*result) (mean float64, n int) {
+	var logs float64
+	for _, r := range results {
+		if best := fastestPeer(results, r.workload); r.ours && r.err == nil && best > 0 {
+			logs, n = logs+math.Log(best/median(r.times)), n+1
+		}
+	}
+	return math.Exp(logs / float64(n)), n
 }
 
 // fastestPeer returns the least median time of a peer in seconds, or 0 if none ran.

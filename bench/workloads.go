@@ -1,19 +1,21 @@
 package main
 
 import (
-	"context"
 	"slices"
 )
 
 // A workload is one task, and the programs that each do it their own best way.
 type workload struct {
 	name     string
-	input    func(context.Context, *bench) (dir string, err error)
-	ordered  bool // whether the order of the output's lines is part of the result
+	input    input
 	programs []program
+
+	ordered bool // whether the order of the output's lines is part of the result
+	rounded bool // whether numbers need only agree to a few digits, as averages do
+	parquet bool // whether the output is Parquet, which DuckDB sums up for the comparison
 }
 
-var workloads = slices.Concat(commandWorkloads, streamingWorkloads, libraryWorkloads)
+var workloads = slices.Concat(commandWorkloads, jobWorkloads, streamingWorkloads, libraryWorkloads)
 
 var commandWorkloads = []workload{
 	{
@@ -24,16 +26,9 @@ var commandWorkloads = []workload{
 			shell(`cat "$IN"/* | ` + countWords),
 		}),
 	},
-	{
-		name:    "sort",
-		input:   recordsInput,
-		ordered: true,
-		programs: []program{
-			command("sort"),
-			python(duckdb, "sort"), python(polars, "sort"), python(spark, "sort"),
-			shell(`sort $SORT_OPTIONS -o "$OUT/part" "$IN"/*`),
-		},
-	},
+	sorting("sort", recordsInput),
+	sorting("sort-presorted", presortedInput),
+	sorting("sort-long-prefix", longPrefixInput),
 	{
 		name:  "small-gzip",
 		input: smallGzipInput,
@@ -41,6 +36,14 @@ var commandWorkloads = []workload{
 			shell(`find "$IN" -type f -exec cat {} + | gzip -d | ` + countWords),
 		}),
 	},
+}
+
+func sorting(name string, input input) workload {
+	return workload{name: name, input: input, ordered: true, programs: []program{
+		command("sort"),
+		python(duckdb, "sort"), python(polars, "sort"), python(spark, "sort"),
+		shell(`sort $SORT_OPTIONS -o "$OUT/part" "$IN"/*`),
+	}}
 }
 
 var wordCounters = []program{

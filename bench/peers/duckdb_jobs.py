@@ -1,7 +1,7 @@
 """The workloads in DuckDB."""
 
 import duckdb
-from harness import IN, MEMORY, OUT, TEMP, run
+from harness import COMBINED_LOG, IN, MEMORY, OUT, TEMP, run
 
 db = duckdb.connect(config={"temp_directory": TEMP, "preserve_insertion_order": False})
 if MEMORY:
@@ -10,6 +10,7 @@ if MEMORY:
 # The inputs hold no control characters but tab and line feed.
 LINES = """read_csv($input, columns = {'line': 'VARCHAR'}, header = false,
     delim = '\x01', quote = '', escape = '', auto_detect = false)"""
+IN_ORDER = ", PRESERVE_ORDER true"
 
 
 def save(query: str, options: str = "") -> None:
@@ -25,12 +26,15 @@ def wordcount() -> None:
 
 
 def sort() -> None:
-    save(f"SELECT line FROM {LINES} ORDER BY line", ", PRESERVE_ORDER true")
+    save(f"SELECT line FROM {LINES} ORDER BY line", IN_ORDER)
+
+
+def path(name: str) -> str:
+    return "'" + f"{IN}/{name}".replace("'", "''") + "'"
 
 
 def table(name: str, columns: str) -> str:
-    path = f"{IN}/{name}.tsv".replace("'", "''")
-    return f"read_csv('{path}', columns = {{{columns}}}, header = false, delim = '\t', quote = '', auto_detect = false)"
+    return f"read_csv({path(name + '.tsv')}, columns = {{{columns}}}, header = false, delim = '\t', quote = '', auto_detect = false)"
 
 
 SALES = table(
@@ -39,9 +43,9 @@ SALES = table(
 CUSTOMERS = table("customers", "customer: 'BIGINT', name: 'VARCHAR'")
 
 
-def save_rows(query: str) -> None:
+def save_rows(query: str, options: str = "") -> None:
     db.execute(
-        f"COPY ({query}) TO $output (FORMAT csv, HEADER false, DELIMITER '\t')",
+        f"COPY ({query}) TO $output (FORMAT csv, HEADER false, DELIMITER '\t' {options})",
         {"output": f"{OUT}/part"},
     )
 
@@ -56,4 +60,184 @@ def rdd_join() -> None:
     )
 
 
-run(wordcount, sort, rdd_reduce, rdd_join)
+def csv(name: str, columns: str) -> str:
+    return f"read_csv({path(name)}, columns = {{{columns}}}, header = true, auto_detect = false)"
+
+
+def json(name: str, columns: str) -> str:
+    return f"read_ndjson({path(name)}, columns = {{{columns}}})"
+
+
+EVENTS = csv(
+    "events.csv",
+    """id: 'BIGINT', ts: 'TIMESTAMP', store: 'VARCHAR', user_id: 'BIGINT', device: 'VARCHAR',
+    product: 'BIGINT', order_id: 'BIGINT', kind: 'VARCHAR', cents: 'BIGINT'""",
+)
+JSON_EVENT = "store: 'VARCHAR', product: 'BIGINT', kind: 'VARCHAR', cents: 'BIGINT'"
+
+
+def sum_by(key: str, events: str) -> None:
+    save_rows(
+        f"SELECT {key}, count(*), sum(cents) FROM {events} WHERE kind <> 'view' GROUP BY {key}"
+    )
+
+
+def csv_sum_100() -> None:
+    sum_by("store", EVENTS)
+
+
+def csv_sum_1m() -> None:
+    sum_by("user_id", EVENTS)
+
+
+def csv_sum_10m() -> None:
+    sum_by("device", EVENTS)
+
+
+def csv_distinct() -> None:
+    save_rows(f"SELECT kind, count(DISTINCT user_id) FROM {EVENTS} GROUP BY kind")
+
+
+def sum_joined(events: str, other: str, key: str, by: str) -> None:
+    save_rows(
+        f"SELECT {by}, sum(cents) FROM {events} e JOIN {other} o USING ({key}) GROUP BY {by}"
+    )
+
+
+def csv_join_small() -> None:
+    products = csv(
+        "products.csv", "product: 'BIGINT', category: 'VARCHAR', name: 'VARCHAR'"
+    )
+    sum_joined(EVENTS, products, "product", "category")
+
+
+def csv_join_large() -> None:
+    orders = csv(
+        "orders.csv", "order_id: 'BIGINT', city: 'VARCHAR', reference: 'VARCHAR'"
+    )
+    sum_joined(EVENTS, orders, "order_id", "city")
+
+
+def csv_newest() -> None:
+    newest = "arg_max({'id': id, 'store': store, 'cents': cents}, (ts, id))"
+    save_rows(f"SELECT user_id, unnest({newest}) FROM {EVENTS} GROUP BY user_id")
+
+
+def csv_sessions() -> None:
+    pause = "ts - lag(ts) OVER (PARTITION BY user_id ORDER BY ts)"
+    starts = f"SELECT user_id, coalesce({pause} > INTERVAL 30 MINUTE, true) AS starts FROM {EVENTS}"
+    save_rows(f"SELECT user_id, count_if(starts) FROM ({starts}) GROUP BY user_id")
+
+
+def csv_sort() -> None:
+    save_rows(
+        f"SELECT store, cents, id, user_id, device FROM {EVENTS} ORDER BY store, cents DESC, id",
+        IN_ORDER,
+    )
+
+
+def csv_quoted() -> None:
+    reviews = csv(
+        "reviews.csv",
+        "id: 'BIGINT', author: 'VARCHAR', city: 'VARCHAR', stars: 'BIGINT', body: 'VARCHAR'",
+    )
+    save_rows(
+        f"SELECT city, count(*), sum(stars) FROM {reviews} WHERE contains(body, 'refund') GROUP BY city"
+    )
+
+
+def save_parquet(rows: str, output: str, options: str = "") -> None:
+    db.execute(
+        f"COPY (FROM {rows}) TO $output (FORMAT parquet, COMPRESSION snappy {options})",
+        {"output": output},
+    )
+
+
+def csv_to_parquet() -> None:
+    save_parquet(EVENTS, OUT, ", PARTITION_BY kind")
+
+
+def json_flat() -> None:
+    sum_by("store", json("events*", JSON_EVENT))
+
+
+json_gzip = json_flat
+
+
+def json_nested() -> None:
+    orders = json(
+        "orders.jsonl",
+        "customer: 'STRUCT(address STRUCT(city VARCHAR))', payment: 'STRUCT(method VARCHAR, cents BIGINT)'",
+    )
+    save_rows(
+        f"SELECT customer.address.city, sum(payment.cents) FROM {orders} WHERE payment.method = 'card' GROUP BY 1"
+    )
+
+
+def json_join() -> None:
+    products = json("products.jsonl", "product: 'BIGINT', category: 'VARCHAR'")
+    sum_joined(json("events.jsonl", JSON_EVENT), products, "product", "category")
+
+
+def log_parse() -> None:
+    fields = f"regexp_extract(line, '{COMBINED_LOG}', ['client', 'status', 'bytes'])"
+    hits = f"SELECT unnest({fields}) FROM {LINES}"
+    save(
+        f"SELECT client, count(*), sum(try_cast(bytes AS BIGINT)) FROM ({hits}) WHERE status = '200' GROUP BY client"
+    )
+
+
+def compact() -> None:
+    save_parquet(path("*.parquet"), OUT, ", PER_THREAD_OUTPUT true")
+
+
+def parquet_sum() -> None:
+    sum_by("store", path("events.parquet"))
+
+
+LINEITEM = path("lineitem.parquet")
+REVENUE = "l_extendedprice * (1 - l_discount)"
+
+
+def tpch_1() -> None:
+    save_rows(
+        f"""SELECT l_returnflag, l_linestatus, sum(l_quantity), sum(l_extendedprice), sum({REVENUE}),
+            sum({REVENUE} * (1 + l_tax)), avg(l_quantity), avg(l_extendedprice), avg(l_discount), count(*)
+        FROM {LINEITEM} WHERE l_shipdate <= DATE '1998-09-02' GROUP BY 1, 2 ORDER BY 1, 2""",
+        IN_ORDER,
+    )
+
+
+def tpch_3() -> None:
+    save_rows(
+        f"""SELECT l_orderkey, o_orderdate, o_shippriority, sum({REVENUE}) AS revenue
+        FROM {path("customer.parquet")}, {path("orders.parquet")}, {LINEITEM}
+        WHERE c_mktsegment = 'BUILDING' AND c_custkey = o_custkey AND l_orderkey = o_orderkey
+            AND o_orderdate < DATE '1995-03-15' AND l_shipdate > DATE '1995-03-15'
+        GROUP BY 1, 2, 3 ORDER BY revenue DESC, o_orderdate LIMIT 10""",
+        IN_ORDER,
+    )
+
+
+def tpch_6() -> None:
+    save_rows(
+        f"""SELECT sum(l_extendedprice * l_discount) FROM {LINEITEM}
+        WHERE l_shipdate >= DATE '1994-01-01' AND l_shipdate < DATE '1995-01-01'
+            AND l_discount BETWEEN 0.05 AND 0.07 AND l_quantity < 24"""
+    )
+
+
+def make_parquet() -> None:
+    """Make the input of parquet_sum."""
+    save_parquet(EVENTS, f"{OUT}/events.parquet")
+
+
+def sum_up_parquet() -> None:
+    """Reduce a Parquet output of events to one line, for the comparison."""
+    row = (
+        "hash(id, epoch_us(ts), store, user_id, device, product, order_id, kind, cents)"
+    )
+    save_rows(f"SELECT count(*), sum({row}) FROM {path('**/*.parquet')}")
+
+
+run(globals())

@@ -10,12 +10,16 @@ IN = os.environ["IN"]
 OUT = os.environ["OUT"]
 TEMP = os.environ["TMPDIR"]
 MEMORY = int(os.environ["MEMORY"])  # in bytes, or 0 for the peer's default
+FILES = int(os.environ["FILES"])  # how many small files to make
+
+# The client, status and size of a line in Apache's combined format.
+COMBINED_LOG = r'^(\S+) \S+ \S+ \[[^\]]+\] "[^"]*" (\d{3}) (\d+|-) "[^"]*" "[^"]*"$'
 
 
-def run(*jobs: Callable[[], None]) -> None:
+def run(jobs: dict[str, Callable[[], None]]) -> None:
     """Time the job that the command line names, apart from start-up."""
-    job = {job.__name__: job for job in jobs}[sys.argv[1]]
-    Path(OUT).mkdir()
+    job = jobs[sys.argv[1]]
+    Path(OUT).mkdir(exist_ok=True)
     start = time.perf_counter()
     job()
     Path(os.environ["CLOCK"]).write_text(f"{time.perf_counter() - start:.6f}s")

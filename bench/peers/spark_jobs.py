@@ -41,5 +41,5 @@ def stop() -> None:
     jvm.wait()
 
 
-run(wordcount, sort)
+run(globals())
 stop()

@@ -1,0 +1,56 @@
+package main
+
+import (
+	"context"
+	"path/filepath"
+	"strings"
+)
+
+// jobWorkloads time the job files in jobs/ beside the data frames.
+var jobWorkloads = withJobFiles([]workload{
+	{name: "csv-sum-100", input: csvInput},
+	{name: "csv-sum-1m", input: csvInput},
+	{name: "csv-sum-10m", input: csvInput},
+	{name: "csv-distinct", input: csvInput},
+	{name: "csv-join-small", input: csvInput},
+	{name: "csv-join-large", input: csvInput},
+	{name: "csv-newest", input: csvInput},
+	{name: "csv-sessions", input: csvInput},
+	{name: "csv-sort", input: csvInput, ordered: true},
+	{name: "csv-quoted", input: quotedInput},
+	{name: "csv-to-parquet", input: csvInput, parquet: true},
+	{name: "json-flat", input: jsonInput},
+	{name: "json-nested", input: nestedInput},
+	{name: "json-gzip", input: gzipInput},
+	{name: "json-join", input: jsonInput},
+	{name: "log-parse", input: logInput},
+	{name: "compact", input: smallParquetInput, parquet: true},
+	{name: "parquet-sum", input: parquetInput},
+	{name: "tpch-1", input: tpchInput, ordered: true, rounded: true},
+	{name: "tpch-3", input: tpchInput, ordered: true, rounded: true},
+	{name: "tpch-6", input: tpchInput, rounded: true},
+})
+
+// withJobFiles gives each workload the job file and the peers' functions of its name.
+func withJobFiles(workloads []workload) []workload {
+	for i, w := range workloads {
+		function := strings.ReplaceAll(w.name, "-", "_")
+		workloads[i].programs = []program{jobFile(w.name), python(duckdb, function), python(polars, function)}
+	}
+	return workloads
+}
+
+// jobFile runs jobs/NAME.yaml.
+func jobFile(name string) program {
+	p := command()
+	build := p.prepare
+	p.prepare = func(ctx context.Context, b *bench, j job) ([]string, error) {
+		argv, err := build(ctx, b, j)
+		if err != nil {
+			return nil, err
+		}
+		peers, err := peersFolder(ctx)
+		return []string{argv[0], "run", filepath.Join(peers, "..", "jobs", name+".yaml"), "-p", "in=" + j.in, "-p", "out=" + j.out}, err
+	}
+	return p
+}

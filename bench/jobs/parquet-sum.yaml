@@ -1,0 +1,8 @@
+params: {in: path, out: path}
+from:
+  path: ${in}/events.parquet
+steps:
+  - where: kind <> 'view'
+  - group: [store]
+    aggregate: {rows: count(*), total: sum(cents)}
+to: {path: "${out}", format: tsv, header: false}
