@@ -1,7 +1,8 @@
 // Package hdfs is the [source.Store] for the Hadoop Distributed File System.
 //
 // It is configured as Hadoop's own client is: by the site files in
-// HADOOP_CONF_DIR, HADOOP_USER_NAME, and the Kerberos ticket cache or a keytab.
+// HADOOP_CONF_DIR, HADOOP_USER_NAME, and the Kerberos ticket cache, a keytab or
+// the delegation tokens in HADOOP_TOKEN_FILE_LOCATION.
 //
 // Every call to the NameNode goes through one pooled client, which logs in,
 // follows a failover and repeats calls safely. Blocks are moved to and from the
@@ -56,6 +57,9 @@ func New(ctx context.Context, authority string, properties map[string]string) (*
 	maps.Copy(site, properties)
 	s := &Store{}
 	if s.settings, err = readSettings(site, authority, &s.identity); err != nil {
+		return nil, retry.Permanent(err)
+	}
+	if err := s.settings.findToken(ctx); err != nil {
 		return nil, retry.Permanent(err)
 	}
 	s.namenode = rpc.NewClient(s.settings.namenode)

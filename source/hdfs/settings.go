@@ -29,6 +29,7 @@ const (
 type settings struct {
 	authority string
 	namenode  rpc.Options
+	failsOver bool // whether authority is a nameservice with standbys
 
 	datanodeTimeout     time.Duration
 	useDatanodeHostname bool
@@ -62,6 +63,7 @@ func readSettings(site conf.Config, authority string, identity *kerberos.Identit
 			s.transferProtection = p.protection(key).String()
 		}
 	}
+	s.failsOver = site.Get("dfs.ha.namenodes."+s.authority) != ""
 	s.datanodeTimeout = p.millis("dfs.client.socket-timeout", defaultDatanodeTimeout)
 	s.useDatanodeHostname = site.Bool("dfs.client.use.datanode.hostname")
 	s.blockSize = p.number("dfs.blocksize")

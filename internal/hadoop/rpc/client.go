@@ -1,5 +1,5 @@
-// Package rpc is a small client for Hadoop's RPC protocol, with simple or
-// Kerberos authentication. Requests and responses are encoded protocol buffers;
+// Package rpc is a small client for Hadoop's RPC protocol, with simple, Kerberos
+// or token authentication. Requests and responses are encoded protocol buffers;
 // see package wire.
 //
 // A [Client] keeps a few connections to whichever of a service's servers is
@@ -46,8 +46,9 @@ type Options struct {
 	Protocol  string   // the name of the Java interface
 	Addresses []string // host:port of the active server and any standbys
 
-	User     string    // for simple authentication
-	Kerberos *Kerberos // or nil
+	User     string      // for simple authentication
+	Kerberos *Kerberos   // or nil
+	Token    *TokenLogin // or nil; it comes before both
 
 	Timeout  time.Duration // how long a server may stay silent
 	Patience time.Duration // how long a call keeps trying

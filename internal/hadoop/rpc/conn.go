@@ -55,9 +55,12 @@ func (c *Client) connect(ctx context.Context, address string) (*conn, error) {
 func (c *conn) greet(ctx context.Context, options Options) error {
 	greeting := wire.Message{}.Text(contextProtocol, options.Protocol)
 	var err error
-	if options.Kerberos != nil {
+	switch {
+	case options.Token != nil:
+		err = c.authenticateByToken(options.Token)
+	case options.Kerberos != nil:
 		err = c.authenticate(ctx, options.Kerberos)
-	} else {
+	default:
 		greeting = greeting.Bytes(contextUser, wire.Message{}.Text(userEffective, options.User))
 		_, err = io.WriteString(c.out, simplePreamble)
 	}

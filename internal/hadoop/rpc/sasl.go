@@ -21,9 +21,11 @@ const (
 	saslToken  = 3
 	saslOffers = 4
 
-	offerMethod   = 1
-	offerProtocol = 3
-	offerServerID = 4
+	offerMethod    = 1
+	offerMechanism = 2
+	offerProtocol  = 3
+	offerServerID  = 4
+	offerChallenge = 5
 )
 
 // Values of saslState.
@@ -82,13 +84,14 @@ type Kerberos struct {
 
 // authenticate runs SASL's GSSAPI mechanism (RFC 4752).
 func (c *conn) authenticate(ctx context.Context, k *Kerberos) error {
-	if _, err := io.WriteString(c.out, saslPreamble); err != nil {
-		return err
-	}
-	offer, service, err := c.negotiate()
+	offer, err := c.negotiate("KERBEROS")
 	if err != nil {
 		return err
 	}
+	if offer == nil {
+		return retry.Permanent(fmt.Errorf("the server at %s does not use Kerberos, but hadoop.security.authentication asks for it", c.address))
+	}
+	service := offer.Text(offerProtocol) + "/" + offer.Text(offerServerID)
 	if host, _, _ := net.SplitHostPort(c.address); !k.trusts(ctx, service, host) {
 		return retry.Permanent(fmt.Errorf("the server at %s is %s, but the configuration expects %s", c.address, service, k.Server))
 	}
@@ -96,7 +99,7 @@ func (c *conn) authenticate(ctx context.Context, k *Kerberos) error {
 	if err != nil {
 		return err
 	}
-	challenge, err := c.step(saslMessage(stateInitiate, token).Bytes(saslOffers, offer), stateChallenge)
+	challenge, err := c.step(initiation(offer, token), stateChallenge)
 	if err != nil {
 		return err
 	}
@@ -107,32 +110,45 @@ func (c *conn) authenticate(ctx context.Context, k *Kerberos) error {
 	if _, err := c.step(saslMessage(stateResponse, token), stateSuccess); err != nil {
 		return err
 	}
-	if protection > Authentication {
-		layer := &protectedStream{plain: *c, session: session, seal: protection == Privacy}
-		c.in, c.out = layer, layer
-	}
+	c.protect(session, protection)
 	return nil
 }
 
-// negotiate returns the server's offer of Kerberos and the principal in it.
-func (c *conn) negotiate() (offer []byte, service string, err error) {
+// protect has all later messages signed or encrypted, if the level asks for it.
+func (c *conn) protect(session wrapper, level Protection) {
+	if level > Authentication {
+		layer := &protectedStream{plain: *c, session: session, seal: level == Privacy}
+		c.in, c.out = layer, layer
+	}
+}
+
+// negotiate opens the connection, and returns the server's offer of a method, or nil.
+func (c *conn) negotiate(method string) (*wire.Fields, error) {
+	if _, err := io.WriteString(c.out, saslPreamble); err != nil {
+		return nil, err
+	}
 	if err := c.sendSASL(wire.Message{}.Uint(saslState, stateNegotiate)); err != nil {
-		return nil, "", err
+		return nil, err
 	}
 	reply, err := c.receiveSASL()
 	if err != nil {
-		return nil, "", err
+		return nil, err
 	}
-	for _, offer := range reply.Repeated(saslOffers) {
-		fields, err := wire.Parse(offer)
-		if err != nil {
-			return nil, "", err
-		}
-		if fields.Text(offerMethod) == "KERBEROS" {
-			return offer, fields.Text(offerProtocol) + "/" + fields.Text(offerServerID), nil
+	for _, encoded := range reply.Repeated(saslOffers) {
+		if offer, err := wire.Parse(encoded); err != nil || offer.Text(offerMethod) == method {
+			return &offer, err
 		}
 	}
-	return nil, "", retry.Permanent(fmt.Errorf("the server at %s does not use Kerberos, but hadoop.security.authentication asks for it", c.address))
+	return nil, nil
+}
+
+// initiation takes up an offer, which goes back without its challenge.
+func initiation(offer *wire.Fields, token []byte) wire.Message {
+	var chosen wire.Message
+	for _, field := range []wire.Number{offerMethod, offerMechanism, offerProtocol, offerServerID} {
+		chosen = chosen.Bytes(field, offer.Bytes(field))
+	}
+	return saslMessage(stateInitiate, token).Bytes(saslOffers, chosen)
 }
 
 // trusts reports whether service is the principal expected of host. Without
@@ -179,7 +195,11 @@ func (k *Kerberos) choose(session *kerberos.Session, challenge []byte) (Protecti
 			return level, token, err
 		}
 	}
-	return 0, nil, fmt.Errorf("hadoop.rpc.protection asks for %s, which the server does not offer", k.Protection)
+	return 0, nil, notOffered(k.Protection)
+}
+
+func notOffered(level Protection) error {
+	return fmt.Errorf("hadoop.rpc.protection asks for %s, which the server does not offer", level)
 }
 
 func saslMessage(state uint64, token []byte) wire.Message {
@@ -205,15 +225,21 @@ func (c *conn) step(message wire.Message, wantState uint64) (wire.Fields, error)
 	}
 	reply, err := c.receiveSASL()
 	if err == nil && reply.Uint(saslState) != wantState {
-		err = errors.New("the server broke off the Kerberos login")
+		err = errors.New("the server broke off the login")
 	}
 	return reply, err
+}
+
+// A wrapper signs or encrypts the messages of one connection, in order.
+type wrapper interface {
+	Wrap(message []byte, seal bool) ([]byte, error)
+	Unwrap(token []byte, sealed bool) ([]byte, error)
 }
 
 // A protectedStream carries bytes inside signed or encrypted SASL messages.
 type protectedStream struct {
 	plain   conn
-	session *kerberos.Session
+	session wrapper
 	seal    bool
 	unread  []byte
 }

@@ -7,10 +7,14 @@ package wire
 
 import (
 	"fmt"
+	"math"
 	"slices"
 
 	"google.golang.org/protobuf/encoding/protowire"
 )
+
+// A Number names a field.
+type Number = protowire.Number
 
 // A Message is an encoded message. Its methods append a field, like append.
 // Appending to a finished message overrides a scalar, extends a repeated field
@@ -30,6 +34,11 @@ func (m Message) Sint(field protowire.Number, value int64) Message {
 // Bool appends a boolean.
 func (m Message) Bool(field protowire.Number, value bool) Message {
 	return m.Uint(field, protowire.EncodeBool(value))
+}
+
+// Float appends a float.
+func (m Message) Float(field protowire.Number, value float32) Message {
+	return protowire.AppendFixed32(protowire.AppendTag(m, field, protowire.Fixed32Type), math.Float32bits(value))
 }
 
 // Bytes appends bytes or a nested message.
