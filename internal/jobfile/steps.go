@@ -17,6 +17,17 @@ type step struct {
 // value returns what follows the step's own key.
 func (s step) value() document.Node { return s.Need(s.kind.name) }
 
+// inner returns the keys of a step whose value is a mapping.
+func (s step) inner() document.Fields {
+	switch s.kind.name {
+	case "window":
+		return s.value().Fields("per", "order", "set")
+	case "sessionize":
+		return s.value().Fields("per", "time", "gap", "as")
+	}
+	return s.value().Fields("per", "order", "rows")
+}
+
 // A stepKind says which keys may stand beside a step's own, and plans the step.
 type stepKind struct {
 	name       string
@@ -31,6 +42,7 @@ func stepKinds() []*stepKind {
 		{"set", nil, (*planner).set},
 		{"select", nil, (*planner).selectColumns},
 		{"drop", nil, (*planner).drop},
+		{"parse", []string{"column", "columns", "near"}, (*planner).parseLines},
 		{"explode", []string{"as", "keep_empty"}, (*planner).explode},
 		{"group", []string{"aggregate"}, (*planner).group},
 		{"aggregate", nil, (*planner).group},
@@ -43,6 +55,7 @@ func stepKinds() []*stepKind {
 		{"union", nil, (*planner).union},
 		{"sort", nil, (*planner).sort},
 		{"limit", nil, (*planner).limit},
+		{"pipe", []string{"columns"}, (*planner).pipe},
 	}
 }
 
@@ -53,6 +66,8 @@ func (j *job) loadSteps(list document.Node) []step {
 			steps[i-1].next = &steps[i]
 		}
 		switch s := steps[i]; s.kind.name {
+		case "keep_first", "keep_last", "window", "sessionize":
+			s.inner()
 		case "join", "lookup":
 			j.input(s.value())
 		case "union":
@@ -79,8 +94,9 @@ func loadStep(n document.Node) step {
 		if !slices.ContainsFunc(entries, func(e document.Entry) bool { return strings.EqualFold(e.Key.Text(), kind.name) }) {
 			continue
 		}
+		isOwn := func(e document.Entry) bool { return slices.Contains(keys, strings.ToLower(e.Key.Text())) }
 		for _, entry := range entries[1:] {
-			if isStep(entry) && isStep(entries[0]) && !(slices.Contains(keys, strings.ToLower(entry.Key.Text())) && slices.Contains(keys, strings.ToLower(entries[0].Key.Text()))) {
+			if isStep(entry) && isStep(entries[0]) && (!isOwn(entry) || !isOwn(entries[0])) {
 				entry.Key.Fail("this is a step of its own, so start its line with -")
 			}
 		}
