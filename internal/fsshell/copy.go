@@ -6,7 +6,6 @@ import (
 	"io"
 	"io/fs"
 	"math"
-	"os"
 	"path"
 	"slices"
 
@@ -113,6 +112,9 @@ func (s *shell) moveFromLocal(operands []string) error {
 		if to.IsDir {
 			return to.fail(errExists)
 		}
+		if err := checkApart(from, to); err != nil {
+			return err
+		}
 		failedBefore := s.failed
 		defer func() { s.failed = s.failed || failedBefore }()
 		s.failed = false
@@ -128,11 +130,11 @@ func (s *shell) mv(operands []string) error {
 		if !sameSystem(from, to) {
 			return reason("Does not match target filesystem")
 		}
-		if err := checkApart(from, to); err != nil {
-			return err
-		}
 		if to.exists {
 			return to.fail(errExists)
+		}
+		if err := checkApart(from, to); err != nil {
+			return err
 		}
 		return from.system.rename(from.status, to.Path)
 	})
@@ -140,31 +142,29 @@ func (s *shell) mv(operands []string) error {
 
 func checkApart(from, to item) error {
 	both := from.name + "' to `" + to.name
-	switch {
-	case to.exists && isSameFile(from, to):
+	switch from, to := from.resolved(), to.resolved(); {
+	case !from.contains(to):
+		return nil
+	case from.Path == to.Path:
 		return blame(both, reason("are identical"))
-	case from.IsDir && from.contains(to):
-		return blame(both, reason("is a subdirectory of itself"))
 	}
-	return nil
+	return blame(both, reason("is a subdirectory of itself"))
 }
 
-// isSameFile sees through local links.
-func isSameFile(a, b item) bool {
-	if _, ok := a.system.(localSystem); !ok || !sameSystem(a, b) {
-		return sameSystem(a, b) && a.Path == b.Path
+// resolved follows local links.
+func (it item) resolved() item {
+	if linker, ok := it.system.(source.Linker); ok {
+		if target, err := linker.RealPath(it.Path); err == nil {
+			it.Path = target
+		}
 	}
-	first, firstErr := os.Stat(a.Path)
-	second, secondErr := os.Stat(b.Path)
-	return firstErr == nil && secondErr == nil && os.SameFile(first, second)
+	return it
 }
 
 func (s *shell) copyTree(from, to item) (err error) {
-	switch err = checkApart(from, to); {
-	case err != nil:
-	case from.IsDir:
+	if from.IsDir {
 		err = s.copyFolder(from, to)
-	default:
+	} else {
 		err = s.copyFile(from, to)
 	}
 	if err != nil || !s.has("-p") {
@@ -174,6 +174,9 @@ func (s *shell) copyTree(from, to item) (err error) {
 }
 
 func (s *shell) copyFolder(from, to item) error {
+	if err := checkApart(from, to); err != nil {
+		return err
+	}
 	if to.exists && !to.IsDir {
 		return to.fail(errNotFolder)
 	}

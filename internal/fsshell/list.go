@@ -92,7 +92,7 @@ func (l *listing) line(it item) {
 		if it.hasACL {
 			acl = '+'
 		}
-		l.printf("%c%s%c %*s %-*s %-*s %*s %s ", kind, spellMode(it.mode), acl, l.replicasWidth, replicas,
+		l.printf("%c%s%c%*s %-*s %-*s %*s %s ", kind, spellMode(it.mode), acl, l.replicasWidth, replicas,
 			l.ownerWidth, it.owner, l.groupWidth, it.group, l.sizeWidth, l.size(it.Size), l.timeOf(it).Format("2006-01-02 15:04"))
 	}
 	if l.has("-q") {
@@ -113,7 +113,7 @@ func (s *shell) stat(operands []string) error {
 	if len(operands) > 1 && strings.Contains(operands[0], "%") {
 		format, operands = operands[0], operands[1:]
 	}
-	directive := regexp.MustCompile(`(?s)%.`)
+	directive := regexp.MustCompile(`(?s)%.?`)
 	return s.each(operands, func(it item) error {
 		s.printf("%s\n", directive.ReplaceAllStringFunc(format, it.statField))
 		return nil

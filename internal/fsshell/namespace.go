@@ -112,15 +112,17 @@ func (s *shell) moveToTrash(it item) (moved bool, _ error) {
 	if trash.contains(it) {
 		return false, nil
 	}
-	var place item
+	const advice = ". Consider using -skipTrash option"
 	if it.contains(trash) {
-		err = reason("it contains the trash")
-	} else if place, err = placeInTrash(trash.at(".."), ".Trash/Current"+it.Path); err == nil {
+		return false, whole(`Cannot move "` + it.uri() + `" to the trash, as it contains the trash` + advice)
+	}
+	place, err := placeInTrash(trash.at(".."), ".Trash/Current"+it.Path)
+	if err == nil {
 		err = it.system.rename(it.status, place.Path)
 	}
 	if err != nil {
 		// The cause is flattened, so that -f cannot take it for a missing path.
-		return false, reason(fmt.Sprintf("Failed to move to trash: %v. Consider using -skipTrash option", err))
+		return false, whole("Failed to move to trash: " + it.uri() + ": " + err.Error() + advice)
 	}
 	now := time.Now().Format("2006-01-02 15:04:05,000")
 	fmt.Fprintf(s.stderr, "%s INFO fs.TrashPolicyDefault: Moved: '%s' to trash at: %s\n", now, it.uri(), place.uri())

@@ -73,8 +73,9 @@ func (s *shell) run(args []string) (err error) {
 	}
 	name, args := s.verb, args[1:]
 	if modern, ok := deprecated[name]; ok {
-		fmt.Fprintf(s.stderr, "%s: DEPRECATED: Please use '%s %s' instead.\n", name, modern[0], modern[1])
-		name, args = modern[0], append([]string{modern[1]}, args...)
+		fmt.Fprintf(s.stderr, "%s: DEPRECATED: Please use '%s' instead.\n", name, modern)
+		verb, flag, _ := strings.Cut(strings.TrimPrefix(modern, "-"), " ")
+		name, args = verb, append([]string{flag}, args...)
 	}
 	v, ok := verbs[name]
 	if !ok {
@@ -133,8 +134,17 @@ type pathError struct {
 	cause error
 }
 
-func (e pathError) Error() string { return fmt.Sprintf("`%s': %v", e.name, e.cause) }
+func (e pathError) Error() string {
+	if e.name == "" {
+		return e.cause.Error()
+	}
+	return fmt.Sprintf("`%s': %v", e.name, e.cause)
+}
+
 func (e pathError) Unwrap() error { return e.cause }
+
+// whole returns an error whose message names its path in a way of its own.
+func whole(message string) error { return pathError{cause: reason(message)} }
 
 // blame names the path that err is about, unless err is nil or names one already.
 func blame(name string, err error) error {

@@ -60,7 +60,7 @@ func (s *shell) df(names []string) error {
 	err := s.each(orDefault(names, "/"), func(it item) error {
 		size, used, available, err := it.system.capacity(it.Path)
 		if err == nil {
-			name := strings.Replace(strings.TrimSuffix(uriOf(it.system, "/"), "/"), "file:", "file:///", 1)
+			name := strings.Replace(strings.TrimSuffix(uriOf(it.system, "/"), "/"), "file://", "file:///", 1)
 			percent := fmt.Sprint(math.Round(100*float64(used)/float64(max(size, 1))), "%")
 			rows = append(rows, []string{name, s.size(size), s.size(used), s.size(available), percent})
 		}

@@ -83,7 +83,7 @@ func (s *shell) systemOf(store source.Store) fileSystem {
 func uriOf(system fileSystem, path string) string {
 	url := system.URL(path)
 	if strings.HasPrefix(url, "/") {
-		return "file:" + url
+		return "file://" + url
 	}
 	return url
 }

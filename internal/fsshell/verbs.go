@@ -52,8 +52,8 @@ var verbs = map[string]verb{
 	"touchz":        {"", "PATH...", (*shell).touchz},
 }
 
-// deprecated maps old verbs to a verb and a flag.
-var deprecated = map[string][2]string{"lsr": {"ls", "-R"}, "rmr": {"rm", "-r"}, "dus": {"du", "-s"}}
+// deprecated maps old verbs to a verb and a flag, as Hadoop's warnings spell them.
+var deprecated = map[string]string{"lsr": "ls -R", "rmr": "-rm -r", "dus": "du -s"}
 
 // parse splits the flags from the operands, which start at the first other word.
 func (v verb) parse(args []string) (flags map[string]string, operands []string, err error) {

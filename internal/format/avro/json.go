@@ -3,12 +3,14 @@ package avro
 import (
 	"context"
 	"encoding/binary"
+	"fmt"
 	"io"
 	"math"
 	"strconv"
+	"strings"
+	"unicode/utf16"
 	"unicode/utf8"
 
-	"github.com/rddbatch/rddbatch/internal/format/jsonvalue"
 	"github.com/rddbatch/rddbatch/internal/format/sequence"
 	"github.com/rddbatch/rddbatch/internal/format/typed"
 	"github.com/rddbatch/rddbatch/source"
@@ -60,7 +62,23 @@ type speller struct {
 
 func (s *speller) add(text string) { s.line = append(s.line, text...) }
 
-func (s *speller) quote(text []byte) { s.line = jsonvalue.AppendString(s.line, text) }
+// quote escapes as Java's encoder does, which includes what takes two chars there.
+func (s *speller) quote(text []byte) {
+	s.add(`"`)
+	for _, r := range string(text) {
+		switch short := strings.IndexRune("\"\\\b\f\n\r\t", r); {
+		case short >= 0:
+			s.line = append(s.line, '\\', `"\bfnrt`[short])
+		case r < ' ' || utf16.RuneLen(r) == 2:
+			for _, char := range utf16.AppendRune(nil, r) {
+				s.line = fmt.Appendf(s.line, `\u%04X`, char)
+			}
+		default:
+			s.line = utf8.AppendRune(s.line, r)
+		}
+	}
+	s.add(`"`)
+}
 
 func (s *speller) value(n *node, depth int) {
 	if depth > 4*typed.MaxDepth || len(s.line) > maxBlock {
