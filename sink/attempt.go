@@ -90,6 +90,10 @@ func (a *Attempt) CreateRaw(name string, partition ...string) (io.WriteCloser, e
 	return a.create(name, partition, nil)
 }
 
+// Compression returns the name of the output's codec, or "", for formats that
+// compress inside their files.
+func (a *Attempt) Compression() string { return a.stage.Compression }
+
 func (a *Attempt) create(name string, partition []string, codec *compress.Codec) (io.WriteCloser, error) {
 	if codec != nil {
 		name += codec.Suffix
@@ -104,7 +108,7 @@ func (a *Attempt) create(name string, partition []string, codec *compress.Codec)
 	}
 	f := &file{attempt: a, staged: staged, top: staged}
 	if codec != nil {
-		f.encoder = codec.NewWriter(staged)
+		f.encoder = codec.NewTaskWriter(a.ctx, staged)
 		f.top = f.encoder
 	}
 	a.mu.Lock()
