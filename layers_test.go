@@ -22,8 +22,8 @@ var layers = []string{
 	"sortpartition internal/format internal/stores",
 	"source/local source/hdfs source/s3 source/storetest",
 	"source internal/column internal/codec internal/process internal/running",
-	"internal/memory internal/scan internal/hadoop",
-	"internal/retry internal/hive internal/units internal/suggest internal/duckdbtest",
+	"internal/memory internal/report/meter internal/scan internal/hadoop",
+	"internal/retry internal/scratch internal/dirsync internal/hive internal/units internal/suggest internal/duckdbtest",
 }
 
 // layerOf returns the entry that covers a package, and its row.

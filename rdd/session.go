@@ -16,6 +16,7 @@ import (
 	"github.com/rddbatch/rddbatch/internal/memory"
 	"github.com/rddbatch/rddbatch/internal/scheduler"
 	"github.com/rddbatch/rddbatch/internal/stores"
+	"github.com/rddbatch/rddbatch/internal/yarn"
 	"github.com/rddbatch/rddbatch/source"
 )
 
@@ -40,6 +41,18 @@ type Config struct {
 	// and [Define]. With none, tasks run in this process.
 	Workers int
 
+	// Runner says where tasks run. On [YARN], Workers is the most containers at
+	// once, and it, Cores and Memory have defaults that suit the cluster.
+	Runner Runner
+
+	// Name and Queue are those of the YARN application. The defaults are the
+	// program's name, and mapreduce.job.queuename or "default".
+	Name, Queue string
+
+	// ShuffleDir is the URL under which workers on YARN keep map outputs. The
+	// default is a private folder on HDFS.
+	ShuffleDir string
+
 	// Hadoop holds properties that override those of Hadoop's site files.
 	Hadoop map[string]string
 }
@@ -53,10 +66,11 @@ type Session struct {
 	scheduler *scheduler.Scheduler // of the workers, if there are any
 	local     *scheduler.Scheduler // of this process
 
-	cluster      *exec.Cluster // on a driver with workers
-	removeFolder func() error  // that the workers share
-	isWorker     bool
-	jobs         atomic.Int64 // how many have started
+	cluster     *exec.Cluster     // on a driver with workers
+	release     func() error      // what the workers have used
+	application *yarn.Application // on a driver whose runner is YARN
+	isWorker    bool
+	jobs        atomic.Int64 // how many have started
 
 	lifetime context.Context
 	end      context.CancelCauseFunc
@@ -68,6 +82,7 @@ type Session struct {
 
 	mu       sync.Mutex
 	counters map[string]int64
+	failure  error      // of the latest job
 	changes  []graph.ID // the shuffles whose lost outputs came out different
 }
 
@@ -75,6 +90,12 @@ var errClosed = errors.New("the session is closed")
 
 // NewSession returns a session, which must be closed.
 func NewSession(config Config) (*Session, error) {
+	if err := config.check(); err != nil {
+		return nil, err
+	}
+	if config.Runner == YARN {
+		return newYARNSession(config)
+	}
 	config, err := config.withDefaults()
 	if err != nil {
 		return nil, err
@@ -106,17 +127,24 @@ func newSession(config Config) *Session {
 // mostProcesses keeps a mistyped count from swamping the host.
 const mostProcesses = 1024
 
-func (c Config) withDefaults() (_ Config, err error) {
+func (c Config) check() error {
 	switch {
 	case c.Cores < 0 || c.SplitSize < 0:
-		return c, errors.New("the number of cores and the split size cannot be negative")
+		return errors.New("the number of cores and the split size cannot be negative")
 	case c.Workers < 0 || c.Workers > mostProcesses:
-		return c, fmt.Errorf("%d workers: there must be between 0 and %d", c.Workers, mostProcesses)
-	case c.Memory == 0:
+		return fmt.Errorf("%d workers: there must be between 0 and %d", c.Workers, mostProcesses)
+	case c.Memory != 0 && c.Memory < memory.MinimumShare:
+		return fmt.Errorf("a budget of %d bytes is too small: a task needs 16 MB", c.Memory)
+	case c.Runner != "" && c.Runner != Local && c.Runner != YARN:
+		return fmt.Errorf("there is no runner %q; there are %s and %s", c.Runner, Local, YARN)
+	}
+	return nil
+}
+
+func (c Config) withDefaults() (_ Config, err error) {
+	if c.Memory == 0 {
 		c.Memory, err = memory.DefaultLimit()
 		c.Memory = max(c.Memory/int64(max(c.Workers, 1)), memory.MinimumShare)
-	case c.Memory < memory.MinimumShare:
-		return c, fmt.Errorf("a budget of %d bytes is too small: a task needs 16 MB", c.Memory)
 	}
 	c.Cores = cmp.Or(c.Cores, max(runtime.GOMAXPROCS(0)/max(c.Workers, 1), 1))
 	c.TempDir = cmp.Or(c.TempDir, os.TempDir())
@@ -133,10 +161,17 @@ func (s *Session) Close() error {
 	var err error
 	if s.cluster != nil {
 		s.cluster.Close()
-		err = s.removeFolder()
+		err = s.release()
 	}
 	s.executor.Close()
 	return errors.Join(err, s.stores.Close())
+}
+
+// CloseWithError is Close, and has YARN show the application as failed unless err
+// is nil. After Close it shows how the last tasks went.
+func (s *Session) CloseWithError(err error) error {
+	s.noteOutcome(err)
+	return s.Close()
 }
 
 // Counters returns the sums that tasks have made with [Task.Count]. A partition

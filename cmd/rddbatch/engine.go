@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -10,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/rddbatch/rddbatch/internal/hadoop/conf"
 	"github.com/rddbatch/rddbatch/internal/memory"
 	"github.com/rddbatch/rddbatch/internal/units"
 	"github.com/rddbatch/rddbatch/rdd"
@@ -27,7 +29,10 @@ func (o *engineOptions) addTo(command *cobra.Command) {
 	o.flags = pflag.NewFlagSet("", pflag.ContinueOnError)
 	o.flags.Var((*sizeValue)(&o.config.Memory), "memory", "memory budget, such as 2GB; by default half of what the cgroup or host has")
 	o.flags.IntVar(&o.config.Cores, "cores", 0, "most tasks at once; by default one for each core")
-	o.flags.IntVar(&o.config.Workers, "workers", 0, "run tasks in this many child processes, each with --cores and --memory")
+	o.flags.IntVar(&o.config.Workers, "workers", 0, "run tasks in this many child processes or containers, each with --cores and --memory")
+	o.flags.StringVar((*string)(&o.config.Runner), "runner", "", "where tasks run: local, the default, or yarn")
+	o.flags.StringVar(&o.config.Queue, "queue", "", "the YARN queue; by default mapreduce.job.queuename, or default")
+	o.flags.StringVar(&o.config.ShuffleDir, "shuffle-dir", "", "URL under which map outputs are kept on YARN; by default a private folder on HDFS")
 	o.flags.StringVar(&o.config.TempDir, "temp-dir", "", "folder for what does not fit in memory; by default $TMPDIR or /tmp")
 	o.flags.Var((*sizeValue)(&o.config.SplitSize), "split-size", "most input for one task; by default it follows from the input and the cores")
 	o.flags.BoolVarP(&o.quiet, "quiet", "q", false, "print nothing on success")
@@ -58,9 +63,9 @@ func (o *engineOptions) run(command *cobra.Command, job func(context.Context, *r
 	if err := o.readEnvironment(); err != nil {
 		return usageError{err}
 	}
-	s, err := rdd.NewSession(o.config)
+	s, err := o.newSession(command)
 	if err != nil {
-		return usageError{err}
+		return err
 	}
 	defer s.Close()
 	ctx, cancel := context.WithCancel(command.Context())
@@ -68,10 +73,35 @@ func (o *engineOptions) run(command *cobra.Command, job func(context.Context, *r
 	go memory.GovernHeap(ctx, s.Config().Memory)
 
 	summary, err := job(ctx, s)
+	if closeErr := s.CloseWithError(err); closeErr != nil && !o.quiet {
+		command.PrintErrln("rddbatch: cleaning up:", closeErr)
+	}
 	if err == nil && !o.quiet {
-		command.PrintErrf("%s (%.2f s)\n", summary, time.Since(start).Seconds())
+		command.PrintErrf("%s (%.2f s%s)\n", summary, time.Since(start).Seconds(), describeLocality(s.Counters()))
 	}
 	return err
+}
+
+func (o *engineOptions) newSession(command *cobra.Command) (*rdd.Session, error) {
+	config := o.config
+	config.Name = cmp.Or(config.Name, command.CommandPath())
+	standsInForHadoop := command.Root().Name() != "rddbatch"
+	if standsInForHadoop && config.Runner == "" && conf.Config(config.Hadoop).Get("mapreduce.framework.name") == "yarn" {
+		config.Runner = rdd.YARN
+	}
+	s, err := rdd.NewSession(config)
+	if err != nil && config.Runner != rdd.YARN { // where the fault may be the cluster's
+		err = usageError{err}
+	}
+	return s, err
+}
+
+func describeLocality(counters map[string]int64) string {
+	local, all := counters[rdd.NodeLocalTasks], counters[rdd.LocatedTasks]
+	if all == 0 {
+		return ""
+	}
+	return fmt.Sprintf("; %d%% of %d map tasks node-local", 100*local/all, all)
 }
 
 // sizeValue is a flag that takes a size.

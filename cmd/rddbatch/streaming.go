@@ -61,7 +61,7 @@ func (o *streamingOptions) run(command *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	o.engine.config.Hadoop = job.Properties
+	job.Configure(&o.engine.config)
 	return o.engine.run(command, func(ctx context.Context, s *rdd.Session) (string, error) {
 		return job.Run(ctx, s, &streaming.Log{To: command.ErrOrStderr(), Quiet: o.engine.quiet}, options...)
 	})

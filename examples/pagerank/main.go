@@ -84,7 +84,7 @@ func run(ctx context.Context, config rdd.Config, in, out, checkpoints string) er
 	defer s.Close()
 
 	// The fewer the partitions, the more shares are summed before each shuffle.
-	w, err := load(s, input{in, s.Config().Cores * max(config.Workers, 1)})
+	w, err := load(s, input{in, s.Config().Cores * max(s.Config().Workers, 1)})
 	for round := 1; round <= rounds && err == nil; round++ {
 		w.ranks, err = nextRanks(s, w)
 		if err == nil && checkpoints != "" && round%roundsPerCheckpoint == 0 {
@@ -106,11 +106,12 @@ func main() {
 	rdd.Init()
 	log.SetFlags(0)
 	workers := flag.Int("workers", 0, "how many processes to start for the tasks")
+	runner := flag.String("runner", "local", "where they run: local or yarn")
 	checkpoints := flag.String("checkpoints", "", "a folder in which to save the ranks now and then")
 	if flag.Parse(); flag.NArg() != 2 {
-		log.Fatal("usage: pagerank [-workers N] [-checkpoints FOLDER] IN OUT")
+		log.Fatal("usage: pagerank [-workers N] [-runner yarn] [-checkpoints FOLDER] IN OUT")
 	}
-	if err := run(context.Background(), rdd.Config{Workers: *workers}, flag.Arg(0), flag.Arg(1), *checkpoints); err != nil {
+	if err := run(context.Background(), rdd.Config{Workers: *workers, Runner: rdd.Runner(*runner)}, flag.Arg(0), flag.Arg(1), *checkpoints); err != nil {
 		log.Fatal(err)
 	}
 }

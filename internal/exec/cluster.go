@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"sync"
+	"time"
 
 	"github.com/rddbatch/rddbatch/internal/graph"
 	"github.com/rddbatch/rddbatch/internal/scheduler"
@@ -34,6 +35,9 @@ type Connection struct {
 	Stream io.ReadWriteCloser
 
 	Host, Rack string
+
+	// Idle, if it is set, is how long the worker is kept with no task and no cache.
+	Idle time.Duration
 }
 
 // A Launcher starts one worker.
@@ -79,7 +83,7 @@ func (c *Cluster) Keep(start Launcher, giveUp func(error)) {
 			connection, err := start(c.ctx)
 			wasReady := false
 			if err == nil {
-				wasReady, err = c.serve(connection)
+				wasReady, err = c.Serve(connection)
 			}
 			if failures++; wasReady {
 				failures = 0

@@ -13,6 +13,7 @@ import (
 
 	"github.com/rddbatch/rddbatch/internal/graph"
 	"github.com/rddbatch/rddbatch/internal/memory"
+	"github.com/rddbatch/rddbatch/internal/report/meter"
 	"github.com/rddbatch/rddbatch/internal/scheduler"
 	"github.com/rddbatch/rddbatch/shuffle"
 )
@@ -64,6 +65,7 @@ func (e *Executor) Launch(ctx context.Context, spec scheduler.Task, done func(sc
 		defer func() {
 			cancel()
 			account.Close()
+			meter.From(ctx).SetSpilled(e.disk.Spilled())
 			done(t.outcome)
 		}()
 		if spec.Shuffle == nil {

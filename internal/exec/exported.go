@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/rand"
 	"io"
+	"os"
 	"path"
 	"slices"
 	"sync"
@@ -159,4 +160,19 @@ func (r *rangeReader) fetch(p []byte, offset int64) (int, error) {
 	}
 	defer body.Close()
 	return io.ReadFull(body, p)
+}
+
+// A scratchFile is a local file that need not outlast a power cut, and so does
+// not wait for the disk.
+type scratchFile struct{ *os.File }
+
+func createScratch(_ context.Context, name string) (source.Writer, error) {
+	file, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	return scratchFile{file}, err
+}
+
+func (f scratchFile) Abort() {
+	if f.Close() == nil { // it was still open
+		_ = os.Remove(f.Name())
+	}
 }

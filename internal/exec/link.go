@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/rddbatch/rddbatch/internal/graph"
+	"github.com/rddbatch/rddbatch/internal/report/meter"
 	"github.com/rddbatch/rddbatch/internal/retry"
 	"github.com/rddbatch/rddbatch/internal/scheduler"
 )
@@ -19,6 +20,9 @@ import (
 // patience is how long a cancelled attempt may go on. Only the end of its worker
 // stops a function that never looks at its context.
 const patience = 10 * time.Second
+
+// ErrIdle is why a worker is ended after [Connection.Idle].
+var ErrIdle = errors.New("it was idle")
 
 var (
 	errSilent = errors.New("it has stopped answering")
@@ -39,21 +43,24 @@ type link struct {
 	mu       sync.Mutex
 	attempts map[int64]*remoteAttempt
 	lost     error
+	cached   map[graph.ID]map[int]bool // the partitions of each node
 }
 
 type remoteAttempt struct {
 	scheduler.Task
 	done    func(scheduler.Outcome)
+	meter   *meter.Task
 	unwatch func() bool
 	reaper  *time.Timer // once it is cancelled
 }
 
-// serve gives a worker tasks until it is lost, and returns why.
-func (c *Cluster) serve(connection Connection) (wasReady bool, _ error) {
+// Serve gives a worker tasks until it is lost, and returns why.
+func (c *Cluster) Serve(connection Connection) (wasReady bool, _ error) {
 	ctx, cut := context.WithCancelCause(c.ctx)
 	l := &link{
 		cluster: c, wire: newWire(connection.Stream), cut: cut, outbox: newQueue(),
 		told: Told{}, inputs: map[graph.ID][]scheduler.MapOutput{}, attempts: map[int64]*remoteAttempt{},
+		cached: map[graph.ID]map[int]bool{},
 	}
 	c.mu.Lock()
 	c.started++
@@ -69,7 +76,7 @@ func (c *Cluster) serve(connection Connection) (wasReady bool, _ error) {
 		l.outbox.run(ctx)
 	})
 	both.Go(func() {
-		cut(l.listen(func() {
+		cut(l.listen(connection.Idle, func() {
 			wasReady = true
 			c.scheduler.AddWorker(scheduler.Worker{ID: id, Host: connection.Host, Rack: connection.Rack, Slots: c.slots, Executor: l})
 		}))
@@ -93,11 +100,11 @@ func (c *Cluster) serve(connection Connection) (wasReady bool, _ error) {
 	return wasReady, cause
 }
 
-func (l *link) listen(ready func()) error {
+func (l *link) listen(idle time.Duration, ready func()) error {
 	ready = sync.OnceFunc(ready)
 	watchdog := time.AfterFunc(silence, func() { l.cut(errSilent) })
 	defer watchdog.Stop()
-	for {
+	for lastUsed := time.Now(); ; {
 		r, err := receive[report](l.wire)
 		if err != nil {
 			return err
@@ -107,13 +114,37 @@ func (l *link) listen(ready func()) error {
 		}
 		watchdog.Reset(silence)
 		ready()
+		if l.noteUse(r) {
+			lastUsed = time.Now()
+		} else if idle > 0 && time.Since(lastUsed) > idle {
+			return ErrIdle
+		}
 		if a := l.take(r.Task); a != nil {
 			a.done(a.outcome(r))
 		}
 	}
 }
 
+// noteUse follows the worker's cache, and reports whether it has that or a task.
+func (l *link) noteUse(r report) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, p := range r.Cached {
+		if l.cached[p.Node] == nil {
+			l.cached[p.Node] = map[int]bool{}
+		}
+		l.cached[p.Node][p.Partition] = true
+	}
+	for _, p := range r.Evicted {
+		if delete(l.cached[p.Node], p.Partition); len(l.cached[p.Node]) == 0 {
+			delete(l.cached, p.Node)
+		}
+	}
+	return len(l.attempts)+len(l.cached) > 0
+}
+
 func (a *remoteAttempt) outcome(r report) scheduler.Outcome {
+	a.meter.Adopt(r.Usage)
 	o := scheduler.Outcome{Err: r.Err.restore(), Counters: r.Counters, Cached: r.Cached, Evicted: r.Evicted}
 	switch {
 	case o.Err != nil:
@@ -168,7 +199,7 @@ func (l *link) Launch(ctx context.Context, t scheduler.Task, done func(scheduler
 		go done(scheduler.Outcome{Err: l.lost})
 		return
 	}
-	a := &remoteAttempt{Task: t, done: done}
+	a := &remoteAttempt{Task: t, done: done, meter: meter.From(ctx)}
 	l.attempts[t.ID] = a
 	l.outbox.add(func() { l.launch(a) })
 	a.unwatch = context.AfterFunc(ctx, func() { l.cancel(t.ID) })
@@ -199,7 +230,7 @@ func (l *link) launch(a *remoteAttempt) {
 			inputs[id][i] = o.Handle.(*Exported)
 		}
 	}
-	l.send(order{Launch: &launch{a.ID, a.Partition, a.Attempt, work, inputs}})
+	l.send(order{Launch: &launch{a.ID, a.Partition, a.Attempt, work, inputs, a.meter.CountsKeys()}})
 }
 
 func (l *link) cancel(id int64) {
@@ -227,7 +258,12 @@ func (l *link) forget(id graph.ID) {
 }
 
 // Uncache implements [scheduler.Executor].
-func (l *link) Uncache(node graph.ID) { l.outbox.add(func() { l.send(order{Uncache: node}) }) }
+func (l *link) Uncache(node graph.ID) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	delete(l.cached, node)
+	l.outbox.add(func() { l.send(order{Uncache: node}) })
+}
 
 // Discard implements [scheduler.Executor]. It also works once the worker is lost.
 func (l *link) Discard(shuffle graph.ID, o scheduler.MapOutput) {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/rddbatch/rddbatch/internal/codec"
 	"github.com/rddbatch/rddbatch/internal/graph"
+	"github.com/rddbatch/rddbatch/internal/report/meter"
 	"github.com/rddbatch/rddbatch/internal/scheduler"
 )
 
@@ -46,6 +47,8 @@ type launch struct {
 
 	// Inputs has nil for a shuffle whose outputs are as the worker last heard.
 	Inputs map[graph.ID][]*Exported
+
+	CountsKeys bool // as in [meter.Job]
 }
 
 // A report tells how an attempt ended. One without a task is a heartbeat.
@@ -55,6 +58,7 @@ type report struct {
 	Output          *Exported
 	Value           []byte
 	Counters        scheduler.Counters
+	Usage           meter.Usage
 	Cached, Evicted []scheduler.CachedPartition
 }
 

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/rddbatch/rddbatch/internal/graph"
+	"github.com/rddbatch/rddbatch/internal/report/meter"
 	"github.com/rddbatch/rddbatch/internal/retry"
 	"github.com/rddbatch/rddbatch/internal/scheduler"
 	"github.com/rddbatch/rddbatch/shuffle"
@@ -112,10 +113,11 @@ func (w *worker) launch(ctx context.Context, l *launch) {
 	}
 	action, err := w.program.Action(ctx, l.Work)
 	if err != nil {
-		w.report(l.ID, scheduler.Outcome{Err: retry.Permanent(err)})
+		w.report(l.ID, scheduler.Outcome{Err: retry.Permanent(err)}, meter.Usage{})
 		return
 	}
-	ctx, cancel := context.WithCancel(ctx)
+	m := meter.NewTask(l.CountsKeys)
+	ctx, cancel := context.WithCancel(meter.WithTask(ctx, m))
 	w.cancels.Store(l.ID, cancel)
 	w.running.Add(1)
 	task := scheduler.Task{ID: l.ID, Partition: l.Partition, Attempt: l.Attempt, Action: &sharing{action, w.folder, l.Inputs}}
@@ -123,12 +125,14 @@ func (w *worker) launch(ctx context.Context, l *launch) {
 		defer w.running.Done()
 		w.cancels.Delete(l.ID)
 		cancel()
-		w.report(l.ID, o)
+		usage := m.Usage()
+		usage.Process.PeakMemory = meter.PeakMemory()
+		w.report(l.ID, o, usage)
 	})
 }
 
-func (w *worker) report(id int64, o scheduler.Outcome) {
-	r := report{Task: id, Err: flatten(o.Err), Counters: o.Counters, Cached: o.Cached, Evicted: o.Evicted}
+func (w *worker) report(id int64, o scheduler.Outcome, usage meter.Usage) {
+	r := report{Task: id, Err: flatten(o.Err), Counters: o.Counters, Usage: usage, Cached: o.Cached, Evicted: o.Evicted}
 	r.Output, _ = o.Value.(*Exported)
 	r.Value, _ = o.Value.([]byte)
 	if err := checkSize("the result of a task", r.Value); err != nil {

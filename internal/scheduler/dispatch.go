@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"slices"
+
+	"github.com/rddbatch/rddbatch/internal/report/meter"
 )
 
 // dispatch fills free slots. It looks only at the workers for which something
@@ -73,6 +75,9 @@ func (m *machine) launch(j *job, st *stage, index int, w *worker) {
 		id: m.newID(), stage: st, index: index, number: p.launches,
 		worker: w, owner: j, inputs: st.currentInputs(), level: p.placement.levelOn(w),
 		speculative: len(p.live) > 0, started: m.now, cancel: cancel,
+	}
+	if a.meter = meter.JobOf(ctx).NewTask(); a.meter != nil {
+		ctx = meter.WithTask(ctx, a.meter)
 	}
 	p.launches++
 	p.live = append(p.live, a)

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/rddbatch/rddbatch/internal/graph"
+	"github.com/rddbatch/rddbatch/internal/report/meter"
 )
 
 // An EventKind says what happened.
@@ -36,14 +37,23 @@ type Event struct {
 	Started time.Time
 	Err     error
 
+	// Inputs has, when a stage starts, the hosts that store the input of each
+	// waiting task, if any do.
+	Inputs [][]string
+
 	// The rest describes an attempt.
 	Task               int64
 	Partition, Attempt int
 	Worker             WorkerID
 	Host               string
 	Locality           Level
+	Located            bool // whether any host is known to store its input
 	Speculative        bool
 	Counters           Counters
+
+	// These are set only for the observer of a context; see [WithObserver].
+	Outline *Outline
+	Meter   *meter.Task
 }
 
 func (m *machine) stageEvent(kind EventKind, st *stage, err error) Event {
@@ -55,24 +65,36 @@ func (m *machine) stageEvent(kind EventKind, st *stage, err error) Event {
 }
 
 func (m *machine) reportStage(kind EventKind, st *stage, err error) {
-	if m.Observe != nil {
-		m.Observe(m.stageEvent(kind, st, err))
+	if m.Observe == nil {
+		return
 	}
+	e := m.stageEvent(kind, st, err)
+	for i := 0; kind == StageStarted && i < len(st.parts); i++ {
+		if hosts := st.parts[i].placement.hosts(); st.parts[i].queued && hosts != nil {
+			e.Inputs = append(e.Inputs, hosts)
+		}
+	}
+	m.Observe(e)
 }
 
 func (m *machine) reportTask(kind EventKind, a *attempt, counters Counters, err error) {
-	onTask := controlOf(a.owner.ctx).OnTask
-	if m.Observe == nil && onTask == nil {
+	onTask, observe := controlOf(a.owner.ctx).OnTask, observerOf(a.owner.ctx)
+	if m.Observe == nil && onTask == nil && observe == nil {
 		return
 	}
 	e := m.stageEvent(kind, a.stage, err)
 	e.Task, e.Partition, e.Attempt = a.id, a.stage.parts[a.index].partition, a.number
 	e.Worker, e.Host, e.Locality = a.worker.ID, a.worker.Host, a.level
+	e.Located = a.stage.parts[a.index].placement.hosts() != nil
 	e.Started, e.Speculative, e.Counters = a.started, a.speculative, counters
 	if m.Observe != nil {
 		m.Observe(e)
 	}
 	if onTask != nil {
 		onTask(e)
+	}
+	if observe != nil {
+		e.Outline, e.Meter = a.stage.describeToPeople(), a.meter
+		observe(e)
 	}
 }

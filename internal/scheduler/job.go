@@ -12,8 +12,9 @@ import (
 // A Job asks for an action on some partitions of a node.
 type Job struct {
 	Node       *graph.Node
-	Partitions []int // nil means all
-	Action     any   // handed to the result tasks
+	Partitions []int  // nil means all
+	Action     any    // handed to the result tasks
+	Goal       string // what the action does, as in [Outline]
 
 	// Attempts is how often a task may fail, if not the scheduler's default.
 	// Losing a worker or a map output is not the task's failure.

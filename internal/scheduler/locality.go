@@ -21,6 +21,15 @@ func (w *worker) places() [3]place {
 // A placement lists the places where a task would like to run, best first.
 type placement []place
 
+func (p placement) hosts() (hosts []string) {
+	for _, at := range p {
+		if at.level == NodeLocal {
+			hosts = append(hosts, at.name)
+		}
+	}
+	return hosts
+}
+
 // levelOn returns the level at which the task would run on w.
 func (p placement) levelOn(w *worker) Level {
 	if len(p) == 0 {

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/rddbatch/rddbatch/internal/graph"
+	"github.com/rddbatch/rddbatch/internal/report/meter"
 )
 
 // A stage computes one node, and all that is fused into it, for a shuffle or
@@ -44,6 +45,7 @@ type activity struct {
 	node    *graph.Node
 	shuffle *graph.Shuffle
 	parts   []part
+	outline *Outline // nil until an observer needs it
 
 	fused   []*graph.Node      // the stage's nodes, parents first
 	reads   []graph.Dependency // the shuffles that they read
@@ -96,6 +98,7 @@ type attempt struct {
 	level       Level
 	speculative bool
 	started     time.Time
+	meter       *meter.Task
 
 	cancel    context.CancelCauseFunc
 	stopped   error // why its result is no longer wanted
@@ -171,12 +174,12 @@ func (m *machine) open(st *stage) {
 		return
 	}
 	st.queue, st.started, st.durations = newQueue(), m.now, nil
-	m.reportStage(StageStarted, st, nil)
 	l := m.newLocator(st)
 	for i := range st.parts {
 		st.parts[i].queued = false
 		m.enqueue(st, i, l)
 	}
+	m.reportStage(StageStarted, st, nil)
 	if m.Speculate {
 		m.watchForStragglers(st, st.queue)
 	}

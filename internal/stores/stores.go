@@ -22,6 +22,10 @@ import (
 // A Resolver is a [source.Resolver] that opens each cluster and bucket once. It
 // is safe for concurrent use.
 type Resolver struct {
+	// RemoteOnly is set, before the first use, on a host that is not the user's. A
+	// local path would there name other files, or hide an output.
+	RemoteOnly bool
+
 	overrides []map[string]string
 
 	mu     sync.Mutex
@@ -41,6 +45,9 @@ func (r *Resolver) Resolve(ctx context.Context, url string) (source.Store, strin
 		return nil, "", retry.Permanent(err)
 	}
 	if place.scheme == "file" {
+		if r.RemoteOnly {
+			return nil, "", retry.Permanent(fmt.Errorf("%s is a local path, which the cluster's workers cannot see; use HDFS or S3", url))
+		}
 		return local.Store{}, place.path, nil
 	}
 	store, err := r.store(ctx, location{scheme: place.scheme, authority: place.authority})

@@ -67,11 +67,7 @@ func (g *graph) attempt(t *rdd.Task, split *inputsplit.Split, work func(*attempt
 		t.Count(lostTasks, 1)
 		return nil
 	}
-	defer func() {
-		if a.folder.Root != "" {
-			workspace.Remove(a.folder.Root)
-		}
-	}()
+	defer func() { a.folder.Remove() }()
 
 	err := errors.Join(work(a), a.reporter.overflow)
 	if err == nil {

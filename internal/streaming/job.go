@@ -47,6 +47,7 @@ type Job struct {
 
 	Scripts                   Scripts
 	MapRetries, ReduceRetries Retries
+	TaskMB                    int // the memory of a task on a cluster
 }
 
 // Shuffling says where the mapper's records go, and in which order.
@@ -113,6 +114,7 @@ func Parse(args []string, claim func(words []string) int) (*Job, error) {
 	j.readShuffling(o, p)
 	j.readOutput(o, p)
 	j.MapRetries, j.ReduceRetries = readRetries(p, "map"), readRetries(p, "reduce")
+	j.TaskMB = readTaskMB(p)
 	j.linkUnshipped(p)
 	return j, p.err
 }

@@ -45,6 +45,9 @@ func (p *progress) observe(e scheduler.Event) {
 			p.counters[launched]--
 			p.lose(id)
 		}
+		if e.Locality == scheduler.NodeLocal {
+			p.counters[jobGroup+",Data-local map tasks"]++
+		}
 		p.done[id.isMap][id.number] = true
 		p.show()
 	}

@@ -96,7 +96,7 @@ func (j *Job) begin(ctx context.Context, stores source.Resolver, options []sink.
 
 // stage runs the tasks.
 func (p *Plan) stage(commit *sink.Commit, s *rdd.Session, progress *progress) ([]sink.Receipt, error) {
-	parts, release, err := p.Build(s, progress.log)
+	parts, release, err := p.buildFor(commit.Context(), s, progress.log)
 	if err != nil {
 		return nil, err
 	}

@@ -56,13 +56,11 @@ func loadSettings(bucket string, properties map[string]string) (s settings, err 
 		return s, err
 	}
 	profile := s.profiles.current()
-	endpoint := cmp.Or(s.s3a.get("endpoint"), os.Getenv("AWS_ENDPOINT_URL_S3"), os.Getenv("AWS_ENDPOINT_URL"),
-		s.profiles.serviceEndpoint(), profile["endpoint_url"], "s3.amazonaws.com")
+	endpoint := cmp.Or(s.s3a.get("endpoint"), ambientEndpoint(s.profiles), "s3.amazonaws.com")
 	if s.endpoint, err = parseEndpoint(endpoint, !strings.EqualFold(s.s3a.get("connection.ssl.enabled"), "false")); err != nil {
 		return s, err
 	}
-	s.region = cmp.Or(s.s3a.get("endpoint.region"), s3utils.GetRegionFromURL(*s.endpoint),
-		os.Getenv("AWS_REGION"), os.Getenv("AWS_DEFAULT_REGION"), profile["region"], "us-east-1")
+	s.region = cmp.Or(s.s3a.get("endpoint.region"), s3utils.GetRegionFromURL(*s.endpoint), ambientRegion(s.profiles), "us-east-1")
 	s.caBundle = cmp.Or(os.Getenv("AWS_CA_BUNDLE"), profile["ca_bundle"])
 	if strings.EqualFold(s.s3a.get("path.style.access"), "true") {
 		s.lookup = minio.BucketLookupPath

@@ -25,7 +25,7 @@ const fileMode = 0o500
 const deepestFolder = 64
 
 func (w *Workspace) fetchAll(ctx context.Context) error {
-	root, err := os.OpenRoot(w.root.Name())
+	root, err := os.OpenRoot(w.root.Path)
 	if err != nil {
 		return err
 	}

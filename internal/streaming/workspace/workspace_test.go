@@ -82,22 +82,3 @@ func TestAnArchiveKeepsItsLinks(t *testing.T) {
 		check(t, err)
 	}
 }
-
-func TestOnlyAbandonedWorkspacesAreRemoved(t *testing.T) {
-	parent := t.TempDir()
-	var folders []Folder
-	for i := range 3 {
-		w := New(parent, nil, nil)
-		folder, err := w.NewFolder(t.Context())
-		check(t, err)
-		folders = append(folders, folder)
-		if t.Cleanup(w.Close); i == 1 {
-			w.root.Close() // as a kill would
-		}
-	}
-	for i, folder := range folders {
-		if _, err := os.Stat(folder.Work); (err != nil) != (i == 1) {
-			t.Errorf("folder %d: %v", i, err)
-		}
-	}
-}

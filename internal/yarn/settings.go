@@ -1,0 +1,116 @@
+package yarn
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/rddbatch/rddbatch/internal/hadoop/conf"
+	"github.com/rddbatch/rddbatch/internal/memory"
+	"github.com/rddbatch/rddbatch/internal/yarn/api"
+)
+
+// Our properties, which docs/yarn.md describes.
+const (
+	binaryKey  = "rddbatch.yarn.binary"
+	hostKey    = "rddbatch.yarn.launcher.host"
+	portsKey   = "rddbatch.yarn.launcher.ports"
+	stagingKey = "rddbatch.yarn.staging.dir"
+	idleKey    = "rddbatch.yarn.idle.seconds"
+
+	// OverheadKey gives the megabytes that a container has for each core, beside its budget.
+	OverheadKey = "rddbatch.yarn.overhead.mb"
+)
+
+type tuning struct {
+	idle       time.Duration
+	overheadMB int // for each core
+}
+
+func readTuning(site conf.Config) (_ tuning, err error) {
+	number := func(key, fallback string) int {
+		n, parseErr := strconv.ParseUint(cmp.Or(site.Get(key), fallback), 10, 24)
+		if parseErr != nil {
+			err = fmt.Errorf("%s is %q; it must be a whole number", key, site.Get(key))
+		}
+		return int(n)
+	}
+	t := tuning{time.Duration(number(idleKey, "30")) * time.Second, number(OverheadKey, "64")}
+	return t, err
+}
+
+// masterSettings returns the few that a master needs, since the ResourceManager
+// stores them. They hold S3's keys only if it must clean up there.
+func masterSettings(all conf.Config, shuffleDir string) conf.Config {
+	prefixes := []string{"yarn.resourcemanager.", "hadoop.security.authentication", "hadoop.rpc.", "dfs.nameservices", "dfs.ha.namenodes.", "dfs.namenode.rpc-address", "dfs.namenode.kerberos."}
+	if !strings.HasPrefix(shuffleDir, "hdfs:") {
+		prefixes = append(prefixes, "fs.s3a.")
+	}
+	few := maps.Clone(all)
+	maps.DeleteFunc(few, func(name, _ string) bool {
+		return !slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
+	})
+	return few
+}
+
+// Sizing says how large the workers are, and how many there may be.
+type Sizing struct {
+	Workers, Cores int
+	Memory         int64 // the budget of each
+}
+
+const (
+	megabyte = 1 << 20
+
+	defaultCores    = 4
+	defaultBudgetMB = 512 // for each core
+	mostWorkers     = 1024
+
+	// smallestMB keeps the address space that Go reserves within the limit that a
+	// NodeManager sets by default, of 2.1 times the container.
+	smallestMB = 1024
+
+	// fixedMB is what a process takes beside 1.25 times its budget.
+	fixedMB = 64
+)
+
+var masterSize = api.Resource{MB: smallestMB, Cores: 1}
+
+// fit fills in the defaults, and returns the size of a worker's container.
+func (s Sizing) fit(largest api.Resource, nodes []api.Node, overheadMB int) (Sizing, api.Resource, error) {
+	if len(nodes) == 0 {
+		return s, api.Resource{}, errors.New("the cluster has no running NodeManager")
+	}
+	// The ResourceManager's limit may exceed every node, and an ask would wait for ever.
+	roomiest := slices.MaxFunc(nodes, func(a, b api.Node) int { return cmp.Compare(a.Capacity.MB, b.Capacity.MB) }).Capacity
+	if len(nodes) == 1 {
+		roomiest.MB -= masterSize.MB
+	}
+	largest = api.Resource{MB: min(largest.MB, roomiest.MB), Cores: min(largest.Cores, roomiest.Cores)}
+
+	s.Cores = cmp.Or(s.Cores, max(min(defaultCores, largest.Cores, largest.MB/(2*overheadMB+1)), 1))
+	extraMB := fixedMB + s.Cores*overheadMB
+	if s.Memory == 0 {
+		s.Memory = max(int64(min(s.Cores*defaultBudgetMB, (largest.MB-extraMB)*4/5))*megabyte, memory.MinimumShare)
+	}
+	size := api.Resource{MB: max(int(s.Memory/megabyte*5/4)+extraMB, smallestMB), Cores: s.Cores}
+	if size.MB > largest.MB || size.Cores > largest.Cores {
+		return s, size, fmt.Errorf("a worker needs a container of %v, but the cluster's largest has %v; ask for less memory or fewer cores", size, largest)
+	}
+	room := 0
+	for _, node := range nodes {
+		room += fitting(size, node.Capacity)
+	}
+	s.Workers = cmp.Or(s.Workers, min(room, mostWorkers))
+	return s, size, nil
+}
+
+// fitting returns how many containers fit on a node.
+func fitting(size, capacity api.Resource) int {
+	return min(capacity.MB/size.MB, capacity.Cores/size.Cores)
+}
