@@ -35,8 +35,9 @@ const (
 	abandonClient = 3
 	abandonFileID = 4
 
-	blockID    = 1
-	blockNodes = 3
+	blockID     = 1
+	blockOffset = 2
+	blockNodes  = 3
 
 	nodeID = 1
 

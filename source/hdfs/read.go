@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"math"
 	"sort"
 
 	library "github.com/colinmarc/hdfs/v2"
@@ -133,6 +134,7 @@ type locatedFile struct {
 
 	offset, length    int64
 	ignoresUnfinished bool
+	unfinishedAt      *int64 // the offset of the block that is being written, if any
 }
 
 func (s *Store) locate(ctx context.Context, path string, offset, length int64) (_ *locatedFile, err error) {
@@ -156,11 +158,14 @@ func (l *locatedFile) open(path string) (err error) {
 	}
 	err = l.fetchBlocks()
 	if remote := library.Error(nil); errors.As(err, &remote) && remote.Exception() == replicaNotFound {
-		l.ignoresUnfinished = true // the writer never began its last block
+		l.ignoresUnfinished, l.unfinishedAt = true, nil // the writer never began its last block
 		err = l.fetchBlocks()
 	}
 	if err != nil {
 		return err
+	}
+	if l.unfinishedAt != nil && !l.reaches(*l.unfinishedAt) {
+		return errUnrecovered
 	}
 	// The blocks were fetched by path, and may be those of a newer file.
 	after, err := l.store.status(l.ctx, path)
@@ -182,6 +187,20 @@ func (l *locatedFile) fetchBlocks() error {
 		return l.cause(err)
 	}
 	return nil
+}
+
+var errUnrecovered = errors.New("the file was left open, and a DataNode that has restarted since cannot tell its length; " +
+	"close it with `hdfs debug recoverLease -path FILE`")
+
+// reaches reports whether the length that the library has learnt from a DataNode
+// is at least offset. One that has restarted gives its block the length -1, which
+// the library would hide behind the NameNode's figure.
+func (l *locatedFile) reaches(offset int64) bool {
+	status := l.file.Stat().Sys().(*library.FileStatus)
+	defer func(length *uint64) { status.Length = length }(status.Length)
+	status.Length = new(uint64(math.MaxUint64)) // -1
+	_, err := l.file.Seek(offset, io.SeekStart)
+	return err == nil
 }
 
 // measure returns the length that the library has learnt from the DataNodes,
@@ -247,6 +266,11 @@ func (l *locatedFile) getBlockLocations(ctx context.Context, request wire.Messag
 	// NameNode sends that apart.
 	amendment := wire.Message{}.Bool(locatedUnderConstruction, false)
 	if last := located.Bytes(locatedLastBlock); last != nil && !l.ignoresUnfinished {
+		block, err := wire.Parse(last)
+		if err != nil {
+			return nil, err
+		}
+		l.unfinishedAt = new(int64(block.Uint(blockOffset)))
 		amendment = wire.Message{}.Bytes(locatedBlocks, last)
 	}
 	return wire.Message(response).Bytes(responseResult, amendment), nil

@@ -39,8 +39,8 @@ const (
 	statusFileID = 13
 )
 
-// Create starts a file at path. Once it is closed, the file is on as many
-// DataNodes as its replication asks for and the cluster can offer.
+// Create starts a file at path. Once it is closed, the file is on the disks of as
+// many DataNodes as its replication asks for and the cluster can offer.
 //
 // If a DataNode dies while it holds the current block, Write or Close fails with
 // an error that is not permanent. Writing the file again avoids that node.
@@ -65,6 +65,7 @@ type writer struct {
 	session *session // nil after a fault
 	file    *library.FileWriter
 	fileID  uint64
+	sent    int64 // to this file
 
 	buffer  []byte
 	hasSent bool  // so the buffer no longer holds the whole file
@@ -78,7 +79,7 @@ func (w *writer) create() error {
 		return err
 	}
 	settings := &w.store.settings
-	w.session = session
+	w.session, w.sent = session, 0
 	w.file, err = session.client.CreateFile(w.path, settings.replication, settings.blockSize, fileMode&^settings.umask)
 	return w.check(err)
 }
@@ -164,10 +165,19 @@ func (w *writer) Write(p []byte) (int, error) {
 	return len(p) - len(rest), w.store.fail("write", w.path, w.err)
 }
 
+// send syncs each block that it fills, since a DataNode syncs only the one in hand.
 func (w *writer) send(p []byte) error {
 	w.hasSent = true
-	_, err := w.file.Write(p)
-	return w.check(err)
+	for blockSize := w.store.settings.blockSize; len(p) > 0; {
+		n, err := w.file.Write(p[:min(int64(len(p)), blockSize-w.sent%blockSize)])
+		if p, w.sent = p[n:], w.sent+int64(n); err == nil && w.sent%blockSize == 0 {
+			err = w.file.Sync()
+		}
+		if err != nil {
+			return w.check(err)
+		}
+	}
+	return nil
 }
 
 func (w *writer) Close() error {
@@ -195,11 +205,11 @@ func (w *writer) finish() error {
 			return err
 		}
 	}
-	// An empty Write would give an empty file a block.
-	if len(w.buffer) > 0 {
-		if err := w.send(w.buffer); err != nil {
-			return err
-		}
+	if err := w.send(w.buffer); err != nil {
+		return err
+	}
+	if err := w.check(w.file.Sync()); err != nil {
+		return err
 	}
 	return w.check(w.file.Close())
 }
