@@ -54,7 +54,27 @@ func (s *Store) head(ctx context.Context, path string) (object minio.ObjectInfo,
 		object, err = client.StatObject(ctx, s.bucket, keyOf(path), minio.StatObjectOptions{})
 		return err
 	})
+	if errorCode(err) == "AccessDenied" && s.isAbsent(ctx, path) {
+		err = s.pathError("stat", path, errNoSuchPath)
+	}
 	return object, err
+}
+
+// isAbsent reports whether a listing shows that there is no object at path.
+// Amazon answers 403, not 404, to those whom it does not let list the bucket,
+// and a policy may allow only some prefixes to be listed.
+func (s *Store) isAbsent(ctx context.Context, path string) bool {
+	var page minio.ListBucketV2Result
+	err := s.do(ctx, "stat", path, func(client *minio.Core) (err error) {
+		page, err = await(ctx, func() (minio.ListBucketV2Result, error) {
+			return client.ListObjectsV2(s.bucket, keyOf(path), "", "", "", 1)
+		})
+		return err
+	})
+	if len(page.Contents) == 0 {
+		return err == nil && !page.IsTruncated
+	}
+	return page.Contents[0].Key != keyOf(path)
 }
 
 // List describes the objects and folders directly below dir.

@@ -49,7 +49,7 @@ func loadProfiles() (profiles, error) {
 // add merges a file. It drops the parser's error, which quotes the bad line and
 // so perhaps a secret.
 func (p profiles) add(text []byte) (valid bool) {
-	file, err := ini.LoadSources(ini.LoadOptions{AllowNestedValues: true, SpaceBeforeInlineComment: true}, text)
+	file, err := ini.LoadSources(ini.LoadOptions{InsensitiveKeys: true, AllowNestedValues: true, SpaceBeforeInlineComment: true}, text)
 	if err != nil {
 		return false
 	}

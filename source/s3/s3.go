@@ -78,7 +78,7 @@ func (s *Store) useRegion(region string) error {
 	client, err := minio.NewCore(s.settings.endpoint.Host, &minio.Options{
 		Creds:        s.identity.credentials,
 		Secure:       s.settings.endpoint.Scheme == "https",
-		Transport:    s.transport,
+		Transport:    lastCheck{s.transport},
 		Region:       region,
 		BucketLookup: s.settings.lookup,
 		MaxRetries:   1,

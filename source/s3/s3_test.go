@@ -2,12 +2,14 @@ package s3
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"net/http"
 	"net/http/httptest"
+	"net/http/httptrace"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -149,5 +151,53 @@ func TestPartsHoldFiveTerabytes(t *testing.T) {
 	}
 	if total < 5e12 || partSize(0) != minPartSize || partSize(maxParts-1) > maxPartSize {
 		t.Errorf("parts of %d to %d bytes hold %d", partSize(0), partSize(maxParts-1), total)
+	}
+}
+
+func TestAPolicyForOnePrefix(t *testing.T) {
+	s := mockStore(t, func(w http.ResponseWriter, r *http.Request) {
+		switch prefix := r.FormValue("prefix"); {
+		case r.FormValue("list-type") == "" || !strings.HasPrefix(prefix, "team/"):
+			refuse(w, http.StatusForbidden, "AccessDenied")
+		case strings.HasPrefix("team/secret", prefix):
+			fmt.Fprint(w, "<ListBucketResult><Contents><Key>team/secret</Key></Contents></ListBucketResult>")
+		default:
+			fmt.Fprint(w, "<ListBucketResult/>")
+		}
+	})
+	for path, want := range map[string]error{
+		"/team/none": fs.ErrNotExist, "/team/sec": fs.ErrNotExist, "/team/secret": fs.ErrPermission, "/other/none": fs.ErrPermission,
+	} {
+		if _, err := s.Stat(t.Context(), path); !errors.Is(err, want) {
+			t.Errorf("%s: got %v, want %v", path, err, want)
+		}
+	}
+	if err := s.AbortUploads(t.Context(), "/team/out"); err != nil {
+		t.Errorf("uploads that may not be listed: %v", err)
+	}
+}
+
+// A lateContext ends while its request is connecting, and tells only those who ask.
+type lateContext struct {
+	context.Context
+	ended atomic.Bool
+}
+
+func (c *lateContext) Err() error {
+	if c.ended.Load() {
+		return context.Canceled
+	}
+	return nil
+}
+
+func TestARequestIsNotSentOnceItsContextHasEnded(t *testing.T) {
+	s := mockStore(t, func(_ http.ResponseWriter, r *http.Request) { t.Errorf("the server got a %s", r.Method) })
+	s.policy.Patience = 0
+	for _, change := range []func(context.Context, string) error{s.Remove, s.Touch} {
+		ctx := new(lateContext)
+		ctx.Context = httptrace.WithClientTrace(t.Context(), &httptrace.ClientTrace{GetConn: func(string) { ctx.ended.Store(true) }})
+		if err := change(ctx, "/out/_SUCCESS"); err == nil {
+			t.Error("the change was reported as made")
+		}
 	}
 }

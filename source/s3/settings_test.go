@@ -39,7 +39,7 @@ aws_access_key_id = profile-key
 aws_secret_access_key = hunter2#1
 [profile other]
 services = local
-aws_access_key_id = other-key
+AWS_ACCESS_KEY_ID = other-key
 aws_secret_access_key = hunter2
 [services local]
 s3 =

@@ -72,7 +72,8 @@ func (s *Store) AbortUpload(ctx context.Context, path, ticket string) error {
 	return s.abortUpload(ctx, u)
 }
 
-// AbortUploads discards the open uploads to exactly path.
+// AbortUploads discards the open uploads to exactly path. Listing them is a right
+// on the whole bucket; without it they are left to expire, and harm no output.
 func (s *Store) AbortUploads(ctx context.Context, path string) error {
 	var page minio.ListMultipartUploadsResult
 	for more := true; more; more = page.IsTruncated {
@@ -81,7 +82,9 @@ func (s *Store) AbortUploads(ctx context.Context, path string) error {
 			page, err = client.ListMultipartUploads(ctx, s.bucket, keyOf(path), key, id, "", pageSize)
 			return err
 		})
-		if err != nil {
+		if errorCode(err) == "AccessDenied" {
+			return nil
+		} else if err != nil {
 			return err
 		}
 		for _, open := range page.Uploads {

@@ -7,7 +7,9 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"net/http/httptrace"
 	"os"
+	"sync/atomic"
 	"time"
 )
 
@@ -41,6 +43,24 @@ func newTransport(s settings) (*http.Transport, error) {
 		transport.TLSClientConfig = &tls.Config{RootCAs: roots}
 	}
 	return transport, nil
+}
+
+// lastCheck looks at a request's context once more when the headers are about to
+// leave their buffer. S3 cannot refuse a request from a run that has lost its
+// lease, so the time in which a freeze does harm must be as short as can be.
+type lastCheck struct{ http.RoundTripper }
+
+func (t lastCheck) RoundTrip(request *http.Request) (*http.Response, error) {
+	ctx := request.Context()
+	var conn atomic.Pointer[net.Conn]
+	return t.RoundTripper.RoundTrip(request.WithContext(httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
+		GotConn: func(got httptrace.GotConnInfo) { conn.Store(&got.Conn) },
+		WroteHeaders: func() {
+			if ctx.Err() != nil {
+				(*conn.Load()).Close()
+			}
+		},
+	})))
 }
 
 // A watchedConn fails once no byte has moved either way for a while.
