@@ -10,6 +10,7 @@ import (
 	"github.com/rddbatch/rddbatch/inputsplit"
 	"github.com/rddbatch/rddbatch/internal/format/compress"
 	"github.com/rddbatch/rddbatch/internal/format/text"
+	"github.com/rddbatch/rddbatch/internal/report/meter"
 	"github.com/rddbatch/rddbatch/sink"
 	"github.com/rddbatch/rddbatch/source"
 )
@@ -125,6 +126,7 @@ func (f *files[T]) Compute(t *Task, p HadoopPartition, yield func(T) bool) error
 			return err
 		}
 		t.input = piece.URL
+		finished := meter.From(t).Reading(piece.Length)
 		if sampling == nil {
 			err = f.Read(t, store, piece, forward)
 		} else {
@@ -133,6 +135,7 @@ func (f *files[T]) Compute(t *Task, p HadoopPartition, yield func(T) bool) error
 		if err != nil || !more {
 			return err
 		}
+		finished()
 	}
 	return nil
 }
@@ -151,7 +154,7 @@ func TextFile(s *Session, paths ...string) *Dataset[string] {
 }
 
 func readLines(t *Task, store source.Store, piece inputsplit.Piece, yield func(string) bool) error {
-	return text.Read(t, store, piece.File.File, piece.Offset, piece.Length, text.Options{}, func(block *text.Block) bool {
+	return text.Read(t, store, piece.File.File, piece.Offset, piece.Length, text.Options{RefuseUTF16: true}, func(block *text.Block) bool {
 		return yieldLines(t, block, yield)
 	})
 }

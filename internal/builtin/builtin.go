@@ -13,7 +13,7 @@ import (
 // textBlocks returns the lines of files as blocks, each valid only for the call.
 func textBlocks(s *rdd.Session, paths []string, anyOrder bool) *rdd.Dataset[*text.Block] {
 	read := func(t *rdd.Task, store source.Store, piece inputsplit.Piece, yield func(*text.Block) bool) error {
-		return text.Read(t, store, piece.File.File, piece.Offset, piece.Length, text.Options{}, yield)
+		return text.Read(t, store, piece.File.File, piece.Offset, piece.Length, text.Options{RefuseUTF16: true}, yield)
 	}
 	return rdd.ReadFiles(s, rdd.Format[*text.Block]{Name: "read", Read: read, AnyOrder: anyOrder}, paths...)
 }

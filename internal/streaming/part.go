@@ -66,7 +66,7 @@ func (p *part) create() (err error) {
 		header := sequence.Header{KeyClass: p.schema.Key.Name, ValueClass: p.schema.Value.Name, Codec: p.codec, Blocks: p.Output.Blocks}
 		p.sequence = sequence.NewWriter(p.task, p, header)
 	case p.codec != nil:
-		p.encoder = p.codec.NewWriter(p)
+		p.encoder = p.codec.NewTaskWriter(p.task, p)
 	}
 	return nil
 }

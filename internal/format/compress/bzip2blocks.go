@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"io"
 	"math"
+
+	"github.com/rddbatch/rddbatch/internal/memory"
 )
 
 // A bzip2 stream is "BZh" and a digit, blocks, and a trailer. A block or trailer
@@ -31,9 +33,10 @@ const (
 
 // A blockReader decodes a bzip2 file from the first block at or after a byte.
 type blockReader struct {
-	codec *Codec
-	bits  bitWindow
-	limit int64 // the byte from which blocks belong to later ranges
+	account *memory.Account
+	codec   *Codec
+	bits    bitWindow
+	limit   int64 // the byte from which blocks belong to later ranges
 
 	started bool
 	next    int64 // the bit at which the next mark stands
@@ -44,9 +47,9 @@ type blockReader struct {
 	position, end int64 // as in Range
 }
 
-func newBlockReader(codec *Codec, stored io.Reader, offset, limit int64) *blockReader {
+func newBlockReader(account *memory.Account, codec *Codec, stored io.Reader, offset, limit int64) *blockReader {
 	return &blockReader{
-		codec: codec, bits: bitWindow{input: stored, start: offset}, limit: limit,
+		account: account, codec: codec, bits: bitWindow{input: stored, start: offset}, limit: limit,
 		block: bufio.NewReaderSize(bytes.NewReader(nil), 16), position: offset, end: math.MaxInt64,
 	}
 }
@@ -143,7 +146,7 @@ func (r *blockReader) openBlock() error {
 		}
 		r.Close()
 		r.stream = r.bits.appendAsStream(r.stream[:0], start, end)
-		r.decoder = r.codec.NewReader(bytes.NewReader(r.stream))
+		r.decoder = r.codec.newReader(r.account, bytes.NewReader(r.stream))
 		r.block.Reset(r.decoder)
 		if _, err := r.block.Peek(1); err == nil {
 			if r.next = end; start/8 >= r.limit {

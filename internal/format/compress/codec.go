@@ -30,6 +30,10 @@ type Codec struct {
 	// time that one stored byte takes.
 	Cost int64
 
+	// decoderSize and encoderSize are what each keeps on the heap, but for a
+	// window whose size the stream states.
+	decoderSize, encoderSize int64
+
 	newDecoder func() decoder
 	newEncoder func() encoder
 	decoders   sync.Pool // of *decoding
@@ -39,12 +43,30 @@ type Codec struct {
 const classPrefix = "org.apache.hadoop.io.compress."
 
 var codecs = []*Codec{
-	{Name: "gzip", Suffix: ".gz", Class: classPrefix + "GzipCodec", Cost: 6, newDecoder: newGzipDecoder, newEncoder: newGzipEncoder},
-	{Name: "bzip2", Suffix: ".bz2", Class: classPrefix + "BZip2Codec", Cost: 32, Splittable: true, newDecoder: newBzip2Decoder, newEncoder: newBzip2Encoder},
-	{Name: "zstd", Suffix: ".zst", Class: classPrefix + "ZStandardCodec", Cost: 5, newDecoder: newZstdDecoder, newEncoder: newZstdEncoder},
-	{Name: "deflate", Suffix: ".deflate", Class: classPrefix + "DefaultCodec", Cost: 6, newDecoder: newZlibDecoder, newEncoder: newZlibEncoder},
-	{Name: "snappy", Suffix: ".snappy", Class: classPrefix + "SnappyCodec", Cost: 3, newDecoder: newSnappyDecoder, newEncoder: newSnappyEncoder},
-	{Name: "lz4", Suffix: ".lz4", Class: classPrefix + "Lz4Codec", Cost: 3, newDecoder: newLZ4Decoder, newEncoder: newLZ4Encoder},
+	{
+		Name: "gzip", Suffix: ".gz", Class: classPrefix + "GzipCodec", Cost: 6,
+		newDecoder: newGzipDecoder, newEncoder: newGzipEncoder, decoderSize: 256 << 10, encoderSize: 2 << 20,
+	},
+	{
+		Name: "bzip2", Suffix: ".bz2", Class: classPrefix + "BZip2Codec", Cost: 32, Splittable: true,
+		newDecoder: newBzip2Decoder, newEncoder: newBzip2Encoder, decoderSize: 8 << 20, encoderSize: 9 << 20,
+	},
+	{
+		Name: "zstd", Suffix: ".zst", Class: classPrefix + "ZStandardCodec", Cost: 5,
+		newDecoder: newZstdDecoder, newEncoder: newZstdEncoder, decoderSize: 2 << 20, encoderSize: 5 << 20,
+	},
+	{
+		Name: "deflate", Suffix: ".deflate", Class: classPrefix + "DefaultCodec", Cost: 6,
+		newDecoder: newZlibDecoder, newEncoder: newZlibEncoder, decoderSize: 256 << 10, encoderSize: 2 << 20,
+	},
+	{
+		Name: "snappy", Suffix: ".snappy", Class: classPrefix + "SnappyCodec", Cost: 3,
+		newDecoder: newSnappyDecoder, newEncoder: newSnappyEncoder, decoderSize: 1 << 20, encoderSize: 1 << 20,
+	},
+	{
+		Name: "lz4", Suffix: ".lz4", Class: classPrefix + "Lz4Codec", Cost: 3,
+		newDecoder: newLZ4Decoder, newEncoder: newLZ4Encoder, decoderSize: 1 << 20, encoderSize: 1 << 20,
+	},
 }
 
 // ByName returns the codec with the given name, in any letter case, or nil for
@@ -99,6 +121,9 @@ type decoder interface {
 	io.Reader
 	Reset(*bufio.Reader) error
 }
+
+// A windowed decoder can tell how much history the stream ahead makes it keep.
+type windowed interface{ window(*bufio.Reader) int64 }
 
 // An encoder writes one stream after each Reset.
 type encoder interface {

@@ -82,6 +82,19 @@ func (d zstdDecoder) Reset(r *bufio.Reader) error {
 	return d.Decoder.Reset(r)
 }
 
+// window goes by the first frame. A bad header is for Read to report.
+func (zstdDecoder) window(r *bufio.Reader) int64 {
+	start, _ := r.Peek(zstd.HeaderMaxSize)
+	var header zstd.Header
+	if header.Decode(start) != nil {
+		return 0
+	}
+	if header.SingleSegment {
+		return int64(min(header.FrameContentSize, maxZstdWindow))
+	}
+	return int64(min(header.WindowSize, maxZstdWindow))
+}
+
 type bzip2Decoder struct {
 	stream  *bzip2.Reader
 	drained bool
@@ -106,10 +119,14 @@ func (d *bzip2Decoder) Read(p []byte) (int, error) {
 	return n, err
 }
 
+// bzip2Level makes blocks of 400 KB. The encoder needs over 20 times a block, so
+// the usual 900 KB would not fit the smallest share of memory.
+const bzip2Level = 4
+
 type bzip2Encoder struct{ *bzip2.Writer }
 
 func newBzip2Encoder() encoder {
-	return bzip2Encoder{must(bzip2.NewWriter(nil, &bzip2.WriterConfig{Level: bzip2.BestCompression}))}
+	return bzip2Encoder{must(bzip2.NewWriter(nil, &bzip2.WriterConfig{Level: bzip2Level}))}
 }
 
 func (e bzip2Encoder) Reset(w io.Writer) { _ = e.Writer.Reset(w) } // it never fails

@@ -8,6 +8,8 @@ import (
 	"math"
 	"strings"
 
+	"github.com/rddbatch/rddbatch/internal/memory"
+	"github.com/rddbatch/rddbatch/internal/report/meter"
 	"github.com/rddbatch/rddbatch/source"
 )
 
@@ -37,7 +39,7 @@ func OpenRange(ctx context.Context, store source.Store, file source.File, offset
 		return OpenStored(ctx, store, file, offset, length)
 	case codec.Splittable && length < file.Size:
 		stored := newStoredReader(ctx, store, file, offset, length+bzip2Margin)
-		blocks := newBlockReader(codec, stored, offset, offset+length)
+		blocks := newBlockReader(memory.From(ctx), codec, stored, offset, offset+length)
 		r.plain, r.end, r.closers = blocks, &blocks.end, []io.Closer{blocks, stored}
 	default:
 		r.openWhole(ctx, store, file, codec)
@@ -47,7 +49,7 @@ func OpenRange(ctx context.Context, store source.Store, file source.File, offset
 
 func (r *Range) openWhole(ctx context.Context, store source.Store, file source.File, codec *Codec) {
 	stored := newStoredReader(ctx, store, file, 0, file.Size)
-	plain := codec.NewReader(stored)
+	plain := codec.newReader(memory.From(ctx), stored)
 	r.plain, r.closers = plain, []io.Closer{plain, stored}
 	if file.Size >= aheadFrom {
 		ctx, cancel := context.WithCancel(ctx)
@@ -121,6 +123,7 @@ func (r *storedReader) Read(p []byte) (int, error) {
 	}
 	n, err := r.body.Read(p)
 	r.offset += int64(n)
+	meter.From(r.ctx).Add(meter.Traffic{Read: int64(n)})
 	if err != io.EOF {
 		return n, err
 	}

@@ -2,11 +2,13 @@ package compress
 
 import (
 	"bufio"
+	"context"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 
+	"github.com/rddbatch/rddbatch/internal/memory"
 	"github.com/rddbatch/rddbatch/internal/retry"
 )
 
@@ -23,14 +25,37 @@ func corrupt(codec string, cause error) error {
 
 // NewReader returns the decompressed contents of r, which may hold several
 // streams end to end. Close frees the decoder and leaves r open.
-func (c *Codec) NewReader(r io.Reader) io.ReadCloser {
+func (c *Codec) NewReader(r io.Reader) io.ReadCloser { return c.newReader(nil, r) }
+
+// newReader counts the decoder in account, unless that is nil.
+func (c *Codec) newReader(account *memory.Account, r io.Reader) io.ReadCloser {
 	d, ok := c.decoders.Get().(*decoding)
 	if !ok {
 		d = &decoding{decoder: c.newDecoder(), buffered: bufio.NewReaderSize(nil, 64<<10)}
 	}
 	d.input = watchedReader{Reader: r}
 	d.buffered.Reset(&d.input)
-	return &reader{codec: c, state: d}
+	return &reader{codec: c, state: d, charge: charge{account: account}}
+}
+
+// A charge is what an encoder or a decoder has reserved.
+type charge struct {
+	account *memory.Account // or nil
+	bytes   int64
+}
+
+func (c *charge) add(n int64) {
+	if c.account != nil {
+		c.account.Reserve(n)
+		c.bytes += n
+	}
+}
+
+func (c *charge) release() {
+	if c.bytes > 0 {
+		c.account.Release(c.bytes)
+		c.bytes = 0
+	}
 }
 
 // decoding is the reusable part of a reader.
@@ -57,6 +82,7 @@ func (w *watchedReader) Read(p []byte) (int, error) {
 type reader struct {
 	codec   *Codec
 	state   *decoding
+	charge  charge
 	started bool
 	err     error
 }
@@ -67,6 +93,10 @@ func (r *reader) Read(p []byte) (int, error) {
 	}
 	if !r.started {
 		r.started = true
+		r.charge.add(r.codec.decoderSize)
+		if d, ok := r.state.decoder.(windowed); ok {
+			r.charge.add(d.window(r.state.buffered))
+		}
 		if err := r.state.decoder.Reset(r.state.buffered); err != nil {
 			return 0, r.finish(noEOF(err))
 		}
@@ -93,6 +123,7 @@ func (r *reader) finish(err error) error {
 
 func (r *reader) Close() error {
 	if r.state != nil {
+		r.charge.release()
 		r.state.input = watchedReader{}
 		r.codec.decoders.Put(r.state)
 		r.state, r.err = nil, fs.ErrClosed
@@ -110,7 +141,18 @@ func noEOF(err error) error {
 
 // NewWriter returns a writer that compresses to w. Close ends the stream and
 // leaves w open.
-func (c *Codec) NewWriter(w io.Writer) io.WriteCloser {
+func (c *Codec) NewWriter(w io.Writer) io.WriteCloser { return c.newWriter(w) }
+
+// NewTaskWriter is like NewWriter, for a stream that lasts: until it is closed,
+// the encoder counts against the memory of ctx's task.
+func (c *Codec) NewTaskWriter(ctx context.Context, w io.Writer) io.WriteCloser {
+	writer := c.newWriter(w)
+	writer.charge.account = memory.From(ctx)
+	writer.charge.add(c.encoderSize)
+	return writer
+}
+
+func (c *Codec) newWriter(w io.Writer) *writer {
 	e, ok := c.encoders.Get().(*encoding)
 	if !ok {
 		e = &encoding{encoder: c.newEncoder(), buffered: bufio.NewWriterSize(nil, 64<<10)}
@@ -128,8 +170,9 @@ type encoding struct {
 }
 
 type writer struct {
-	codec *Codec
-	state *encoding
+	codec  *Codec
+	state  *encoding
+	charge charge
 }
 
 func (w *writer) Write(p []byte) (int, error) {
@@ -145,6 +188,7 @@ func (w *writer) Close() error {
 		return nil
 	}
 	w.state = nil
+	defer w.charge.release()
 	if err := e.encoder.Close(); err != nil {
 		return err
 	}

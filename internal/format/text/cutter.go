@@ -15,6 +15,11 @@ const blockSize = 128 << 10
 
 const byteOrderMark = "\xef\xbb\xbf"
 
+// MarksUTF16 reports whether data starts with a byte order mark of UTF-16.
+func MarksUTF16(data []byte) bool {
+	return bytes.HasPrefix(data, []byte{0xff, 0xfe}) || bytes.HasPrefix(data, []byte{0xfe, 0xff})
+}
+
 // A cutter reads into one buffer, hands on the whole lines in it, and moves the
 // unfinished one to the front.
 type cutter struct {
@@ -25,9 +30,10 @@ type cutter struct {
 	yield      func(*Block) bool
 	block      *Block
 
-	end         func() int64 // the position after the input's own bytes
-	fillsBlocks bool         // whether to wait for a block's worth of input
-	atFileStart bool         // whether the next line may have a byte order mark
+	end          func() int64 // the position after the input's own bytes
+	fillsBlocks  bool         // whether to wait for a block's worth of input
+	atFileStart  bool         // whether the next line may have a byte order mark
+	refusesUTF16 bool
 
 	data     []byte
 	position int64 // of data[0]
@@ -165,6 +171,9 @@ func (c *cutter) makeRoom() {
 // emit hands on the lines before data[cut], and reports whether more are wanted.
 func (c *cutter) emit(cut int) (more bool, err error) {
 	lines, position := c.data[c.start:cut], c.position+int64(c.start)
+	if c.atFileStart && c.refusesUTF16 && MarksUTF16(lines) {
+		return false, errUTF16
+	}
 	marked := c.atFileStart && bytes.HasPrefix(lines, []byte(byteOrderMark))
 	dropping := c.dropping
 	c.start, c.atFileStart, c.dropping = cut, false, false

@@ -14,6 +14,7 @@ import (
 	"math"
 
 	"github.com/rddbatch/rddbatch/internal/format/compress"
+	"github.com/rddbatch/rddbatch/internal/retry"
 	"github.com/rddbatch/rddbatch/source"
 )
 
@@ -23,6 +24,8 @@ const MaxLine = 128 << 20
 // ErrLineTooLong matches the error for a line of more than MaxLine bytes.
 var ErrLineTooLong = errors.New("longer than the limit of 128 MiB")
 
+var errUTF16 = retry.Permanent(errors.New("the file is UTF-16; convert it, as with `iconv -f UTF-16 -t UTF-8`"))
+
 // Options say what a line is. The zero value gives Hadoop's defaults.
 type Options struct {
 	// Delimiter, if set, ends lines in place of LF, CRLF and CR.
@@ -31,6 +34,10 @@ type Options struct {
 	// SkipLength, if positive, drops each line that has this many bytes or more
 	// with its ending.
 	SkipLength int
+
+	// RefuseUTF16 fails a file that starts with UTF-16's byte order mark, whose
+	// lines would else be cut in the middle of characters.
+	RefuseUTF16 bool
 }
 
 // Read calls yield with the lines that length bytes of file from offset own,
@@ -56,13 +63,14 @@ func Read(ctx context.Context, store source.Store, file source.File, offset, len
 	c := newCutter(ctx, input, opts, yield)
 	defer c.close()
 	c.position, c.end, c.fillsBlocks, c.atFileStart = from, input.End, true, offset == 0
+	c.refusesUTF16 = opts.RefuseUTF16
 	if offset > 0 {
 		if owns, err := c.skipTo(offset); !owns {
 			return err
 		}
 	}
 	err := c.run()
-	if errors.Is(err, ErrLineTooLong) {
+	if errors.Is(err, ErrLineTooLong) || errors.Is(err, errUTF16) {
 		return fmt.Errorf("%s: %w", store.URL(file.Path), err)
 	}
 	return err

@@ -239,3 +239,17 @@ func BenchmarkLines(b *testing.B) {
 		}
 	}
 }
+
+func TestUTF16IsRefusedOnlyOnRequest(t *testing.T) {
+	for data, isUTF16 := range map[string]bool{
+		"\xff\xfea\x00\n\x00": true, "\xfe\xff\x00a\x00\n": true, "\xff\xfe-N": true, "a\n\xff\xfeb\n": false, "\xff\n": false,
+	} {
+		s := formattest.NewStore("/f.txt", []byte(data))
+		for _, refuse := range []bool{false, true} {
+			err := Read(t.Context(), s, s.File, 0, 1, Options{RefuseUTF16: refuse}, func(*Block) bool { return true })
+			if (err != nil) != (refuse && isUTF16) || err != nil && (!retry.IsPermanent(err) || !strings.Contains(err.Error(), "f.txt: the file is UTF-16")) {
+				t.Errorf("%q, refusing %v: got %v", data, refuse, err)
+			}
+		}
+	}
+}

@@ -20,6 +20,7 @@ import (
 
 	"github.com/rddbatch/rddbatch/internal/format/compress"
 	"github.com/rddbatch/rddbatch/internal/format/tabular"
+	"github.com/rddbatch/rddbatch/internal/format/text"
 	"github.com/rddbatch/rddbatch/internal/memory"
 	"github.com/rddbatch/rddbatch/internal/retry"
 )
@@ -102,7 +103,7 @@ func (e Encoding) Open(ctx context.Context, r tabular.Request) (*Input, error) {
 	}
 	if bytes.HasPrefix(in.Data, ByteOrderMark) {
 		in.Advance(len(ByteOrderMark))
-	} else if e.other != nil || bytes.HasPrefix(in.Data, []byte{0xff, 0xfe}) || bytes.HasPrefix(in.Data, []byte{0xfe, 0xff}) {
+	} else if e.other != nil || text.MarksUTF16(in.Data) {
 		if e.other == nil {
 			e.other = unicode.UTF8
 		}

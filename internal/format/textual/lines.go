@@ -52,7 +52,7 @@ func (l Lines) Read(ctx context.Context, r tabular.Request, yield func(*column.B
 		r.Length = r.File.Size
 	}
 	delivery, columns := NewDelivery(r, yield), column.NewBatch(r.Columns).Columns
-	return seam, text.Read(ctx, r.Store, r.File, r.Offset, r.Length, text.Options{}, func(block *text.Block) bool {
+	return seam, text.Read(ctx, r.Store, r.File, r.Offset, r.Length, text.Options{RefuseUTF16: true}, func(block *text.Block) bool {
 		for lines := range Batches(block.Lines(), 2) {
 			for _, v := range columns {
 				v.Len, v.Bounds, v.Data = len(lines)/2, lines, block.Data

@@ -14,7 +14,7 @@ import (
 var line = textualtest.Schema("line", column.String)
 
 func TestLinesPassAnyBytesThrough(t *testing.T) {
-	text := "\xff\xfe\x00\n\n" + strings.Repeat("a \"b\"\n", 50000)
+	text := "\xff\xff\x00\n\n" + strings.Repeat("a \"b\"\n", 50000)
 	if got := textualtest.Convert(t, textual.Lines{}, formattest.NewStore("in", []byte(text)), line, textual.Lines{}); string(got) != text {
 		t.Errorf("got %.40q", got)
 	}
