@@ -194,3 +194,12 @@ func TestASignalStopsAJobAndLeavesNothing(t *testing.T) {
 		}
 	}
 }
+
+func TestAMountPointIsRefusedBeforeTheWork(t *testing.T) {
+	needNamespaces(t)
+	dir := filepath.Dir(scratchFile(t, "a\n"))
+	script := `mkdir volume out && mount --bind volume out && "$0" sort text out --mode replace; "$0" sort text out/result -q && cat volume/result/part*`
+	if output, _ := inShell(t, dir, []string{"unshare", "-rm"}, script); !strings.HasSuffix(output, "/out/result\na\n") {
+		t.Error(output)
+	}
+}

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rddbatch/rddbatch/internal/report/meter"
 	"github.com/rddbatch/rddbatch/internal/retry"
 	"github.com/rddbatch/rddbatch/sink/internal/journal"
 	"github.com/rddbatch/rddbatch/sink/internal/lease"
@@ -40,6 +41,9 @@ func Begin(ctx context.Context, resolver source.Resolver, outputs ...Output) (*C
 	interrupted, interrupt := context.WithCancel(ctx)
 	c.interrupt = interrupt
 	c.cleanup, c.stopCleanup = journal.WithGrace(interrupted)
+	for _, o := range outputs {
+		c.note(o, meter.Unpublished, 0)
+	}
 	if err := c.begin(outputs); err != nil {
 		c.Abort()
 		return nil, err
@@ -87,6 +91,11 @@ func (c *Commit) locate(outputs []Output) error {
 }
 
 func (c *Commit) checkNeeded() error {
+	for _, t := range c.targets {
+		if t.done != "" {
+			c.note(t.Output, meter.AlreadyDone, 0)
+		}
+	}
 	var reasons []string
 	for _, t := range c.targets {
 		if t.done == "" {
@@ -165,7 +174,20 @@ func (c *Commit) Publish(ctx context.Context, receipts []Receipt) error {
 	if len(holds) == 0 {
 		return nil
 	}
-	return journal.Publish(c.ctx, c.cleanup, holds, changes)
+	if err := journal.Publish(c.ctx, c.cleanup, holds, changes); err != nil {
+		return err
+	}
+	for _, t := range c.targets {
+		if t.done == "" {
+			c.note(t.Output, meter.Published, len(t.files))
+		}
+	}
+	return nil
+}
+
+// note tells the run's report, if it has one, what has become of an output.
+func (c *Commit) note(o Output, state string, files int) {
+	meter.JobOf(c.ctx).SetOutput(meter.Output{Path: o.url, Mode: o.mode.String(), State: state, Files: files})
 }
 
 func (c *Commit) distribute(receipts []Receipt) error {

@@ -5,12 +5,14 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
 	"syscall"
 
+	"github.com/rddbatch/rddbatch/internal/dirsync"
 	"github.com/rddbatch/rddbatch/source"
 )
 
@@ -37,7 +39,7 @@ func (s Store) CreateExclusive(ctx context.Context, name string, data []byte) er
 		return s.Rename(ctx, draft, name)
 	}
 	if err == nil {
-		err = syncFolder(path.Dir(name))
+		err = dirsync.Sync(ctx, path.Dir(name))
 	}
 	return pathError("create", name, err)
 }
@@ -52,7 +54,7 @@ func (Store) Touch(ctx context.Context, name string) error {
 }
 
 func createEmpty(ctx context.Context, name string) (*os.File, error) {
-	if err := cmp.Or(context.Cause(ctx), makeFolders(path.Dir(name))); err != nil {
+	if err := cmp.Or(context.Cause(ctx), makeFolders(ctx, path.Dir(name))); err != nil {
 		return nil, err
 	}
 	return os.OpenFile(name, os.O_WRONLY|os.O_CREATE, 0o666)
@@ -93,12 +95,16 @@ func (Store) RealPath(name string) (string, error) {
 	if err != nil {
 		return "", pathError("resolve", name, err)
 	}
-	var own, parent syscall.Stat_t
-	if syscall.Stat(resolved, &own) == nil && syscall.Stat(path.Dir(resolved), &parent) == nil &&
-		own.Mode&syscall.S_IFMT == syscall.S_IFDIR && own.Dev != parent.Dev {
-		return "", pathError("write", name, errors.New("a mount point cannot be an output; name a folder inside it"))
+	if isMountRoot(resolved) || startsDevice(resolved) {
+		return "", pathError("write", name, fmt.Errorf("a mount point cannot be an output; name a folder inside it, such as %s", path.Join(name, "result")))
 	}
 	return resolved, nil
+}
+
+func startsDevice(dir string) bool {
+	var own, parent syscall.Stat_t
+	return syscall.Stat(dir, &own) == nil && syscall.Stat(path.Dir(dir), &parent) == nil &&
+		own.Mode&syscall.S_IFMT == syscall.S_IFDIR && own.Dev != parent.Dev
 }
 
 // followLinks also follows a link whose target is missing, as that of an output

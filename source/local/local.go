@@ -14,6 +14,7 @@ import (
 	"path"
 	"syscall"
 
+	"github.com/rddbatch/rddbatch/internal/dirsync"
 	"github.com/rddbatch/rddbatch/internal/retry"
 	"github.com/rddbatch/rddbatch/source"
 )
@@ -84,7 +85,7 @@ func (Store) RemoveAll(ctx context.Context, name string) error {
 	if err := os.RemoveAll(name); err != nil {
 		return pathError("remove", name, err)
 	}
-	return pathError("remove", name, syncFolder(path.Dir(name)))
+	return pathError("remove", name, dirsync.Sync(ctx, path.Dir(name)))
 }
 
 // MkdirAll makes the folder dir and those above it.
@@ -92,7 +93,7 @@ func (Store) MkdirAll(ctx context.Context, dir string) error {
 	if err := context.Cause(ctx); err != nil {
 		return pathError("mkdir", dir, err)
 	}
-	return pathError("mkdir", dir, makeFolders(dir))
+	return pathError("mkdir", dir, makeFolders(ctx, dir))
 }
 
 // Rename moves a file or a folder in one step, into a folder that exists. It
@@ -106,10 +107,10 @@ func (Store) Rename(ctx context.Context, from, to string) error {
 		err = renameIfAbsent(from, to)
 	}
 	if err == nil {
-		err = syncFolder(path.Dir(to))
+		err = dirsync.Sync(ctx, path.Dir(to))
 	}
 	if err == nil && path.Dir(from) != path.Dir(to) {
-		err = syncFolder(path.Dir(from))
+		err = dirsync.Sync(ctx, path.Dir(from))
 	}
 	return pathError("rename "+from+" to", to, err)
 }
@@ -123,7 +124,7 @@ func renameIfAbsent(from, to string) error {
 	return syscall.Rename(from, to)
 }
 
-func makeFolders(dir string) error {
+func makeFolders(ctx context.Context, dir string) error {
 	if info, err := os.Stat(dir); err == nil {
 		if !info.IsDir() {
 			return syscall.ENOTDIR
@@ -131,7 +132,7 @@ func makeFolders(dir string) error {
 		return nil
 	}
 	if parent := path.Dir(dir); parent != dir {
-		if err := makeFolders(parent); err != nil {
+		if err := makeFolders(ctx, parent); err != nil {
 			return err
 		}
 	}
@@ -139,23 +140,7 @@ func makeFolders(dir string) error {
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return err
 	}
-	return syncFolder(path.Dir(dir))
-}
-
-// syncFolder makes the names in dir durable, where that can be asked for: some
-// file systems refuse, and so does a folder that may be written but not read.
-func syncFolder(dir string) error {
-	folder, err := os.Open(dir)
-	if err == nil {
-		defer folder.Close()
-		err = folder.Sync()
-	}
-	for _, cannot := range []error{fs.ErrPermission, fs.ErrNotExist, errors.ErrUnsupported, syscall.EINVAL} {
-		if errors.Is(err, cannot) {
-			return nil
-		}
-	}
-	return err
+	return dirsync.Sync(ctx, path.Dir(dir))
 }
 
 func isFileOrFolder(info fs.FileInfo) bool { return info.Mode().IsRegular() || info.IsDir() }

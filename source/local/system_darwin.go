@@ -12,3 +12,6 @@ func renameExclusive(from, to string) error {
 
 // startWriteback has no counterpart on macOS.
 func startWriteback(*os.File, int64, int64) {}
+
+// isMountRoot has nothing to add here: every mount has a device of its own.
+func isMountRoot(string) bool { return false }

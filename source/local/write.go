@@ -9,6 +9,7 @@ import (
 	"path"
 	"syscall"
 
+	"github.com/rddbatch/rddbatch/internal/dirsync"
 	"github.com/rddbatch/rddbatch/internal/retry"
 	"github.com/rddbatch/rddbatch/source"
 )
@@ -23,7 +24,7 @@ func (Store) Create(ctx context.Context, name string) (source.Writer, error) {
 	if err := context.Cause(ctx); err != nil {
 		return nil, pathError("create", name, err)
 	}
-	if err := makeRoom(name); err != nil {
+	if err := makeRoom(ctx, name); err != nil {
 		return nil, pathError("create", name, err)
 	}
 	file, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
@@ -35,13 +36,13 @@ func (Store) Create(ctx context.Context, name string) (source.Writer, error) {
 
 // makeRoom unlinks an old file. Truncating it would also hit its other links
 // and those who are reading it.
-func makeRoom(name string) error {
+func makeRoom(ctx context.Context, name string) error {
 	if info, err := os.Stat(name); err == nil && info.IsDir() {
 		return retry.Permanent(syscall.EISDIR)
 	} else if err == nil && !info.Mode().IsRegular() {
 		return errNotRegular
 	}
-	if err := makeFolders(path.Dir(name)); err != nil {
+	if err := makeFolders(ctx, path.Dir(name)); err != nil {
 		return err
 	}
 	if err := syscall.Unlink(name); !errors.Is(err, fs.ErrNotExist) {
@@ -72,7 +73,7 @@ func (w *writer) Write(p []byte) (n int, err error) {
 func (w *writer) Close() error {
 	if !w.finished {
 		if w.err = cmp.Or(w.err, context.Cause(w.ctx)); w.err == nil {
-			w.err = cmp.Or(w.file.Sync(), w.file.Close(), syncFolder(path.Dir(w.file.Name())))
+			w.err = cmp.Or(w.file.Sync(), w.file.Close(), dirsync.Sync(w.ctx, path.Dir(w.file.Name())))
 		}
 		if w.err != nil {
 			w.Abort()

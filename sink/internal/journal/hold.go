@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/rddbatch/rddbatch/internal/dirsync"
 	"github.com/rddbatch/rddbatch/internal/hive"
 	"github.com/rddbatch/rddbatch/sink/internal/lease"
 	"github.com/rddbatch/rddbatch/source"
@@ -20,6 +21,10 @@ type Hold struct {
 	hasTurn bool
 	work    string // set once files may be staged
 	own     mover  // set once a plan may have been recorded
+
+	// unsynced are the local folders whose changes matter only once a plan
+	// relies on them.
+	unsynced dirsync.Batch
 
 	published bool
 	recovered []Recovery
@@ -47,7 +52,7 @@ func Acquire(ctx context.Context, output Output, terms lease.Terms) (*Hold, erro
 }
 
 func (h *Hold) enter(ctx context.Context, terms lease.Terms) (err error) {
-	if h.lease, err = lease.Open(ctx, h.control(), h.URL(), terms); err != nil {
+	if h.lease, err = lease.Open(h.unsynced.Gather(ctx), h.control(), h.URL(), terms); err != nil {
 		return err
 	}
 	return h.TakeTurn(ctx)

@@ -31,7 +31,7 @@ func Resolve(ctx context.Context, resolver source.Resolver, url string) (Output,
 		return Output{}, err
 	}
 	if name == "/" {
-		return Output{}, retry.Permanent(fmt.Errorf("%s: the root cannot be an output; name a folder inside it", url))
+		return Output{}, retry.Permanent(fmt.Errorf("%s: the root cannot be an output; name a folder inside it, such as %s", url, store.URL("/result")))
 	}
 	switch store := store.(type) {
 	case source.Renamer:

@@ -1,6 +1,7 @@
 package journal
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/rddbatch/rddbatch/internal/dirsync"
 	"github.com/rddbatch/rddbatch/sink/internal/storeio"
 	"github.com/rddbatch/rddbatch/source"
 )
@@ -33,7 +35,10 @@ func (r *renamer) live(name Name) string  { return name.Under(r.hold.Path) }
 
 func (r *renamer) prepare(ctx context.Context, change Change) (*plan, error) {
 	r.swap = path.Join(r.hold.work, swapFolder)
-	if err := r.layOut(ctx, change); err != nil {
+	if err := r.layOut(r.hold.unsynced.Gather(ctx), change); err != nil {
+		return nil, err
+	}
+	if err := r.hold.unsynced.Flush(); err != nil {
 		return nil, err
 	}
 	p := &plan{}
@@ -122,9 +127,10 @@ func (r *renamer) take(stop, ctx context.Context, p *plan) error {
 	if err != nil {
 		return err
 	}
-	return storeio.Each(stop, p.Put, func(_ int, file File) error {
-		return r.rename(ctx, r.fresh(file.Path), r.live(file.Path))
+	err = storeio.Each(stop, p.Put, func(_ int, file File) error {
+		return r.rename(r.hold.unsynced.Gather(ctx), r.fresh(file.Path), r.live(file.Path))
 	})
+	return cmp.Or(err, r.hold.unsynced.Flush())
 }
 
 func (r *renamer) undo(ctx context.Context, p *plan) error {
@@ -228,7 +234,9 @@ func (r *renamer) clear(ctx context.Context, _ bool) error {
 	for i, work := range append(r.hold.workFolders(r.run), r.hold.nursery(r.run)) {
 		// Asking to delete where we may not write fails even if nothing is there.
 		there, err := storeio.Exists(ctx, r.store, work)
-		if there {
+		if there && i == 0 { // if a power cut brings it back, the next run sees it
+			err = r.store.RemoveAll(dirsync.Skip(ctx), work)
+		} else if there {
 			err = r.store.RemoveAll(ctx, work)
 		}
 		if err != nil && (i == 0 || !errors.Is(err, fs.ErrPermission)) {

@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"path"
 
+	"github.com/rddbatch/rddbatch/internal/dirsync"
 	"github.com/rddbatch/rddbatch/sink/internal/storeio"
 	"github.com/rddbatch/rddbatch/source"
 )
@@ -29,6 +30,7 @@ func (h *Hold) Stage(ctx context.Context, inPlace bool) (Stage, error) {
 	h.work = h.workFolders(h.lease.Run)[0]
 	var err error
 	if store, renames := h.Store.(source.Renamer); renames {
+		ctx := h.unsynced.Gather(ctx)
 		if err = h.makeWorkFolder(ctx, store, inPlace); err == nil {
 			err = h.leaveTable(ctx, store)
 		}
@@ -94,7 +96,7 @@ func (s Stage) Create(ctx context.Context, name Name) (*Writer, error) {
 	staged := path.Join(s.Work, stageFolder, id)
 	store, uploads := s.Store.(source.Uploader)
 	if !uploads {
-		file, err := s.Store.Create(ctx, staged)
+		file, err := s.Store.Create(dirsync.Skip(ctx), staged) // it is published under another name
 		return &Writer{file, name, func() string { return id }}, err
 	}
 	if err := storeio.Put(ctx, store, staged, intent{name}); err != nil {

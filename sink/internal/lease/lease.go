@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"sync"
+	"syscall"
 	"time"
 
 	"github.com/rddbatch/rddbatch/sink/internal/storeio"
@@ -58,11 +59,23 @@ func Open(ctx context.Context, folder Folder, url string, terms Terms) (*Lease, 
 		}
 	}
 	if err != nil {
-		return l, fmt.Errorf("%s: cannot lock the output, which needs a folder of its own beside it: %w", url, err)
+		return l, l.explainUnclaimed(err)
 	}
 	l.extend(began)
 	l.startRenewing(context.WithoutCancel(ctx))
 	return l, nil
+}
+
+// explainUnclaimed leaves out the name of the claim, which means nothing to a user.
+func (l *Lease) explainUnclaimed(err error) error {
+	if failed, ok := errors.AsType[*fs.PathError](err); ok {
+		err = failed.Err
+	}
+	if errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EROFS) {
+		return fmt.Errorf("%s: cannot lock the output: %w\nA run keeps its lock beside the output, in %s. Allow writing there, "+
+			"or name an output one level inside what you may write, as in FOLDER/result", l.url, err, l.Store.URL(l.Path))
+	}
+	return fmt.Errorf("%s: cannot lock the output: %w", l.url, err)
 }
 
 // Admit makes the run, which has the turn, a holder of the output.

@@ -100,3 +100,34 @@ func TestAChangeIsCutShortWhenTheLeaseLapses(t *testing.T) {
 		t.Fatalf("got %v", err)
 	}
 }
+
+func TestAChangeLearnsOfALapseBeforeAnyTimerFires(t *testing.T) {
+	l := open(t, Beside(local.Store{}, t.TempDir()+"/out"), Terms{Duration: time.Hour})
+	err := l.Do(t.Context(), func(ctx context.Context) error {
+		if ctx.Err() != nil {
+			t.Error("the lease is not in force")
+		}
+		l.mu.Lock()
+		l.term.end = time.Now().Add(-time.Second) // as after a long sleep
+		l.mu.Unlock()
+		_ = ctx.Err()
+		return context.Cause(ctx)
+	})
+	if !errors.Is(err, errLapsed) {
+		t.Errorf("got %v, want the lapse", err)
+	}
+}
+
+type deniedStore struct{ local.Store }
+
+func (deniedStore) CreateExclusive(_ context.Context, name string, _ []byte) error {
+	return &os.PathError{Op: "create", Path: name, Err: os.ErrPermission}
+}
+
+func TestADeniedLockSaysWhatToDo(t *testing.T) {
+	l, err := Open(t.Context(), Beside(deniedStore{}, "/data/out"), "/data/out", Terms{Run: NewRun()})
+	l.Abandon()
+	if !errors.Is(err, os.ErrPermission) || !strings.Contains(err.Error(), "in /data/_rddbatch-out. Allow") || strings.Contains(err.Error(), ".claim") {
+		t.Errorf("got %v", err)
+	}
+}

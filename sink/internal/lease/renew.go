@@ -39,14 +39,14 @@ func (l *Lease) extend(began time.Time) {
 	l.term = &term{ctx: ctx, end: end, timer: time.AfterFunc(time.Until(end), cancel)}
 }
 
-// current returns the context of the term, or nil if that has lapsed.
-func (l *Lease) current() (context.Context, error) {
+// current returns the term, or nil if that has lapsed.
+func (l *Lease) current() (*term, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.lost != nil || l.term == nil || !l.term.holds() {
 		return nil, l.lost
 	}
-	return l.term.ctx, nil
+	return l.term, nil
 }
 
 func (l *Lease) lose() error {
@@ -82,8 +82,24 @@ func (l *Lease) Do(ctx context.Context, change func(context.Context) error) erro
 	}
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	defer context.AfterFunc(term, func() { cancel(errLapsed) })()
-	return change(ctx)
+	defer context.AfterFunc(term.ctx, func() { cancel(errLapsed) })()
+	return change(&termContext{ctx, cancel, l, term})
+}
+
+// A termContext reads the clock when it is asked whether it has ended. In a
+// process that has just been woken, a request may be sent before any timer fires.
+type termContext struct {
+	context.Context
+	cancel context.CancelCauseFunc
+	lease  *Lease
+	term   *term
+}
+
+func (c *termContext) Err() error {
+	if term, _ := c.lease.current(); term != c.term {
+		c.cancel(errLapsed)
+	}
+	return c.Context.Err()
 }
 
 func (l *Lease) startRenewing(ctx context.Context) {
