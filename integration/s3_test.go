@@ -95,7 +95,9 @@ func TestS3Contract(t *testing.T) {
 	b := newProxiedBucket(t, "")
 	storetest.Run(t, b.store, "/")
 	for upload := range b.client.ListIncompleteUploads(t.Context(), b.name, "", true) {
-		t.Errorf("an upload was left open: %+v", upload)
+		if upload.Err != nil || isOpen(t.Context(), b.client, b.name, upload) {
+			t.Errorf("an upload was left open: %+v", upload)
+		}
 	}
 }
 

@@ -155,12 +155,13 @@ func TestPartsHoldFiveTerabytes(t *testing.T) {
 }
 
 func TestAPolicyForOnePrefix(t *testing.T) {
+	onlyKey := "team/secret"
 	s := mockStore(t, func(w http.ResponseWriter, r *http.Request) {
 		switch prefix := r.FormValue("prefix"); {
 		case r.FormValue("list-type") == "" || !strings.HasPrefix(prefix, "team/"):
 			refuse(w, http.StatusForbidden, "AccessDenied")
-		case strings.HasPrefix("team/secret", prefix):
-			fmt.Fprint(w, "<ListBucketResult><Contents><Key>team/secret</Key></Contents></ListBucketResult>")
+		case strings.HasPrefix(onlyKey, prefix):
+			fmt.Fprintf(w, "<ListBucketResult><Contents><Key>%s</Key></Contents></ListBucketResult>", onlyKey)
 		default:
 			fmt.Fprint(w, "<ListBucketResult/>")
 		}
