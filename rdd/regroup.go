@@ -93,7 +93,9 @@ func groupByHost(vertex *graph.Node, n int) [][]int {
 			chosen[partition] = slices.MaxFunc(candidates, func(a, b string) int { return cmp.Or(cmp.Compare(load[a], load[b]), cmp.Compare(b, a)) })
 		}
 	}
-	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(chosen[a], chosen[b]) })
+	if n < len(order) {
+		slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(chosen[a], chosen[b]) })
+	}
 	groups := make([][]int, max(1, min(n, len(order))))
 	for i := range groups {
 		groups[i] = order[i*len(order)/len(groups) : (i+1)*len(order)/len(groups)]

@@ -92,6 +92,9 @@ func (o *runOptions) backfill(command *cobra.Command, runs []jobfile.Script, var
 		}
 	}
 	if first == nil {
+		if !o.engine.quiet {
+			command.PrintErrf("All %d days are done\n", len(runs))
+		}
 		return nil
 	}
 	return codedError{fmt.Errorf("%d of %d days failed: %s", len(failed), len(runs), strings.Join(failed, ", ")), exitCode(first)}

@@ -6,6 +6,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"iter"
+	"maps"
 	"slices"
 	"strings"
 
@@ -20,56 +23,85 @@ import (
 // ErrBadRows reports that a job has met more bad rows than it allows.
 var ErrBadRows = errors.New("too many bad rows")
 
-// badRowsMet returns each bad row of the round once, in input order.
-func (r *run) badRowsMet() (all []badRow) {
-	var arena codec.Arena
-	for _, note := range notesOf[badRowNote](r.session, r.Round) {
-		encoded, err := s2.Decode(nil, note.Packed)
-		document.Abandon(err)
-		var some []badRow
-		noteCodec[[]badRow]().Decode(encoded, &some, &arena)
-		all = append(all, some...)
+// badRowsMet yields each bad row of the round once, in input order. There may be
+// millions, so a note is unpacked only when its turn comes.
+func (r *run) badRowsMet() iter.Seq[badRow] {
+	notes := notesOf[badRowNote](r.session, r.Round)
+	slices.SortFunc(notes, func(a, b badRowNote) int { return a.First.compare(b.First) })
+	return func(yield func(badRow) bool) {
+		var waiting []badRow
+		sorted := 0
+		for i, note := range notes {
+			waiting = append(waiting, note.rows()...)
+			isLast := i == len(notes)-1
+			if !isLast && len(waiting) < 2*sorted {
+				continue // so that notes which overlap do not take quadratic time
+			}
+			slices.SortFunc(waiting, func(a, b badRow) int { return cmp.Or(a.compare(b), cmp.Compare(b.Reason, a.Reason)) })
+			waiting = slices.CompactFunc(waiting, func(a, b badRow) bool { return a.compare(b) == 0 })
+			for ; len(waiting) > 0 && (isLast || waiting[0].compare(notes[i+1].First) < 0); waiting = waiting[1:] {
+				if !yield(waiting[0]) {
+					return
+				}
+			}
+			sorted = len(waiting)
+		}
 	}
-	slices.SortFunc(all, func(a, b badRow) int {
-		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Position, b.Position), cmp.Compare(b.Reason, a.Reason))
-	})
-	return slices.CompactFunc(all, func(a, b badRow) bool { return a.File == b.File && a.Position == b.Position })
 }
 
-// holdToBudget returns an error if there are more bad rows than the job allows.
-func (r *run) holdToBudget(ctx context.Context, bad []badRow, pieces []pieceNote) error {
+func (n badRowNote) rows() (rows []badRow) {
+	encoded, err := s2.Decode(nil, n.Packed)
+	document.Abandon(err)
+	noteCodec[[]badRow]().Decode(encoded, &rows, new(codec.Arena))
+	return rows
+}
+
+// A tally counts bad rows, and keeps the first few to show.
+type tally struct {
+	count    int64
+	examples []badRow
+}
+
+func (t *tally) add(bad badRow) {
+	if t.count++; bad.Reason != "" && len(t.examples) < reasonsKept {
+		t.examples = append(t.examples, bad)
+	}
+}
+
+// holdToBudget counts the bad rows. More than the job allows are an error.
+func (r *run) holdToBudget(ctx context.Context, pieces []pieceNote) (int64, error) {
+	var all tally
+	byInput, rows := make([]tally, len(r.inputs)), make([]int64, len(r.inputs))
+	for bad := range r.badRowsMet() {
+		all.add(bad)
+		byInput[bad.File.input()].add(bad)
+	}
 	if r.badRows.percent == 0 {
-		if int64(len(bad)) <= r.badRows.count {
-			return nil
+		if all.count > r.badRows.count {
+			return 0, r.overBudget(ctx, all, fmt.Sprintf(", where the job allows %d", r.badRows.count))
 		}
-		return r.overBudget(ctx, bad, fmt.Sprintf("%d, where the job allows %d", len(bad), r.badRows.count))
+		return all.count, nil
 	}
-	for _, in := range r.inputs {
-		own := slices.DeleteFunc(slices.Clone(bad), func(b badRow) bool { return b.File.input() != in.number })
-		var rows int64
-		for _, piece := range pieces {
-			if piece.File.input() == in.number {
-				rows += piece.Rows
-			}
-		}
+	for _, piece := range pieces {
+		rows[piece.File.input()] += piece.Rows
+	}
+	for i, own := range byInput {
 		// The margin keeps exactly 0.1% within a budget of 0.1%.
-		if float64(len(own))*100 > r.badRows.percent*float64(rows)*(1+1e-12) {
-			return r.overBudget(ctx, own, fmt.Sprintf("%d of the %d in %s, where the job allows %v%%", len(own), rows, in.name, r.badRows.percent))
+		if float64(own.count)*100 > r.badRows.percent*float64(rows[i])*(1+1e-12) {
+			return 0, r.overBudget(ctx, own, fmt.Sprintf(" of the %d in %s, where the job allows %v%%", rows[i], r.inputs[i].name, r.badRows.percent))
 		}
 	}
-	return nil
+	return all.count, nil
 }
 
-func (r *run) overBudget(ctx context.Context, bad []badRow, count string) error {
-	lines := []string{count}
-	for _, row := range bad {
-		if row.Reason != "" && len(lines) <= reasonsKept {
-			place, err := r.place(ctx, r.session.Stores(), row)
-			if err != nil {
-				return err
-			}
-			lines = append(lines, "  "+place)
+func (r *run) overBudget(ctx context.Context, bad tally, budget string) error {
+	lines := []string{fmt.Sprint(bad.count, budget)}
+	for _, row := range bad.examples {
+		place, err := r.place(ctx, r.session.Stores(), row)
+		if err != nil {
+			return err
 		}
+		lines = append(lines, "  "+place)
 	}
 	if r.badRows.save != "" {
 		lines = append(lines, "All of them are in "+r.badRows.save)
@@ -78,7 +110,7 @@ func (r *run) overBudget(ctx context.Context, bad []badRow, count string) error 
 }
 
 // saveBadRows publishes bad rows as JSON lines.
-func (r *run) saveBadRows(ctx context.Context, commit *sink.Commit, bad []badRow) error {
+func (r *run) saveBadRows(ctx context.Context, commit *sink.Commit) error {
 	attempt, err := commit.Stage(0).Open(ctx, r.session.Stores(), 0)
 	if err != nil {
 		return err
@@ -88,23 +120,7 @@ func (r *run) saveBadRows(ctx context.Context, commit *sink.Commit, bad []badRow
 	if err != nil {
 		return err
 	}
-	w := bufio.NewWriter(file)
-	for len(bad) > 0 {
-		var positions []int64
-		for i := 0; i < len(bad) && bad[i].File == bad[0].File; i++ {
-			positions = append(positions, bad[i].Position)
-		}
-		rest := bad[len(positions):]
-		err := r.locate(ctx, r.session.Stores(), bad[0].File, positions, func(url string, line int64, text []byte) {
-			quoted := func(text []byte) []byte { return jsonvalue.AppendString(nil, text) }
-			fmt.Fprintf(w, `{"file":%s,"line":%d,"reason":%s,"text":%s}`+"\n", quoted([]byte(url)), line, quoted([]byte(bad[0].Reason)), quoted(text))
-			bad = bad[1:]
-		})
-		if bad = rest; err != nil {
-			return err
-		}
-	}
-	if err := w.Flush(); err != nil {
+	if err := r.writeBadRows(ctx, file); err != nil {
 		return err
 	}
 	receipt, err := attempt.Finish()
@@ -112,4 +128,25 @@ func (r *run) saveBadRows(ctx context.Context, commit *sink.Commit, bad []badRow
 		return err
 	}
 	return commit.Publish(ctx, []sink.Receipt{receipt})
+}
+
+func (r *run) writeBadRows(ctx context.Context, file io.Writer) error {
+	all, positions := r.badRowsMet(), map[fileRef][]int64{}
+	for bad := range all {
+		positions[bad.File] = append(positions[bad.File], bad.Position)
+	}
+	next, stop := iter.Pull(all)
+	defer stop()
+	w := bufio.NewWriter(file)
+	quoted := func(text []byte) []byte { return jsonvalue.AppendString(nil, text) }
+	for _, ref := range slices.Sorted(maps.Keys(positions)) {
+		err := r.locate(ctx, r.session.Stores(), ref, positions[ref], func(url string, line int64, text []byte) {
+			bad, _ := next()
+			fmt.Fprintf(w, `{"file":%s,"line":%d,"reason":%s,"text":%s}`+"\n", quoted([]byte(url)), line, quoted([]byte(bad.Reason)), quoted(text))
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return w.Flush()
 }

@@ -19,6 +19,7 @@ import (
 type input struct {
 	number int // in job.inputs
 	name   string
+	used   bool // whether anything refers to it
 	at     document.Node
 	fields document.Fields
 
@@ -52,14 +53,17 @@ var inputKeys = []string{
 
 // input returns the input that a node names, or describes in place.
 func (j *job) input(n document.Node) *input {
-	if list := n.List(); !n.IsMapping() && len(list) == 1 && j.named[list[0].Text()] != nil {
-		return j.named[list[0].Text()]
+	in := j.byNode[n]
+	if list := n.List(); len(list) == 1 && !list[0].IsMapping() {
+		in = cmp.Or(j.named[list[0].Text()], in)
 	}
-	if j.byNode[n] == nil {
-		j.byNode[n] = new(input)
-		j.loadInput(j.byNode[n], n)
+	if in == nil {
+		in = new(input)
+		j.byNode[n] = in
+		j.loadInput(in, n)
 	}
-	return j.byNode[n]
+	in.used = true
+	return in
 }
 
 func (j *job) loadInput(in *input, n document.Node) {
@@ -77,7 +81,7 @@ func (j *job) loadInput(in *input, n document.Node) {
 			if path.Text == "" {
 				item.Fail("the path is empty")
 			}
-			in.paths = append(in.paths, inputPath{path, always || path.InRange && path.Day > after})
+			in.paths = append(in.paths, inputPath{path, always || path.Dated && path.Day > after})
 		}
 	}
 	if len(in.paths) == 0 {
@@ -97,7 +101,7 @@ func (j *job) loadInput(in *input, n document.Node) {
 }
 
 // loadOptional returns whether any path may be absent, or else the day after
-// which those of a range may.
+// which those with a day in them may.
 func (j *job) loadOptional(n document.Node) (always bool, after expr.Date) {
 	day, ok := strings.CutPrefix(strings.ToLower(j.text(n)), "after ")
 	if !ok {
@@ -129,6 +133,9 @@ func loadColumns(n document.Node) (declared []declaredColumn) {
 // checkExpression fails with the caret under the part of n that err is about.
 func checkExpression(n document.Node, err error) {
 	if e, ok := errors.AsType[*expr.Error](err); ok {
+		if n.Expression() != n.Text() {
+			e.Message += "; single quotes make text here, so use double quotes or none"
+		}
 		n.FailWithin(e.Start, e.End, "%s", e.Message)
 	}
 	n.Check(err)
@@ -138,6 +145,9 @@ func (j *job) loadFormatOptions(fields document.Fields) (o registry.Options) {
 	o.NoHeader = !fields.Get("header").Bool(true)
 	if o.Delimiter = fields.Get("delimiter").Text(); o.Delimiter == `\t` || strings.EqualFold(o.Delimiter, "tab") {
 		o.Delimiter = "\t"
+	}
+	if key := fields.Key("delimiter"); key.Given() && o.Delimiter == "" {
+		key.Fail(`put the delimiter in double quotes, as in "|"`)
 	}
 	o.Quote, o.Escape = fields.Get("quote").Text(), fields.Get("escape").Text()
 	o.NoQuote = fields.Get("quote").Given() && o.Quote == ""

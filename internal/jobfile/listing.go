@@ -8,6 +8,7 @@ import (
 	"io"
 	"maps"
 	"os"
+	"path"
 	"slices"
 	"strings"
 
@@ -28,10 +29,7 @@ import (
 type listing struct {
 	Format  string
 	Files   []listedFile
-	Columns column.Schema // of the files themselves
-
-	// Complete says that no file has a column beyond Columns.
-	Complete bool
+	Columns column.Schema // of the surveyed files themselves, or else from a glance
 
 	// Cuts, if set, holds the places in each file at which a split's rows start.
 	Cuts map[string][]int64
@@ -39,7 +37,8 @@ type listing struct {
 
 type listedFile struct {
 	inputsplit.File
-	Folders []folder
+	Folders  []folder
+	Surveyed bool // whether all its columns are known
 }
 
 // A folder is a name=value folder above a file. An empty value is null.
@@ -54,10 +53,14 @@ type lister struct {
 	session *rdd.Session
 	stdin   io.Reader
 	spooled *os.File // a copy of stdin, once it is needed
+
+	// missing names the first path that had to match a file, and did not. Planning
+	// goes on without it, since a mistake in the job is the more urgent news.
+	missing error
 }
 
 func (l *lister) list(j *job, in *input) *listing {
-	found := make([][]listedFile, len(in.paths))
+	found, absences := make([][]listedFile, len(in.paths)), make([]error, len(in.paths))
 	group, ctx := errgroup.WithContext(l.ctx)
 	group.SetLimit(atOnce)
 	for i, path := range in.paths {
@@ -66,14 +69,18 @@ func (l *lister) list(j *job, in *input) *listing {
 			path.Fixed = path.Text
 		}
 		group.Go(func() (err error) {
-			found[i], err = l.listPath(ctx, path)
-			return err
+			if found[i], err = l.listPath(ctx, path); !errors.Is(err, inputsplit.ErrNoMatch) {
+				return err
+			} else if !path.optional {
+				absences[i] = err
+			}
+			return nil
 		})
 	}
-	if err := group.Wait(); errors.Is(err, inputsplit.ErrNoMatch) {
-		document.Abandon(fmt.Errorf("%w%s", err, suggest.Hint(in.name, slices.DeleteFunc(slices.Collect(maps.Keys(j.named)), func(name string) bool { return name == in.name }))))
-	} else {
-		document.Abandon(err)
+	document.Abandon(group.Wait())
+	if err := cmp.Or(absences...); err != nil && l.missing == nil {
+		others := slices.DeleteFunc(slices.Sorted(maps.Keys(j.named)), func(name string) bool { return name == in.name })
+		l.missing = fmt.Errorf("%w%s", err, suggest.Hint(in.name, others))
 	}
 
 	listed, seen := new(listing), map[string]bool{}
@@ -94,13 +101,10 @@ func (l *lister) listPath(ctx context.Context, path inputPath) ([]listedFile, er
 		files, err = inputsplit.List(ctx, l.session.Stores(), []string{path.Text}, inputsplit.ListOptions{Check: check})
 		return err
 	})
-	if err == nil && len(files) == 0 {
-		err = fmt.Errorf("input %s has no files: %w", path.Text, inputsplit.ErrNoMatch)
-	}
-	if path.optional && errors.Is(err, inputsplit.ErrNoMatch) {
-		return nil, nil
-	} else if err != nil {
+	if err != nil {
 		return nil, err
+	} else if len(files) == 0 {
+		return nil, fmt.Errorf("input %s has no files: %w", path.Text, inputsplit.ErrNoMatch)
 	}
 
 	fixed := path.Fixed
@@ -121,10 +125,15 @@ func (l *lister) listPath(ctx context.Context, path inputPath) ([]listedFile, er
 	return listed, err
 }
 
+// descriptors is the folder in which a process finds its open files.
+const descriptors = "/dev/fd/"
+
 // spool copies standard input to a file with no name, which can be split and
 // read again, and returns a path that leads to it.
 func (l *lister) spool(in *input) string {
-	if l.spooled != nil || l.session.Config().Workers > 0 {
+	if l.stdin == nil {
+		document.Abandon(errors.New("there is no standard input"))
+	} else if l.spooled != nil || l.session.Config().Workers > 0 {
 		in.at.Fail("standard input can be read only once, and only without workers")
 	}
 	var err error
@@ -142,7 +151,7 @@ func (l *lister) spool(in *input) string {
 	case <-l.ctx.Done():
 		document.Abandon(context.Cause(l.ctx))
 	}
-	return fmt.Sprintf("/dev/fd/%d", l.spooled.Fd())
+	return fmt.Sprint(descriptors, l.spooled.Fd())
 }
 
 func (l *lister) close() {
@@ -172,4 +181,13 @@ func (in *input) kindOf(files []listedFile) *registry.Kind {
 		}
 	}
 	return of(files[0].Path)
+}
+
+// isSurelyText reports whether an input would be lines of text, if it had files.
+func (in *input) isSurelyText() bool {
+	if in.kind != nil {
+		return in.kind == registry.Text
+	}
+	name := path.Base(in.paths[0].Text)
+	return cmp.Or(registry.BySuffix(name), registry.Text) == registry.Text && (strings.Contains(name, ".log") || strings.Contains(name, ".txt"))
 }

@@ -28,8 +28,11 @@ func noteCodec[T any]() *codec.ValueCodec[T] {
 	return values
 }
 
+// report sends a note, unless the task only samples rows that another will read.
 func report[T any](t *rdd.Task, round int, note T) {
-	t.Count(string(noteCodec[T]().Append([]byte(notePrefix[T](round)), &note)), 1)
+	if !t.Sampling() {
+		t.Count(string(noteCodec[T]().Append([]byte(notePrefix[T](round)), &note)), 1)
+	}
 }
 
 // notesOf returns the notes of one type from one round of a job.

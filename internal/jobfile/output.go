@@ -2,6 +2,7 @@ package jobfile
 
 import (
 	"cmp"
+	"path/filepath"
 	"strconv"
 	"strings"
 
@@ -55,7 +56,7 @@ func (j *job) loadOutputs() {
 // refuseOverlap gives a line to the overlaps that can be seen in the file. The
 // sink finds the others.
 func refuseOverlap(at document.Node, path, other string) {
-	a, b := strings.TrimSuffix(path, "/")+"/", strings.TrimSuffix(other, "/")+"/"
+	a, b := filepath.Clean(path)+"/", filepath.Clean(other)+"/"
 	if strings.HasPrefix(a, b) || strings.HasPrefix(b, a) {
 		at.Fail("this overlaps the output %s", other)
 	}
@@ -110,6 +111,9 @@ func (j *job) sinkOptions(out *output) []sink.Option {
 	}
 	var names []string
 	for _, name := range out.fields.Get("partition_by").List() {
+		if strings.HasPrefix(name.Text(), "_") || strings.HasPrefix(name.Text(), ".") {
+			name.Fail("readers skip folders whose names start with _ or a dot, so rename this column")
+		}
 		names = append(names, name.Text())
 	}
 	if names != nil {

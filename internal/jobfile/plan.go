@@ -33,31 +33,41 @@ type planner struct {
 	checklists []*checklist
 	targets    []*target
 
-	planned        map[*input]*relation // nil while its steps are being planned
-	hasAbsentInput bool
+	planned  map[*input]*relation // nil while its steps are being planned
+	toSurvey []*scan
 }
-
-// errSurveyed ends a plan that was made from too few columns.
-var errSurveyed = errors.New("an input has been surveyed")
 
 // newPlan plans a job. With a lister it also completes the blueprint.
 func newPlan(ctx context.Context, s *rdd.Session, j *job, b *blueprint, l *lister) *planner {
 	for {
 		p := &planner{job: j, blueprint: b, ctx: ctx, session: s, lister: l, planned: map[*input]*relation{}}
 		err := document.Catch(p.plan)
-		if !errors.Is(err, errSurveyed) {
-			document.Abandon(p.explainAbsence(err))
-			return p
+		// The types in one file may be to blame for what looks like a mistake.
+		_, isMistake := errors.AsType[*Error](err)
+		if errors.Is(err, errSurveyed) || isMistake && p.survey(p.typedScans()) {
+			continue
 		}
+		if errors.Is(err, errAbsent) {
+			p.demandInput()
+		}
+		document.Abandon(err)
+		return p
 	}
 }
 
-// explainAbsence puts the lack of all input before any mistake that follows from it.
-func (p *planner) explainAbsence(err error) error {
-	if len(p.scans) == 0 || err != nil && !p.hasAbsentInput || slices.ContainsFunc(p.scans, func(s *scan) bool { return len(s.listing.Files) > 0 }) {
-		return err
+func (p *planner) typedScans() []*scan {
+	return slices.DeleteFunc(slices.Clone(p.scans), func(s *scan) bool { return !s.kind.Typed })
+}
+
+// demandInput fails if a path that must match a file does not, or if none does.
+func (p *planner) demandInput() {
+	if p.lister == nil {
+		return
 	}
-	return fmt.Errorf("no input has any file, not even %s: %w", p.scans[0].input.name, inputsplit.ErrNoMatch)
+	hasFiles := slices.ContainsFunc(p.inputs, func(in *input) bool { return in.used && len(p.listing(in).Files) > 0 })
+	if document.Abandon(p.lister.missing); !hasFiles {
+		document.Abandon(fmt.Errorf("no input has any file, not even %s: %w", p.scans[0].input.name, inputsplit.ErrNoMatch))
+	}
 }
 
 func (p *planner) plan() {
@@ -67,9 +77,20 @@ func (p *planner) plan() {
 	}
 	r = p.apply(r, p.steps)
 	r, _ = p.check(r, p.root.Get("checks"), len(p.outputs) == 1 && len(p.outputs[0].steps) == 0)
-	for _, out := range p.outputs {
-		p.targets = append(p.targets, p.target(out, p.apply(r, out.steps)))
+	ends := make([]*relation, len(p.outputs))
+	for i, out := range p.outputs {
+		ends[i] = p.apply(r, out.steps)
 	}
+	p.demandInput()
+	for i, out := range p.outputs {
+		p.targets = append(p.targets, p.target(out, ends[i]))
+	}
+	p.optimize()
+	p.askForSurvey(p.toSurvey)
+}
+
+// optimize tells each relation what is needed of it, and the scans what they may skip.
+func (p *planner) optimize() {
 	for _, r := range slices.Backward(p.relations) {
 		if r.consumers > 0 {
 			r.demand()
@@ -101,21 +122,6 @@ func (p *planner) listing(in *input) *listing {
 		p.Listings[in.number] = p.lister.list(p.job, in)
 	}
 	return p.Listings[in.number]
-}
-
-// askForSurvey starts the plan again if some of the scans may have more columns
-// than are known.
-func (p *planner) askForSurvey(scans []*scan) {
-	surveyed := false
-	for _, s := range scans {
-		if !s.listing.Complete {
-			p.lister.survey(s.input, s.listing)
-			surveyed = true
-		}
-	}
-	if surveyed {
-		document.Abandon(errSurveyed)
-	}
 }
 
 // A graph is the datasets that a job's driver acts on.

@@ -1,6 +1,7 @@
 package jobfile
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -31,8 +32,8 @@ func (p *planner) scope(r *relation) expr.Scope {
 // compile compiles the expression at n, which reads r.
 func compile[T any](p *planner, r *relation, n document.Node, with func(string) (T, error)) T {
 	compiled, err := with(n.Expression())
-	if err != nil && strings.Contains(err.Error(), "unknown column") {
-		p.askForSurvey(r.open)
+	if e, ok := errors.AsType[*expr.Error](err); ok && strings.HasPrefix(e.Message, "unknown column") {
+		n.FailWithin(e.Start, e.End, "%w", p.unknownColumn(r, e.Message))
 	}
 	checkExpression(n, err)
 	return compiled
@@ -117,42 +118,6 @@ func projection(columns []computed, needed []int, rejects *rejecter) batchStep {
 	}
 }
 
-// A selector picks rows of batches that have gaps among their columns.
-type selector struct {
-	selections []column.Selection
-	batch      column.Batch
-	kept       []uint32
-}
-
-// of returns the given rows of b, with only those columns that wanted has too.
-func (s *selector) of(b *column.Batch, rows []uint32, wanted []bool) *column.Batch {
-	if s.selections == nil {
-		s.selections, s.batch.Columns = make([]column.Selection, len(b.Columns)), make([]*column.Vector, len(b.Columns))
-	}
-	for i, v := range b.Columns {
-		if v != nil && (wanted == nil || wanted[i]) {
-			s.batch.Columns[i] = s.selections[i].Of(v, rows)
-		}
-	}
-	s.batch.Len = len(rows)
-	return &s.batch
-}
-
-// yieldWithout yields b without its bad rows, which may be in any order.
-func (s *selector) yieldWithout(b *column.Batch, bad []int, yield func(*column.Batch) bool) bool {
-	if len(bad) == 0 {
-		return yield(b)
-	}
-	slices.Sort(bad)
-	s.kept = s.kept[:0]
-	for row := range b.Len {
-		if _, found := slices.BinarySearch(bad, row); !found {
-			s.kept = append(s.kept, uint32(row))
-		}
-	}
-	return len(s.kept) == 0 || yield(s.of(b, s.kept, nil))
-}
-
 // A scaffolding is a relation with the extra columns that one step works on.
 type scaffolding struct {
 	*planner
@@ -187,13 +152,29 @@ func (p *planner) columnOrExpression(r *relation, n document.Node) *expr.Expr {
 	if i := r.schema().Index(n.Text()); i >= 0 {
 		return p.scope(r).Column(i)
 	}
-	return compile(p, r, n, p.scope(r).Compile)
+	value := compile(p, r, n, p.scope(r).Compile)
+	refuseConstant(n, value)
+	return value
+}
+
+// refuseConstant catches a 1 or a 'name' that was meant to stand for a column.
+func refuseConstant(n document.Node, key *expr.Expr) {
+	if len(key.Uses()) == 0 {
+		n.Fail("this is the same in every row; name a column, without single quotes")
+	}
 }
 
 // order compiles a list of things to order by.
 func (s *scaffolding) order(list document.Node) (order []table.Order) {
 	for _, n := range list.List() {
-		order = append(order, s.orderBy(compile(s.planner, s.in, n, s.scope(s.in).SortKey)))
+		key := compile(s.planner, s.in, n, func(text string) (expr.SortKey, error) {
+			if s.in.schema().Index(n.Text()) >= 0 {
+				text = `"` + strings.ReplaceAll(n.Text(), `"`, `""`) + `"`
+			}
+			return s.scope(s.in).SortKey(text)
+		})
+		refuseConstant(n, key.Expr)
+		order = append(order, s.orderBy(key))
 	}
 	return order
 }

@@ -5,6 +5,8 @@ import (
 	"context"
 	"fmt"
 	"iter"
+	"slices"
+	"strings"
 
 	"github.com/klauspost/compress/s2"
 
@@ -22,7 +24,15 @@ type badRow struct {
 }
 
 // A badRowNote is some bad rows, encoded and compressed.
-type badRowNote struct{ Packed []byte }
+type badRowNote struct {
+	First  badRow // in input order
+	Packed []byte
+}
+
+// compare orders bad rows as they are in the input.
+func (b badRow) compare(other badRow) int {
+	return cmp.Or(cmp.Compare(b.File, other.File), cmp.Compare(b.Position, other.Position))
+}
 
 const (
 	rowsPerNote = 4096
@@ -104,7 +114,8 @@ const budgetHint = "To pass over such rows, give the job a budget, as in bad_row
 
 func (r *rejecter) flush() {
 	if len(r.pending) > 0 {
-		report(r.task, r.Round, badRowNote{s2.EncodeBetter(nil, noteCodec[[]badRow]().Append(nil, &r.pending))})
+		packed := s2.EncodeBetter(nil, noteCodec[[]badRow]().Append(nil, &r.pending))
+		report(r.task, r.Round, badRowNote{slices.MinFunc(r.pending, badRow.compare), packed})
 		r.pending = r.pending[:0]
 	}
 }
@@ -128,7 +139,11 @@ func (p *planner) locate(ctx context.Context, stores source.Resolver, ref fileRe
 	if err != nil {
 		return err
 	}
-	return format.Locate(ctx, store, file.File.File, positions, func(line int64, text []byte) { found(file.URL, line, text) })
+	name := file.URL
+	if strings.HasPrefix(file.Path, descriptors) {
+		name = "standard input"
+	}
+	return format.Locate(ctx, store, file.File.File, positions, func(line int64, text []byte) { found(name, line, text) })
 }
 
 // place says where a bad row is, and what is wrong with it.

@@ -1,17 +1,17 @@
 package jobfile
 
 import (
-	"iter"
+	"errors"
+	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/rddbatch/rddbatch/internal/column"
 	"github.com/rddbatch/rddbatch/internal/jobfile/document"
 	"github.com/rddbatch/rddbatch/internal/suggest"
 	"github.com/rddbatch/rddbatch/internal/table"
 	"github.com/rddbatch/rddbatch/internal/table/expr"
-	"github.com/rddbatch/rddbatch/internal/table/rowcode"
 	"github.com/rddbatch/rddbatch/rdd"
-	"github.com/rddbatch/rddbatch/shuffle"
 )
 
 // rows are the batches of a relation. They have a place for each of its columns,
@@ -23,7 +23,7 @@ type relation struct {
 	columns []attribute
 	inputs  []*relation
 	bytes   int64   // a rough size, from the inputs alone
-	open    []*scan // those whose columns that are not yet known would be here too
+	open    []*scan // those whose columns that are not known would be here too
 
 	// demand says what it needs of its inputs, given what is needed of it.
 	demand func()
@@ -67,7 +67,11 @@ func (p *planner) derive(columns []attribute, inputs ...*relation) *relation {
 	r := &relation{columns: columns, inputs: inputs, needed: make([]bool, len(columns))}
 	for _, in := range inputs {
 		r.bytes += in.bytes
-		r.open = append(r.open, in.open...)
+		for _, s := range in.open {
+			if !slices.Contains(r.open, s) {
+				r.open = append(r.open, s)
+			}
+		}
 	}
 	p.relations = append(p.relations, r)
 	return r
@@ -85,14 +89,42 @@ func (r *relation) schema() column.Schema {
 func (p *planner) find(r *relation, name document.Node) int {
 	i := r.schema().Index(name.Text())
 	if i < 0 {
-		p.askForSurvey(r.open)
-		var names []string
-		for _, c := range r.columns {
-			names = append(names, c.Name)
-		}
-		name.Fail("unknown column %q%s", name.Text(), suggest.Hint(name.Text(), names))
+		name.Check(p.unknownColumn(r, fmt.Sprintf("unknown column %q%s", name.Text(), suggest.Hint(name.Text(), namesOf(r.schema())))))
 	}
 	return i
+}
+
+// errAbsent marks a mistake that might be none if an input had rows.
+var errAbsent = errors.New(`so it has only the columns that are declared in "columns"`)
+
+// unknownColumn makes sure that r has no more columns than it seems to, and then
+// returns the message as an error, with what may be behind it.
+func (p *planner) unknownColumn(r *relation, message string) error {
+	p.askForSurvey(r.open)
+	if s := r.absentInput(); s != nil {
+		return fmt.Errorf("%s\nThe input %s has no rows, %w", message, s.input.name, errAbsent)
+	}
+	return errors.New(message)
+}
+
+// absentInput returns a scan that might have given r more columns, had it any rows.
+func (r *relation) absentInput() *scan {
+	for _, s := range r.open {
+		if s.stored == 0 {
+			return s
+		}
+	}
+	return nil
+}
+
+// namesOf lists the names that a job can spell.
+func namesOf(schema column.Schema) (names []string) {
+	for _, field := range schema {
+		if !strings.HasPrefix(field.Name, "\x00") {
+			names = append(names, field.Name)
+		}
+	}
+	return names
 }
 
 // neededColumns lists the columns that are needed, and any others given.
@@ -142,81 +174,6 @@ func (r *relation) rows() rows {
 // table returns some columns of the relation, with no gaps between them.
 func (r *relation) table(columns []int) table.Table {
 	return table.Project(table.Table{Schema: r.schema(), Rows: r.rows()}, columns)
-}
-
-// spread undoes relation.table: column i goes to places[i] among width columns.
-func spread(t table.Table, places []int, width int) rows {
-	return transformRows(t.Rows, func(*rdd.Task) batchStep {
-		out := column.Batch{Columns: make([]*column.Vector, width)}
-		return func(b *column.Batch, yield func(*column.Batch) bool) (bool, error) {
-			for i, place := range places {
-				out.Columns[place] = b.Columns[i]
-			}
-			out.Len = b.Len
-			return yield(&out), nil
-		}
-	})
-}
-
-// A batchStep turns one batch into others, and reports whether more are wanted.
-type batchStep func(b *column.Batch, yield func(*column.Batch) bool) (more bool, err error)
-
-// transformRows applies a step that is made anew for each task.
-func transformRows(in rows, newStep func(*rdd.Task) batchStep) rows {
-	return rdd.MapPartitions(in, func(t *rdd.Task, batches iter.Seq[*column.Batch], yield func(*column.Batch) bool) error {
-		return newStep(t).over(batches, yield)
-	})
-}
-
-func (step batchStep) over(batches iter.Seq[*column.Batch], yield func(*column.Batch) bool) error {
-	for b := range batches {
-		if more, err := step(b, yield); !more || err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func allColumns(schema column.Schema) rowcode.Layout {
-	return rowcode.Layout{Values: upTo(len(schema))}
-}
-
-func upTo(n int) []int {
-	numbers := make([]int, n)
-	for i := range numbers {
-		numbers[i] = i
-	}
-	return numbers
-}
-
-// pack turns batches into records that can be kept.
-func pack(t table.Table) *rdd.Dataset[shuffle.Batch] {
-	return rdd.MapPartitions(t.Rows, func(_ *rdd.Task, batches iter.Seq[*column.Batch], yield func(shuffle.Batch) bool) error {
-		encoder := rowcode.NewEncoder(allColumns(t.Schema))
-		var packed shuffle.Batch
-		for b := range batches {
-			packed.Reset()
-			for i, records := 0, encoder.Encode(b); i < b.Len; i++ {
-				packed.Append(records.At(i))
-			}
-			if !yield(packed) {
-				break
-			}
-		}
-		return nil
-	})
-}
-
-func unpack(packed *rdd.Dataset[shuffle.Batch], schema column.Schema) table.Table {
-	return table.Table{Schema: schema, Rows: rdd.MapPartitions(packed, func(_ *rdd.Task, all iter.Seq[shuffle.Batch], yield func(*column.Batch) bool) error {
-		decoder := rowcode.NewDecoder(schema, allColumns(schema))
-		for records := range all {
-			if !yield(&column.Batch{Len: records.Len(), Columns: decoder.Decode(&records)}) {
-				break
-			}
-		}
-		return nil
-	})}
 }
 
 // A filter is a condition, as it applies to some relation upstream.

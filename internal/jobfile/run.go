@@ -8,9 +8,7 @@ import (
 	"io"
 	"io/fs"
 	"iter"
-	"maps"
 	"slices"
-	"strings"
 	"syscall"
 
 	"github.com/rddbatch/rddbatch/internal/jobfile/document"
@@ -31,6 +29,12 @@ func Run(ctx context.Context, s *rdd.Session, script Script, streams Streams) (s
 	err = document.Catch(func() { summary = execute(ctx, s, script.load(), streams) })
 	if errors.Is(err, sink.ErrDone) {
 		return "Nothing to do: every output already has this job's result", nil
+	} else if errors.Is(err, sink.ErrExists) {
+		// Better to hear of a mistake now than after clearing the way for the job.
+		rehearsal := DryRun(ctx, s, script, Streams{Out: io.Discard})
+		if mistake, ok := errors.AsType[*Error](rehearsal); ok {
+			return "", mistake
+		}
 	}
 	return summary, err
 }
@@ -76,11 +80,11 @@ func execute(ctx context.Context, s *rdd.Session, j *job, streams Streams) (summ
 		document.Abandon(r.commit.Identify(tasks, r.identity()))
 	}
 	pieces, verdict := r.computeExactly(tasks)
-	bad := r.badRowsMet()
 	if rejects != nil {
-		document.Abandon(r.saveBadRows(ctx, rejects, bad))
+		document.Abandon(r.saveBadRows(ctx, rejects))
 	}
-	document.Abandon(r.holdToBudget(tasks, bad, pieces))
+	bad, err := r.holdToBudget(tasks, pieces)
+	document.Abandon(err)
 	document.Abandon(verdict)
 	if r.commit != nil {
 		document.Abandon(r.commit.Publish(ctx, r.receipts))
@@ -88,7 +92,7 @@ func execute(ctx context.Context, s *rdd.Session, j *job, streams Streams) (summ
 	if r.print != nil {
 		document.Abandon(r.print(streams.Out))
 	}
-	return r.summary(pieces, len(bad))
+	return r.summary(pieces, bad)
 }
 
 func begin(ctx context.Context, s *rdd.Session, outputs ...sink.Output) *sink.Commit {
@@ -97,13 +101,14 @@ func begin(ctx context.Context, s *rdd.Session, outputs ...sink.Output) *sink.Co
 	return commit
 }
 
-// identity covers the job, its parameters and its input files.
+// identity covers the job, its parameters and the files that it reads.
 func (r *run) identity() []byte {
 	digest := sha256.New()
 	fmt.Fprintf(digest, "%s %q\n", r.root.Canonical(), r.Params)
-	for _, number := range slices.Sorted(maps.Keys(r.Listings)) {
-		for _, file := range r.Listings[number].Files {
-			fmt.Fprintf(digest, "%d %q %d %q\n", number, file.URL, file.Size, file.Version)
+	for _, s := range r.scans {
+		for _, number := range s.files {
+			file := s.listing.Files[number]
+			fmt.Fprintf(digest, "%d %q %d %q\n", s.input.number, file.URL, file.Size, file.Version)
 		}
 	}
 	return digest.Sum(nil)
@@ -115,14 +120,14 @@ func (r *run) computeExactly(ctx context.Context) (pieces []pieceNote, verdict e
 	for {
 		verdict, err := r.compute(ctx)
 		pieces := piecesRead(notesOf[pieceNote](r.session, r.Round))
-		guessed := false
-		if r.Round == 0 && (err == nil && !seamsHold(pieces) || mayComeFromRows(err)) {
+		doubtful, guessed := err == nil && !seamsHold(pieces) || mayComeFromRows(err), false
+		if doubtful && r.Round == 0 {
 			for _, s := range r.scans {
 				guessed = r.lister.findCuts(s) || guessed
 			}
 		}
 		if !guessed {
-			document.Abandon(err)
+			document.Abandon(withoutOperators(err))
 			return pieces, verdict
 		}
 		r.Round++
@@ -199,28 +204,3 @@ func (r *run) holdBack(chunks iter.Seq2[[]byte, error]) error {
 	return err
 }
 
-func (r *run) summary(pieces []pieceNote, bad int) string {
-	var rows int64
-	for _, piece := range pieces {
-		rows += piece.Rows
-	}
-	var paths, omitted []string
-	for _, t := range r.targets {
-		paths, omitted = append(paths, t.name()), append(omitted, t.omitted...)
-	}
-	summary := fmt.Sprintf("Read %d rows and wrote %s", rows, strings.Join(paths, ", "))
-	if bad > 0 {
-		summary += fmt.Sprintf("; bad rows: %d", bad)
-	}
-	if omitted != nil {
-		summary += "; JSON fields left out, as neither declared nor selected: " + strings.Join(omitted, ", ")
-	}
-	return summary
-}
-
-func (t *target) name() string {
-	if t.path == standardStream {
-		return "standard output"
-	}
-	return t.path
-}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/rddbatch/rddbatch/inputsplit"
 	"github.com/rddbatch/rddbatch/internal/column"
@@ -47,17 +48,18 @@ func (p *planner) scan(in *input) *scan {
 			s.bytes += (plainFactor - 1) * file.Size
 		}
 	}
-	if !s.listing.Complete {
-		s.open = []*scan{s}
+	if s.open = []*scan{s}; s.stored == 0 {
+		p.askForSurvey(s.open)
+	} else if s.kind.Typed {
+		p.surveyLater(s)
 	}
-	p.hasAbsentInput = p.hasAbsentInput || len(s.listing.Columns) == 0
 	s.demand, s.narrow, s.build = func() {}, s.applyFilter, s.read
 	return s
 }
 
 func (s *scan) attributes() (columns []attribute) {
 	schema := slices.Clone(s.listing.Columns)
-	if len(s.listing.Files) == 0 && s.kind == registry.Text && len(s.input.declared) == 0 && s.input.kind != nil {
+	if len(s.listing.Files) == 0 && s.input.isSurelyText() {
 		schema = column.Schema{{Name: "line", Type: column.Of(column.String)}}
 	}
 	s.stored = len(schema)
@@ -80,10 +82,7 @@ func (s *scan) attributes() (columns []attribute) {
 	}
 	for _, declared := range s.input.declared {
 		if i := schema.Index(declared.Name); i >= 0 {
-			columns[i].Type, columns[i].role = declared.Type, ordinary
-			if !s.kind.Schemaless {
-				columns[i].Name = declared.Name // so that the header's letter case changes nothing
-			}
+			columns[i] = attribute{Field: declared.Field} // the name too, so that a file's letter case changes nothing
 		} else if s.stored == 0 {
 			columns = append(columns, attribute{Field: declared.Field}) // there are no rows
 		} else {
@@ -101,11 +100,7 @@ func (s *scan) attributes() (columns []attribute) {
 
 func (s *scan) failOn(missing declaredColumn) {
 	s.planner.askForSurvey([]*scan{s})
-	var names []string
-	for _, field := range s.listing.Columns {
-		names = append(names, field.Name)
-	}
-	hint := suggest.Hint(missing.Name, names)
+	hint := suggest.Hint(missing.Name, namesOf(s.listing.Columns))
 	if s.kind == registry.Text && s.input.kind == nil {
 		hint = `; its files are read as lines of text, so give it a "format"`
 	}
@@ -121,13 +116,16 @@ func (s *scan) applyFilter(f filter) {
 		}
 	}
 	for _, i := range f.columns {
-		if (!s.folders[i] || i < s.stored) && i != s.fileName {
+		if !s.folders[i] && i != s.fileName {
 			return
 		}
 	}
 	evaluator, row := f.condition.NewEvaluator(), column.Batch{Len: 1, Columns: make([]*column.Vector, f.width)}
 	s.files = slices.DeleteFunc(s.files, func(file int) bool {
 		for used, i := range f.columns {
+			if _, inFolder := s.folderOf(s.listing.Files[file], i); i < s.stored && !inFolder {
+				return false // the file's own column decides
+			}
 			var err error
 			if row.Columns[used], err = s.constant(file, i); err != nil {
 				return false // reading the file will report it
@@ -138,21 +136,31 @@ func (s *scan) applyFilter(f filter) {
 	})
 }
 
+// folderOf returns the value that a file's folders give to a column.
+func (s *scan) folderOf(file listedFile, column int) (value string, found bool) {
+	for _, f := range file.Folders {
+		if strings.EqualFold(f.Name, s.columns[column].Name) {
+			return f.Value, true
+		}
+	}
+	return "", false
+}
+
 // constant returns the one value that a column has in all rows of a file.
 func (s *scan) constant(fileNumber, i int) (*column.Vector, error) {
 	file, c := s.listing.Files[fileNumber], s.columns[i]
 	value, text := column.NewVector(c.Type), column.NewVector(undeclaredText)
-	switch at := slices.IndexFunc(file.Folders, func(f folder) bool { return s.schema().Index(f.Name) == i }); {
+	switch folder, _ := s.folderOf(file, i); {
 	case i == s.fileName:
 		value.AppendBytes([]byte(file.URL))
 	case c.Name == originFile:
 		value.AppendInt(int64(fileID(s.input.number, fileNumber)))
-	case at < 0 || file.Folders[at].Value == "":
+	case folder == "":
 		value.AppendNull()
 	case len(c.Type.Fields) > 0:
 		return nil, fmt.Errorf("%s: a folder cannot give a value of type %s", file.URL, c.Type)
 	default:
-		text.AppendBytes([]byte(file.Folders[at].Value))
+		text.AppendBytes([]byte(folder))
 		if failures := spelling.NewParser(s.input.options.Spelling).Parse(value, text, nil); len(failures) > 0 {
 			return nil, fmt.Errorf("%s: the folder for %s: %w", file.URL, c.Name, failures[0].Err)
 		}

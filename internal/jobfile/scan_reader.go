@@ -102,7 +102,7 @@ func (f *filler) fill(b *column.Batch) error {
 	}
 	for k, i := range f.constants {
 		if i < f.stored {
-			if !slices.ContainsFunc(f.file.Folders, func(folder folder) bool { return f.schema().Index(folder.Name) == i }) {
+			if _, inFolder := f.folderOf(f.file, i); !inFolder {
 				continue
 			}
 			if own := f.out.Columns[i]; !agrees(own, f.values[k]) {
@@ -118,8 +118,14 @@ func (f *filler) fill(b *column.Batch) error {
 // agrees reports whether every value that a file has equals the folder's.
 func agrees(own, folder *column.Vector) bool {
 	for row := range own.Len {
-		empty := own.Type.InData() && len(own.Bytes(row)) == 0
-		if !own.IsNull(row) && (folder.IsNull(0) && !empty || !folder.IsNull(0) && column.Compare(own, row, folder, 0) != 0) {
+		switch {
+		case own.IsNull(row):
+		case folder.IsNull(0):
+			// Null and empty text share a folder.
+			if !own.Type.InData() || len(own.Bytes(row)) > 0 {
+				return false
+			}
+		case column.Compare(own, row, folder, 0) != 0:
 			return false
 		}
 	}

@@ -10,6 +10,11 @@ import (
 	"github.com/rddbatch/rddbatch/rdd"
 )
 
+func TestMain(m *testing.M) {
+	rdd.Init()
+	m.Run()
+}
+
 // The files in testdata are scripts. Each section starts with a line:
 //
 //	-- file NAME         the section is written there
@@ -119,4 +124,13 @@ func tryJob(t *testing.T, config rdd.Config, dry bool, text string, params ...st
 		_, err = Run(t.Context(), s, runs[0], streams)
 	}
 	return printed.String(), err
+}
+
+func mustRun(t *testing.T, text string, params ...string) string {
+	t.Helper()
+	printed, err := tryJob(t, rdd.Config{}, false, text, params...)
+	if err != nil {
+		t.Fatalf("%v\n%s", err, text)
+	}
+	return printed
 }

@@ -3,6 +3,7 @@ package jobfile
 import (
 	"cmp"
 	"context"
+	"math"
 	"slices"
 
 	"github.com/rddbatch/rddbatch/inputsplit"
@@ -24,10 +25,18 @@ type pieceNote struct {
 	Finished bool // whether it read to its end
 }
 
+// reach says how far a task got, as a limit may stop it where another goes on.
+func (n pieceNote) reach() int64 {
+	if n.Finished {
+		return math.MaxInt64
+	}
+	return n.Rows
+}
+
 // piecesRead returns a note for each piece that was read, in order.
 func piecesRead(notes []pieceNote) []pieceNote {
 	slices.SortFunc(notes, func(a, b pieceNote) int {
-		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Offset, b.Offset), cmp.Compare(b.Rows, a.Rows))
+		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Offset, b.Offset), cmp.Compare(b.reach(), a.reach()))
 	})
 	return slices.CompactFunc(notes, func(a, b pieceNote) bool { return a.File == b.File && a.Offset == b.Offset })
 }

@@ -3,9 +3,9 @@ package jobfile
 import (
 	"slices"
 
-	"github.com/rddbatch/rddbatch/internal/column"
 	"github.com/rddbatch/rddbatch/internal/jobfile/document"
 	"github.com/rddbatch/rddbatch/internal/table"
+	"github.com/rddbatch/rddbatch/internal/table/expr"
 )
 
 // The steps here take rows from other inputs.
@@ -17,17 +17,15 @@ const broadcastBytes = 64 << 20
 var joinKinds = []string{table.Inner: "inner", table.Left: "left", table.Full: "full", table.Semi: "semi", table.Anti: "anti"}
 
 func (p *planner) join(left *relation, s step) *relation {
-	other := p.input(s.value())
+	other, keys := p.input(s.value()), joinKeys(s.Need("by"))
 	right := p.read(other, s.value())
-	spec := table.JoinSpec{Kind: table.Lookup, Name: other.name, Broadcast: right.bytes <= broadcastBytes}
-	if s.kind.name == "join" {
-		if spec.Kind = table.Inner; s.Get("kind").Given() {
-			spec.Kind = table.JoinKind(s.Get("kind").OneOf("kind of join", joinKinds...))
-		}
+	for _, by := range keys {
+		left, right = p.supplyKey(left, by.Key), p.supplyKey(right, by.Value)
 	}
+	spec := table.JoinSpec{Kind: joinKind(s), Name: other.name, Broadcast: right.bytes <= broadcastBytes}
 	lefts, rights := p.scaffold(left), p.scaffold(right)
 	var rightKeys []int
-	for _, by := range joinKeys(s.Need("by")) {
+	for _, by := range keys {
 		l, r := p.find(left, by.Key), p.find(right, by.Value)
 		a, b := lefts.columns[l], rights.columns[r]
 		common := commonType(a.Type, b.Type)
@@ -44,26 +42,51 @@ func (p *planner) join(left *relation, s step) *relation {
 		spec.Left, spec.Right = append(spec.Left, l), append(spec.Right, rights.add(p.converted(right, b, common, by.Value)))
 		rightKeys = append(rightKeys, r)
 	}
-
 	var added []int
-	for i, c := range right.columns {
-		if c.visible() && !slices.Contains(rightKeys, i) && spec.Kind != table.Semi && spec.Kind != table.Anti {
-			if at := left.schema().Index(c.Name); at >= 0 && left.columns[at].visible() {
-				s.value().Fail("both sides have a column %q; drop or rename one, in the steps of its input", c.Name)
-			}
-			added = append(added, i)
-		}
+	if spec.Kind != table.Semi && spec.Kind != table.Anti {
+		added = addedColumns(left, right, rightKeys, s.value())
 	}
 	return p.dismantle(p.joined(s.Node, p.project(left, lefts.columns), rights.relation(), added, spec))
 }
 
-var undeclaredText = &column.Type{Kind: column.String, Undeclared: true}
-
-func typeName(t *column.Type) string {
-	if t.Undeclared {
-		return "undeclared text"
+func joinKind(s step) table.JoinKind {
+	if s.kind.name == "lookup" {
+		return table.Lookup
+	} else if kind := s.Get("kind"); kind.Given() {
+		return table.JoinKind(kind.OneOf("kind of join", joinKinds...))
 	}
-	return t.String()
+	return table.Inner
+}
+
+// supplyKey gives an absent input the key that it has not declared, so that a job
+// does not first fail on the night when that input is missing.
+func (p *planner) supplyKey(r *relation, name document.Node) *relation {
+	allAbsent := len(r.open) > 0 && !slices.ContainsFunc(r.open, func(s *scan) bool { return s.stored > 0 })
+	if !allAbsent || r.schema().Index(name.Text()) >= 0 {
+		return r
+	}
+	return p.project(r, append(p.carried(r), named(columnName(name), null())))
+}
+
+func null() *expr.Expr {
+	null, err := expr.Scope{}.Compile("null")
+	document.Abandon(err)
+	return null
+}
+
+// addedColumns returns the columns of right that a join brings in.
+func addedColumns(left, right *relation, rightKeys []int, at document.Node) (added []int) {
+	schema := left.schema()
+	for i, c := range right.columns {
+		if !c.visible() || slices.Contains(rightKeys, i) {
+			continue
+		}
+		if namesake := schema.Index(c.Name); namesake >= 0 {
+			at.Fail("both sides have a column %q; drop or rename one, in the steps of its input", c.Name)
+		}
+		added = append(added, i)
+	}
+	return added
 }
 
 // joinKeys reads names and {left: right}, alone or in a list.
@@ -183,16 +206,14 @@ func (p *planner) union(first *relation, s step) *relation {
 
 // align gives r exactly the wanted columns. Those that it lacks are null.
 func (p *planner) align(r *relation, wanted []computed, at document.Node) *relation {
-	null, err := p.scope(r).Compile("null")
-	at.Check(err)
 	own, columns := p.carried(r), make([]computed, len(wanted))
 	for i, want := range wanted {
-		c := named(want.Name, null)
+		c := named(want.Name, null())
 		if place := indexOf(own, want.Name); place >= 0 {
 			c = own[place]
 		} else if want.visible() {
 			// Its files may yet have the column, and then that must not be lost.
-			p.askForSurvey(r.open)
+			p.surveyLater(r.open...)
 		}
 		columns[i] = p.converted(r, c, want.Type, at)
 		columns[i].attribute = want.attribute

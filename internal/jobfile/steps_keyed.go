@@ -90,7 +90,7 @@ func (p *planner) limit(in *relation, s step) *relation {
 }
 
 func (p *planner) keep(in *relation, s step) *relation {
-	fields, scaffolding := s.value().Fields("per", "order", "rows"), p.scaffold(in)
+	fields, scaffolding := s.inner(), p.scaffold(in)
 	per, order, n := scaffolding.keys(fields.Get("per")), scaffolding.order(fields.Get("order")), 1
 	if fields.Get("rows").Given() {
 		n = int(p.count(fields.Get("rows"), 1))
@@ -105,7 +105,7 @@ func (p *planner) keep(in *relation, s step) *relation {
 }
 
 func (p *planner) sessionize(in *relation, s step) *relation {
-	fields, scaffolding := s.value().Fields("per", "time", "gap", "as"), p.scaffold(in)
+	fields, scaffolding := s.inner(), p.scaffold(in)
 	per, clock := scaffolding.keys(fields.Get("per")), p.columnOrExpression(in, fields.Need("time"))
 	if clock.Type.Kind != column.Timestamp && clock.Type.Kind != column.Date {
 		fields.Get("time").Fail(`this must be a timestamp; declare it in the input's "columns"`)
@@ -142,7 +142,7 @@ func (s *scaffolding) calls(calls []*expr.Call) (aggregates []table.Aggregate, r
 }
 
 func (p *planner) window(in *relation, s step) *relation {
-	fields, scaffolding, split := s.value().Fields("per", "order", "set"), p.scaffold(in), p.scope(in).Window()
+	fields, scaffolding, split := s.inner(), p.scaffold(in), p.scope(in).Window()
 	per, order := scaffolding.keys(fields.Get("per")), scaffolding.order(fields.Get("order"))
 	columns := p.carried(in)
 	for _, entry := range fields.Need("set").Entries() {

@@ -2,6 +2,7 @@ package jobfile
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -13,12 +14,45 @@ import (
 	"github.com/rddbatch/rddbatch/internal/format/registry"
 	"github.com/rddbatch/rddbatch/internal/format/tabular"
 	"github.com/rddbatch/rddbatch/internal/jobfile/document"
-	"github.com/rddbatch/rddbatch/internal/table/expr"
+	"github.com/rddbatch/rddbatch/internal/retry"
 )
 
-// To know every column of a text input takes opening each file, and for JSON
-// reading all of it. Most jobs name only columns that the first rows have, so the
-// planner starts from a glance, and asks for a survey when that is not enough.
+// To know every column of an input takes opening each file, and for JSON reading
+// all of it. So the planner starts from a glance at one file, and plans again after
+// a survey if that was not enough. Where it can, it first finds out which files the
+// job's filters leave, and surveys only those.
+
+// errSurveyed ends a plan that was made from too few columns.
+var errSurveyed = errors.New("an input has been surveyed")
+
+// askForSurvey starts the plan again if the scans have files whose columns are not
+// all known.
+func (p *planner) askForSurvey(scans []*scan) {
+	if p.survey(scans) {
+		document.Abandon(errSurveyed)
+	}
+}
+
+// surveyLater is like askForSurvey, but waits until filters have ruled out files.
+func (p *planner) surveyLater(scans ...*scan) { p.toSurvey = append(p.toSurvey, scans...) }
+
+// survey surveys the files that the scans are to read, unless that has been done.
+func (p *planner) survey(scans []*scan) (learned bool) {
+	for _, s := range scans {
+		if s.hasUnsurveyedFiles() {
+			for _, number := range s.files {
+				s.listing.Files[number].Surveyed = true
+			}
+			p.lister.survey(s.input, s.listing)
+			learned = true
+		}
+	}
+	return learned
+}
+
+func (s *scan) hasUnsurveyedFiles() bool {
+	return slices.ContainsFunc(s.files, func(number int) bool { return !s.listing.Files[number].Surveyed })
+}
 
 func (in *input) format(l *listing) (*registry.Kind, tabular.Format) {
 	kind, err := registry.ByName(l.Format)
@@ -32,27 +66,29 @@ func (in *input) format(l *listing) (*registry.Kind, tabular.Format) {
 // glance learns the columns of the first file that has any.
 func (l *lister) glance(in *input, listed *listing) {
 	kind, format := in.format(listed)
-	if kind.Typed {
-		l.survey(in, listed)
-		return
+	for i := range listed.Files {
+		listed.Files[i].Surveyed = kind == registry.Text || len(listed.Files) == 1 && !kind.Schemaless
 	}
-	listed.Complete = kind == registry.Text || len(listed.Files) == 0 || len(listed.Files) == 1 && !kind.Schemaless
 	for _, file := range listed.Files {
 		store, err := l.store(l.ctx, file.File)
 		document.Abandon(err)
 		listed.Columns, err = format.Columns(l.ctx, store, file.File.File)
+		if retry.IsPermanent(err) && !file.Surveyed {
+			continue // the fault comes up again, unless a filter rules the file out
+		}
 		if document.Abandon(err); len(listed.Columns) > 0 {
 			return
 		}
 	}
 }
 
-// survey learns the columns of all files.
+// survey learns the columns of the files that are marked as surveyed.
 func (l *lister) survey(in *input, listed *listing) {
 	_, format := in.format(listed)
 	lines, byRange := format.(*jsonl.Format)
+	files := slices.DeleteFunc(slices.Clone(listed.Files), func(file listedFile) bool { return !file.Surveyed })
 	var pieces []inputsplit.Piece
-	for _, split := range plan(l.session, listed.Files, !byRange) {
+	for _, split := range plan(l.session, files, !byRange) {
 		pieces = append(pieces, split.Pieces...)
 	}
 	schemas := make([]column.Schema, len(pieces))
@@ -66,7 +102,7 @@ func (l *lister) survey(in *input, listed *listing) {
 		}
 		return err
 	})
-	listed.Columns, listed.Complete = nil, true
+	listed.Columns = nil
 	for i, schema := range schemas {
 		var err error
 		if listed.Columns, err = mergeColumns(listed.Columns, schema, in.options.Names); err != nil {
@@ -83,72 +119,3 @@ func (l *lister) eachAtOnce(n int, f func(ctx context.Context, i int) error) {
 	}
 	document.Abandon(group.Wait())
 }
-
-// mergeColumns returns the columns of two files together. Declared ones are read
-// as their declared type, so theirs need not agree.
-func mergeColumns(have, more column.Schema, declared []string) (column.Schema, error) {
-	if slices.EqualFunc(have, more, func(a, b column.Field) bool { return a.Name == b.Name && a.Type.Equal(b.Type) }) {
-		return have, nil
-	}
-	merged := slices.Clone(have)
-	for _, field := range more {
-		i := have.Index(field.Name)
-		// Names that differ only in case are two columns if one file has both.
-		if i < 0 || have[i].Name != field.Name && more[more.Index(have[i].Name)].Name == have[i].Name {
-			merged = append(merged, field)
-		} else if common := commonType(have[i].Type, field.Type); common != nil {
-			merged[i].Type = common
-		} else if !slices.ContainsFunc(declared, func(name string) bool { return have.Index(name) == i }) {
-			return nil, fmt.Errorf(`the column %s is of type %s here, but %s in the files before; declare it in "columns"`, field.Name, field.Type, have[i].Type)
-		}
-	}
-	return merged, nil
-}
-
-// commonType returns the type that holds the values of two others without loss,
-// if they differ only in width. Otherwise it returns nil.
-func commonType(a, b *column.Type) *column.Type {
-	switch {
-	case a.Equal(b):
-		if a.Undeclared {
-			return b
-		}
-		return a
-	case a.Kind == column.Null:
-		return b
-	case b.Kind == column.Null:
-		return a
-	case isText(a) && isText(b):
-		return &column.Type{Kind: column.String, Undeclared: a.Undeclared && b.Undeclared}
-	case a.Kind != b.Kind:
-		return nil
-	case a.Kind == column.Decimal:
-		scale := max(a.Scale, b.Scale)
-		return column.DecimalOf(min(max(a.Precision-a.Scale, b.Precision-b.Scale)+scale, column.MaxDigits), scale)
-	case a.Kind == column.Struct:
-		fields, err := mergeColumns(a.Fields, b.Fields, nil)
-		if err != nil {
-			return nil
-		}
-		return column.StructOf(fields)
-	case len(a.Fields) > 0:
-		common := &column.Type{Kind: a.Kind, Fields: slices.Clone(a.Fields)}
-		for i, field := range b.Fields {
-			if common.Fields[i].Type = commonType(a.Fields[i].Type, field.Type); common.Fields[i].Type == nil {
-				return nil
-			}
-		}
-		return common
-	case a.Form == column.Nanos && a.Zoneless == b.Zoneless:
-		return a
-	case b.Form == column.Nanos && a.Zoneless == b.Zoneless:
-		return b
-	case isTimeOfDay(a) || isTimeOfDay(b):
-		return nil
-	}
-	return commonType(expr.Plain(a), expr.Plain(b))
-}
-
-func isText(t *column.Type) bool { return t.Kind == column.String || t.Undeclared }
-
-func isTimeOfDay(t *column.Type) bool { return t.Kind == column.Int && t.Form >= column.Millis }

@@ -27,10 +27,10 @@ type target struct {
 }
 
 func (p *planner) target(out *output, r *relation) *target {
-	t := &target{output: out, planner: p, kind: cmp.Or(out.kind, p.scans[0].kind)}
+	t := &target{output: out, planner: p, kind: cmp.Or(out.kind, p.mainKind())}
 	t.format = newFormat(t.kind, out.options, out.fields)
 	r, t.checklist = p.check(r, out.fields.Get("checks"), true)
-	p.askForSurvey(slices.DeleteFunc(slices.Clone(r.open), func(s *scan) bool { return s.kind.Schemaless && !t.kind.Schemaless }))
+	p.surveyLater(slices.DeleteFunc(slices.Clone(r.open), func(s *scan) bool { return s.kind.Schemaless && !t.kind.Schemaless })...)
 
 	scaffolding := p.scaffold(r)
 	var inFolders, by []int
@@ -56,7 +56,7 @@ func (p *planner) target(out *output, r *relation) *target {
 			t.add(c.Name, c.Type, i)
 		}
 	}
-	t.checkSchema()
+	t.checkSchema(r)
 	t.columns = append(t.columns, by...)
 	t.relation = p.rearrange(out.at, scaffolding.relation(), append(orderColumns(order), by...), nil, func(rows table.Table, k packing) (table.Table, error) {
 		return t.arrange(rows, k.all(by), k.order(order)), nil
@@ -66,16 +66,23 @@ func (p *planner) target(out *output, r *relation) *target {
 	return t
 }
 
-func (t *target) add(name string, of *column.Type, column int) {
-	t.columns, t.schema = append(t.columns, column), append(t.schema, field(name, of))
+func (t *target) add(name string, of *column.Type, place int) {
+	t.columns, t.schema = append(t.columns, place), append(t.schema, column.Field{Name: name, Type: of})
 }
 
-func field(name string, of *column.Type) column.Field { return column.Field{Name: name, Type: of} }
+// mainKind returns the format of the first input that has files.
+func (p *planner) mainKind() *registry.Kind {
+	first := slices.IndexFunc(p.scans, func(s *scan) bool { return len(s.listing.Files) > 0 })
+	return p.scans[max(first, 0)].kind
+}
 
-func (t *target) checkSchema() {
+func (t *target) checkSchema(r *relation) {
+	if len(t.schema) == 0 {
+		t.planner.askForSurvey(r.open)
+	}
 	if len(t.schema) == 0 && len(t.omitted) > 0 {
 		t.at.Fail(`JSON fields go to %s only if they are declared in "columns" or selected`, t.kind.Name)
-	} else if len(t.schema) == 0 && (!t.planner.hasAbsentInput || t.kind.Typed) {
+	} else if len(t.schema) == 0 && (r.absentInput() == nil || t.kind.Typed) {
 		t.at.Fail("no column is left to write")
 	}
 	// A format that cannot take the columns says so when a file is started.

@@ -87,6 +87,6 @@ func (n Node) FailWithin(start, end int, format string, args ...any) {
 	if !strings.HasPrefix(e.Excerpt[at:], n.source()) {
 		e.Excerpt, at = n.source(), 0
 	}
-	e.Start, e.End = at+start, at+max(end, start+1)
+	e.Start, e.End = at+start, at+max(min(end, len(n.source())), start+1)
 	Abandon(e)
 }

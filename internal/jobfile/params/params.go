@@ -26,6 +26,10 @@ var Types = []string{"string", "int", "date", "timestamp", "duration", "path"}
 type Value struct {
 	expr.Param
 	isPath bool
+
+	// day is the date that it spells, if dated.
+	day   expr.Date
+	dated bool
 }
 
 // Parse reads text as a value of a type. Its Text reads back as the same value,
@@ -50,7 +54,7 @@ func Parse(kind, text string, zone *time.Location) (v Value, err error) {
 		v.Text = text
 		v.Value, err = units.ParseDuration(text)
 	default:
-		v = Value{expr.Param{Value: text, Text: text}, kind == "path"}
+		v = Value{Param: expr.Param{Value: text, Text: text}, isPath: kind == "path"}
 	}
 	return v, err
 }
@@ -81,7 +85,7 @@ func ofTime(t time.Time) Value {
 }
 
 func ofDate(day expr.Date) Value {
-	return Value{Param: expr.Param{Value: day, Text: midnight(day).Format(time.DateOnly)}}
+	return Value{Param: expr.Param{Value: day, Text: midnight(day).Format(time.DateOnly)}, day: day, dated: true}
 }
 
 func midnight(day expr.Date) time.Time { return time.Unix(int64(day)*86400, 0).UTC() }
@@ -173,7 +177,8 @@ func (vs Values) term(text string) (Value, error) {
 func (v Value) add(amount string, sign int64) (Value, error) {
 	if n, ok := v.Value.(int64); ok {
 		step, err := strconv.ParseInt(amount, 10, 32)
-		if sum := n + sign*step; err == nil && sum >= n == (sign*step >= 0) {
+		sum := n + sign*step
+		if overflows := (sum < n) != (sign*step < 0); err == nil && !overflows {
 			return ofInt(sum), nil
 		}
 		return v, fmt.Errorf("cannot add %q to the int %d", amount, n)
@@ -189,6 +194,10 @@ func (v Value) add(amount string, sign int64) (Value, error) {
 		}
 		return ofDate(value + expr.Date(sign*int64(span/units.Day))), nil
 	case time.Time:
+		// As in SQL, a day across a clock change is not 24 hours.
+		if span%units.Day == 0 && strings.ContainsAny(strings.ReplaceAll(strings.ToLower(amount), "second", ""), "dw") {
+			return ofTime(value.AddDate(0, 0, int(sign*int64(span/units.Day)))), nil
+		}
 		return ofTime(value.Add(time.Duration(sign) * span)), nil
 	}
 	return v, errors.New("only an int, a date or a timestamp can be added to")
@@ -205,6 +214,9 @@ func (v Value) format(format string) (Value, error) {
 		return v, err
 	}
 	text := string(spelling.NewLayout(format, t.Location()).Append(nil, t.UnixMicro()))
-	// Any slash in it is the job's own.
-	return Value{expr.Param{Value: text, Text: text}, true}, nil
+	if text == "" {
+		return v, errors.New("the format is empty")
+	}
+	v.Param, v.isPath = expr.Param{Value: text, Text: text}, true // any slash in it is the job's own
+	return v, nil
 }

@@ -21,9 +21,12 @@ type Path struct {
 	// itself a path.
 	Fixed string
 
-	// Day is the first day of a range that gives this path, if InRange.
-	Day     expr.Date
-	InRange bool
+	// Day is the first day of a range that gives this path, or without a range the
+	// earliest date in it. Dated says that there is one.
+	Day   expr.Date
+	Dated bool
+
+	inRange bool
 }
 
 // A piece is text of a template, or the values of one ${...} in it.
@@ -42,7 +45,7 @@ func (vs Values) Paths(template string) ([]Path, error) {
 	var paths []Path
 	seen := map[string]bool{}
 	for i := range max(len(days), 1) {
-		p, fixed := Path{InRange: days != nil}, true
+		p, fixed := Path{inRange: days != nil}, true
 		for _, piece := range pieces {
 			v := piece.values[min(i, len(piece.values)-1)]
 			if !v.isPath && (strings.ContainsAny(v.Text, "/"+globCharacters) || strings.Trim(v.Text, ".") == "") {
@@ -51,11 +54,14 @@ func (vs Values) Paths(template string) ([]Path, error) {
 			if p.Text, fixed = p.Text+v.Text, fixed && piece.fixed; fixed {
 				p.Fixed = p.Text
 			}
+			if v.dated && (!p.Dated || v.day < p.Day) {
+				p.Day, p.Dated = v.day, true
+			}
 		}
 		if glob := strings.IndexAny(p.Fixed, globCharacters); glob >= 0 {
 			p.Fixed = p.Fixed[:glob]
 		}
-		if p.InRange {
+		if p.inRange {
 			p.Day = days[i]
 		}
 		if !seen[p.Text] {
@@ -70,7 +76,7 @@ func (vs Values) Path(template string) (string, error) {
 	paths, err := vs.Paths(template)
 	if err != nil {
 		return "", err
-	} else if paths[0].InRange {
+	} else if paths[0].inRange {
 		return "", errRange
 	}
 	return paths[0].Text, nil
@@ -92,7 +98,7 @@ func (vs Values) Text(template string) (string, error) {
 func (vs Values) cut(template string) (pieces []piece, days []expr.Date, _ error) {
 	for {
 		text, rest, found := strings.Cut(template, "${")
-		pieces = append(pieces, piece{[]Value{{expr.Param{Text: text}, true}}, true})
+		pieces = append(pieces, piece{[]Value{{Param: expr.Param{Text: text}, isPath: true}}, true})
 		if !found {
 			return pieces, days, nil
 		}

@@ -96,10 +96,12 @@ func (c *call) columnHint() string {
 	return ""
 }
 
-func names(fields column.Schema) []string {
-	list := make([]string, len(fields))
-	for i, f := range fields {
-		list[i] = f.Name
+// names lists those that can be suggested. One that starts with a NUL is hidden.
+func names(fields column.Schema) (list []string) {
+	for _, f := range fields {
+		if !strings.HasPrefix(f.Name, "\x00") {
+			list = append(list, f.Name)
+		}
 	}
 	return list
 }
