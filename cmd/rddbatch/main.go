@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/rddbatch/rddbatch/internal/report"
 	"github.com/rddbatch/rddbatch/rdd"
 )
 
@@ -37,10 +38,8 @@ func execute(ctx context.Context, root *cobra.Command, args []string, stdout, st
 	if !started {
 		err = usageError{err}
 	}
-	if cause := context.Cause(ctx); cause != nil && isCancellation(err) {
-		err = cause
-	}
-	fmt.Fprintf(stderr, "rddbatch: %v\n", err)
+	err = withCause(ctx, err)
+	fmt.Fprintf(stderr, "rddbatch: %s\n%s", report.Printable(err.Error()), flagHint(command, err))
 	if _, ok := err.(usageError); ok { //nolint:errorlint // only a command's own error calls for its help
 		fmt.Fprintf(stderr, "See '%s --help'.\n", command.CommandPath())
 	}
@@ -70,9 +69,12 @@ is a file, a folder or a glob. Output is published whole or not at all.
 		newTeraGenCommand(),
 		newTeraSortCommand(),
 		newTeraValidateCommand(),
+		newCompactCommand(),
+		newPeekCommand(),
 		newSplitsCommand(),
 		newRecoverCommand(),
 		newVersionCommand(),
 	)
+	addCompletions(root)
 	return root
 }
