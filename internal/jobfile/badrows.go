@@ -17,6 +17,7 @@ import (
 	"github.com/rddbatch/rddbatch/internal/codec"
 	"github.com/rddbatch/rddbatch/internal/format/jsonvalue"
 	"github.com/rddbatch/rddbatch/internal/jobfile/document"
+	"github.com/rddbatch/rddbatch/internal/report/meter"
 	"github.com/rddbatch/rddbatch/sink"
 )
 
@@ -71,11 +72,12 @@ func (t *tally) add(bad badRow) {
 // holdToBudget counts the bad rows. More than the job allows are an error.
 func (r *run) holdToBudget(ctx context.Context, pieces []pieceNote) (int64, error) {
 	var all tally
-	byInput, rows := make([]tally, len(r.inputs)), make([]int64, len(r.inputs))
+	byInput, rows := make([]tally, len(r.scans)), make([]int64, len(r.scans))
 	for bad := range r.badRowsMet() {
 		all.add(bad)
-		byInput[bad.File.input()].add(bad)
+		byInput[bad.File.scan()].add(bad)
 	}
+	meter.JobOf(ctx).NoteBadRows(all.count)
 	if r.badRows.percent == 0 {
 		if all.count > r.badRows.count {
 			return 0, r.overBudget(ctx, all, fmt.Sprintf(", where the job allows %d", r.badRows.count))
@@ -83,12 +85,12 @@ func (r *run) holdToBudget(ctx context.Context, pieces []pieceNote) (int64, erro
 		return all.count, nil
 	}
 	for _, piece := range pieces {
-		rows[piece.File.input()] += piece.Rows
+		rows[piece.File.scan()] += piece.Rows
 	}
 	for i, own := range byInput {
 		// The margin keeps exactly 0.1% within a budget of 0.1%.
 		if float64(own.count)*100 > r.badRows.percent*float64(rows[i])*(1+1e-12) {
-			return 0, r.overBudget(ctx, own, fmt.Sprintf(" of the %d in %s, where the job allows %v%%", rows[i], r.inputs[i].name, r.badRows.percent))
+			return 0, r.overBudget(ctx, own, fmt.Sprintf(" of the %d in %s, where the job allows %v%%", rows[i], r.scans[i].input.name, r.badRows.percent))
 		}
 	}
 	return all.count, nil

@@ -179,3 +179,18 @@ func TestARepeatedAppendAddsNothing(t *testing.T) {
 		t.Error(got)
 	}
 }
+
+func TestARetriedTaskCountsOnce(t *testing.T) {
+	t.Chdir(t.TempDir())
+	writeFile(t, "in.csv", "n\n1\nx\n2\n")
+	writeFile(t, "fail-once", "cat; [ -e failed ] || { touch failed; exit 1; }")
+	mustRun(t, `
+from: {path: in.csv, columns: {n: int}}
+bad_rows: {max: 1, save: rejects}
+steps: [{pipe: sh fail-once, columns: {n: int}}]
+checks: [count(*) = 2, sum(n) = 3]
+to: out`)
+	if _, err := os.Stat("failed"); err != nil || !slices.Equal(savedLines(t), []int{3}) {
+		t.Error(err, savedLines(t))
+	}
+}

@@ -47,10 +47,11 @@ func notesOf[T any](s *rdd.Session, round int) (notes []T) {
 	return notes
 }
 
-// A fileRef names one file of one input.
+// A fileRef names one file of one scan. They rise in the order in which the job
+// takes up its inputs.
 type fileRef int64
 
-func fileID(input, file int) fileRef { return fileRef(input)<<32 | fileRef(file) }
+func (s *scan) ref(file int) fileRef { return fileRef(s.number)<<32 | fileRef(file) }
 
-func (r fileRef) input() int { return int(r >> 32) }
-func (r fileRef) file() int  { return int(uint32(r)) }
+func (r fileRef) scan() int { return int(r >> 32) }
+func (r fileRef) file() int { return int(uint32(r)) }

@@ -11,7 +11,6 @@ import (
 	"github.com/klauspost/compress/s2"
 
 	"github.com/rddbatch/rddbatch/internal/column"
-	"github.com/rddbatch/rddbatch/internal/format/tabular"
 	"github.com/rddbatch/rddbatch/rdd"
 	"github.com/rddbatch/rddbatch/source"
 )
@@ -128,13 +127,8 @@ func (r *rejecter) finish(err error) error {
 
 // locate finds the lines of rising positions in a file.
 func (p *planner) locate(ctx context.Context, stores source.Resolver, ref fileRef, positions []int64, found func(url string, line int64, text []byte)) error {
-	var format tabular.Format
-	for _, s := range p.scans {
-		if s.input.number == ref.input() {
-			format = s.format
-		}
-	}
-	file := p.Listings[ref.input()].Files[ref.file()]
+	s := p.scans[ref.scan()]
+	file := s.listing.Files[ref.file()]
 	store, _, err := stores.Resolve(ctx, file.URL)
 	if err != nil {
 		return err
@@ -143,7 +137,7 @@ func (p *planner) locate(ctx context.Context, stores source.Resolver, ref fileRe
 	if strings.HasPrefix(file.Path, descriptors) {
 		name = "standard input"
 	}
-	return format.Locate(ctx, store, file.File.File, positions, func(line int64, text []byte) { found(name, line, text) })
+	return s.format.Locate(ctx, store, file.File.File, positions, func(line int64, text []byte) { found(name, line, text) })
 }
 
 // place says where a bad row is, and what is wrong with it.

@@ -25,6 +25,9 @@ type relation struct {
 	bytes   int64   // a rough size, from the inputs alone
 	open    []*scan // those whose columns that are not known would be here too
 
+	// scrambled says that the rows have lost their order to a hash of some key.
+	scrambled bool
+
 	// demand says what it needs of its inputs, given what is needed of it.
 	demand func()
 
@@ -67,6 +70,7 @@ func (p *planner) derive(columns []attribute, inputs ...*relation) *relation {
 	r := &relation{columns: columns, inputs: inputs, needed: make([]bool, len(columns))}
 	for _, in := range inputs {
 		r.bytes += in.bytes
+		r.scrambled = r.scrambled || in.scrambled
 		for _, s := range in.open {
 			if !slices.Contains(r.open, s) {
 				r.open = append(r.open, s)
@@ -157,6 +161,15 @@ func (r *relation) needOrigin() {
 	if i := r.schema().Index(originFile); i >= 0 {
 		r.need(i, i+1)
 	}
+}
+
+// breakTies extends an order so that ties go by the order of the input, if the rows
+// no longer come in that order.
+func (r *relation) breakTies(order []table.Order) []table.Order {
+	if i := r.schema().Index(originFile); i >= 0 && r.scrambled {
+		return append(order, table.Order{Column: i}, table.Order{Column: i + 1})
+	}
+	return order
 }
 
 // rows builds the relation. One that has several consumers is computed once.

@@ -20,6 +20,7 @@ import (
 // the files, then those of the folders, then _file and the origin.
 type scan struct {
 	*relation
+	number  int // in planner.scans
 	planner *planner
 	input   *input
 	listing *listing
@@ -38,7 +39,7 @@ type scan struct {
 const plainFactor = 4
 
 func (p *planner) scan(in *input) *scan {
-	s := &scan{planner: p, input: in, listing: p.listing(in), folders: map[int]bool{}, fileName: -1}
+	s := &scan{number: len(p.scans), planner: p, input: in, listing: p.listing(in), folders: map[int]bool{}, fileName: -1}
 	s.kind, s.format = in.format(s.listing)
 	s.files = upTo(len(s.listing.Files))
 	p.scans = append(p.scans, s)
@@ -154,7 +155,7 @@ func (s *scan) constant(fileNumber, i int) (*column.Vector, error) {
 	case i == s.fileName:
 		value.AppendBytes([]byte(file.URL))
 	case c.Name == originFile:
-		value.AppendInt(int64(fileID(s.input.number, fileNumber)))
+		value.AppendInt(int64(s.ref(fileNumber)))
 	case folder == "":
 		value.AppendNull()
 	case len(c.Type.Fields) > 0:

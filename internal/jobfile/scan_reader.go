@@ -57,7 +57,7 @@ func (r *scanReader) read(t *rdd.Task, store source.Store, piece inputsplit.Piec
 	filler.repeated = make([]column.Selection, len(r.constants))
 
 	rejects := r.planner.newRejecter(t, -1)
-	note := pieceNote{File: fileID(r.input.number, number), Offset: piece.Offset, Finished: true}
+	note := pieceNote{File: r.ref(number), Offset: piece.Offset, Finished: true}
 	request, cuts := r.request, r.listing.Cuts[piece.URL]
 	request.Store, request.File, request.Offset, request.Length = store, piece.File.File, piece.Offset, piece.Length
 	request.Exact = slices.Contains(cuts, piece.Offset) && slices.Contains(cuts, piece.Offset+piece.Length)

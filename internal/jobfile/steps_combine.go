@@ -111,6 +111,7 @@ func (p *planner) joined(at document.Node, left, right *relation, added []int, s
 		columns = append(columns, right.columns[i])
 	}
 	r := p.derive(columns, left, right)
+	r.scrambled = left.scrambled || !spec.Broadcast || spec.Kind == table.Full
 	if spec.Kind == table.Semi || spec.Kind == table.Anti {
 		r.open = left.open
 	}

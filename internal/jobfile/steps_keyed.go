@@ -49,34 +49,46 @@ func callColumns(c table.Aggregate) []int {
 	return slices.Concat(c.Args, c.Filter, orderColumns(c.Order))
 }
 
+// An operator is one of package table, on the columns that a packing lists.
+type operator func(table.Table, packing) (table.Table, error)
+
 // rearrange returns what an operator makes of in, if that keeps the columns and
 // may add some. The operator gets those that are needed later, and those it uses.
-func (p *planner) rearrange(at document.Node, in *relation, uses []int, added []attribute, operator func(table.Table, packing) (table.Table, error)) *relation {
+func (p *planner) rearrange(at document.Node, in *relation, uses []int, added []attribute, apply operator) *relation {
 	r := p.derive(slices.Concat(in.columns, added), in)
 	carried := func() packing {
 		return slices.DeleteFunc(r.neededColumns(uses...), func(i int) bool { return i >= len(in.columns) })
 	}
 	r.demand = func() { in.need(carried()...) }
 	r.build = func() rows {
-		t, err := operator(in.table(carried()), carried())
+		t, err := apply(in.table(carried()), carried())
 		at.Check(err)
 		return spread(t, append(carried(), upTo(len(r.columns))[len(in.columns):]...), len(r.columns))
 	}
 	return r
 }
 
+// byKey is like rearrange, for an operator that leaves its keys in hash order.
+func (p *planner) byKey(at document.Node, in *relation, uses []int, added []attribute, apply operator) *relation {
+	r := p.rearrange(at, in, uses, added, apply)
+	r.scrambled = true
+	return r
+}
+
 func (p *planner) sort(in *relation, s step) *relation {
 	scaffolding := p.scaffold(in)
-	order, top := scaffolding.order(s.value()), int64(-1)
+	order, top := in.breakTies(scaffolding.order(s.value())), int64(-1)
 	if s.next != nil && s.next.kind.name == "limit" {
 		top = p.count(s.next.value(), 0)
 	}
-	return p.dismantle(p.rearrange(s.Node, scaffolding.relation(), orderColumns(order), nil, func(t table.Table, k packing) (table.Table, error) {
+	r := p.dismantle(p.rearrange(s.Node, scaffolding.relation(), orderColumns(order), nil, func(t table.Table, k packing) (table.Table, error) {
 		if top >= 0 {
 			return table.TopN(t, k.order(order), top), nil
 		}
 		return table.Sort(t, k.order(order)), nil
 	}))
+	r.scrambled = false
+	return r
 }
 
 // rowBytes is a generous guess at the size of a row.
@@ -91,7 +103,7 @@ func (p *planner) limit(in *relation, s step) *relation {
 
 func (p *planner) keep(in *relation, s step) *relation {
 	fields, scaffolding := s.inner(), p.scaffold(in)
-	per, order, n := scaffolding.keys(fields.Get("per")), scaffolding.order(fields.Get("order")), 1
+	per, order, n := scaffolding.keys(fields.Get("per")), in.breakTies(scaffolding.order(fields.Get("order"))), 1
 	if fields.Get("rows").Given() {
 		n = int(p.count(fields.Get("rows"), 1))
 	}
@@ -99,7 +111,7 @@ func (p *planner) keep(in *relation, s step) *relation {
 	if s.kind.name == "keep_last" {
 		keep = table.KeepLast
 	}
-	return p.dismantle(p.rearrange(s.Node, scaffolding.relation(), slices.Concat(per, orderColumns(order)), nil, func(t table.Table, k packing) (table.Table, error) {
+	return p.dismantle(p.byKey(s.Node, scaffolding.relation(), slices.Concat(per, orderColumns(order)), nil, func(t table.Table, k packing) (table.Table, error) {
 		return keep(t, k.all(per), k.order(order), n)
 	}))
 }
@@ -115,7 +127,7 @@ func (p *planner) sessionize(in *relation, s step) *relation {
 	fields.Get("gap").Check(err)
 	number := attribute{Field: column.Field{Name: columnName(fields.Need("as")), Type: column.Of(column.Int)}}
 	appendNew(p.carried(in), computed{attribute: number}, fields.Get("as"))
-	return p.dismantle(p.rearrange(s.Node, scaffolding.relation(), append(per, clockColumn), []attribute{number}, func(t table.Table, k packing) (table.Table, error) {
+	return p.dismantle(p.byKey(s.Node, scaffolding.relation(), append(per, clockColumn), []attribute{number}, func(t table.Table, k packing) (table.Table, error) {
 		return table.Sessionize(t, k.all(per), k.at(clockColumn), gap, number.Name)
 	}))
 }
@@ -135,6 +147,9 @@ func (s *scaffolding) calls(calls []*expr.Call) (aggregates []table.Aggregate, r
 		for _, key := range call.Order {
 			a.Order = append(a.Order, s.orderBy(key))
 		}
+		if a.Order != nil {
+			a.Order = s.in.breakTies(a.Order)
+		}
 		aggregates = append(aggregates, a)
 		results = append(results, attribute{column.Field{Name: "\x00" + call.Text, Type: call.Type}, scaffold})
 	}
@@ -149,11 +164,14 @@ func (p *planner) window(in *relation, s step) *relation {
 		columns = assign(columns, p.entry(in, entry, split.Compile))
 	}
 	aggregates, results := scaffolding.calls(split.Calls)
+	if ranks := slices.ContainsFunc(split.Calls, func(c *expr.Call) bool { return c.Name == "rank" }); order != nil && !ranks {
+		order = in.breakTies(order) // to rank, ties must stay ties
+	}
 	uses := slices.Concat(per, orderColumns(order))
 	for _, a := range aggregates {
 		uses = append(uses, callColumns(a)...)
 	}
-	r := p.rearrange(s.Node, scaffolding.relation(), uses, results, func(t table.Table, k packing) (table.Table, error) {
+	r := p.byKey(s.Node, scaffolding.relation(), uses, results, func(t table.Table, k packing) (table.Table, error) {
 		calls := make([]table.WindowCall, len(aggregates))
 		for i, a := range aggregates {
 			calls[i] = table.WindowCall{Aggregate: k.call(a), Offset: split.Calls[i].Offset}

@@ -50,4 +50,3 @@ type rewordedError struct {
 
 func (e rewordedError) Error() string { return e.text }
 func (e rewordedError) Unwrap() error { return e.cause }
-
