@@ -1,3 +1,5 @@
+# yaml-language-server: $schema=../../docs/job.schema.json
+
 # Users and revenue by country for one day in Berlin. Events are filed under the
 # UTC day on which they arrived, which can be two days after they happened.
 params:

@@ -1,3 +1,5 @@
+# yaml-language-server: $schema=../../docs/job.schema.json
+
 # Keeps the newest row of each customer, given one more day of changes. The table
 # is both read and replaced, and the first run creates it.
 params:

@@ -1,3 +1,5 @@
+# yaml-language-server: $schema=../../docs/job.schema.json
+
 # The visits to a web site that began on one day. Reading the logs of the days
 # before and after keeps a visit whole when it crosses midnight.
 params:

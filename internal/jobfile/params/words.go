@@ -8,14 +8,20 @@ import (
 
 // Words cuts a command into words by a shell's quotes and backslashes, and fills
 // in the parameters. A value is never cut, and no character in it is special.
+// As in an expression, $${ stands for ${.
 func (vs Values) Words(command string) ([]string, error) {
 	w := wordCutter{rest: command}
 	for w.rest != "" {
-		take := w.takeCharacter
-		if strings.HasPrefix(w.rest, "${") {
-			take = func() error { return w.takeParameter(vs) }
+		var err error
+		if rest, escaped := strings.CutPrefix(w.rest, "$${"); escaped {
+			w.add("${")
+			w.rest = rest
+		} else if strings.HasPrefix(w.rest, "${") {
+			err = w.takeParameter(vs)
+		} else {
+			err = w.takeCharacter()
 		}
-		if err := take(); err != nil {
+		if err != nil {
 			return nil, err
 		}
 	}

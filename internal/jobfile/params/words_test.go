@@ -15,6 +15,7 @@ func TestWords(t *testing.T) {
 		`awk  -F'\t' '{print $1}' ""`: `["awk" "-F\\t" "{print $1}" ""] <nil>`,
 		`x ${v} "-${v}" '${v}' \${v}`: `["x" "a 'b ${v};" "-a 'b ${v};" "a 'b ${v};" "${v}"] <nil>`,
 		`x a\ b "c\"\d" e\` + "\nf ü": `["x" "a b" "c\"\\d" "ef" "ü"] <nil>`,
+		`sh '$${HOME}'`:               `["sh" "${HOME}"] <nil>`,
 		`a | b`:                       "no shell",
 		`a 'b`:                        "' is not closed",
 		`a ${w}`:                      "unknown parameter",
