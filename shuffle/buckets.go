@@ -74,6 +74,7 @@ func (b *buckets) addAll(account *memory.Account, places []uint32, keys, values 
 	const short = 2 * moveBytes
 	keyData, valueData := keys.Data[:cap(keys.Data)], values.Data[:cap(values.Data)]
 	keyBounds, valueBounds := keys.Bounds[:2*len(places)], values.Bounds[:2*len(places)]
+	var ahead [step]*byte // what each bucket will soon write to
 	for i, bucket := range places {
 		t := &b.tails[bucket]
 		at, key, value := uint(t.used), uint(keyBounds[2*i]), uint(valueBounds[2*i])
@@ -88,6 +89,10 @@ func (b *buckets) addAll(account *memory.Account, places []uint32, keys, values 
 		room[1+keyLen] = byte(valueLen)
 		moveShort((*[short]byte)(room[2+keyLen:]), (*[short]byte)(valueData[value:]))
 		t.used, t.records = uint32(at+2+keyLen+valueLen), t.records+1
+		ahead[uint8(i)] = &t.chunk[min(at+3*short+moveBytes, uint(len(t.chunk))-1)]
+	}
+	if len(b.tails) > step {
+		memory.PrefetchEach(ahead[:len(places)])
 	}
 }
 

@@ -48,10 +48,9 @@ func (s States) At(i int) (state *uint64, fresh bool) {
 
 // When a full table has removed less than a fifth of its records, eight times
 // as many go straight through before it gets another try.
-const (
-	worthwhileRecords = 1.25 // for each key
-	restFactor        = 8
-)
+const restFactor = 8
+
+func worthwhile(records, keys int) bool { return 4*records >= 5*keys }
 
 // combining is the part of a Writer that folds equal keys.
 type combining struct {
@@ -59,6 +58,8 @@ type combining struct {
 	combiner Combiner
 	batched  batchCombiner // the same, if it is one
 	table    *table
+	census   census
+	mayGrow  bool // beyond the cache
 
 	records  int   // in the table
 	resting  int   // records still to pass it by
@@ -71,7 +72,7 @@ type combining struct {
 // call on one writer must pass the same combiner.
 func (w *Writer) Combine(keys *Batch, c Combiner) error {
 	if w.combining == nil {
-		w.combining = &combining{writer: w, combiner: c, table: newTable(w.account, int(w.account.Share()/4), trialSlots)}
+		w.combining = &combining{writer: w, combiner: c, table: newTable(w.account, int(w.account.Share()/4))}
 		w.combining.batched, _ = c.(batchCombiner)
 	}
 	for first := 0; first < keys.Len(); first += step {
@@ -89,16 +90,21 @@ func (c *combining) add(first int, keys *Batch) error {
 		return c.passBy(first, keys)
 	}
 	records := c.records
-	if c.batched != nil {
-		records += c.batched.Bypassed()
+	if c.batched != nil && c.batched.Bypassed() > 0 {
+		records, c.mayGrow = records+c.batched.Bypassed(), true // emptying it would end the bypass
 	}
-	worthwhile := float64(records) >= worthwhileRecords*float64(c.table.count)
-	if c.table.most = trialSlots; worthwhile {
+	pays := worthwhile(records, c.table.count)
+	switch {
+	case !c.mayGrow:
+		c.table.most = cachedSlots
+	case !pays:
+		c.table.most = trialSlots
+	default:
 		c.table.most = mostSlots
 	}
 	if longBytes := c.table.hash(keys); !c.table.makeRoom(longBytes) || !c.reserveHeap() {
-		if !worthwhile {
-			c.resting = restFactor * c.records
+		if !pays {
+			c.resting, c.mayGrow = restFactor*c.records, false
 		}
 		if err := c.flush(); err != nil {
 			return err
@@ -145,6 +151,9 @@ func (c *combining) flush() error {
 }
 
 func (c *combining) write(keys *Batch, states []uint64) error {
+	if !c.mayGrow && c.census.count(keys) {
+		c.mayGrow, c.resting = true, 0
+	}
 	c.values.Reset()
 	if c.batched != nil {
 		c.batched.AppendAll(&c.values, states)

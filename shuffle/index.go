@@ -5,52 +5,77 @@ import (
 	"encoding/binary"
 	"math/bits"
 	"runtime"
-	"slices"
 	"sync"
 	"sync/atomic"
 
 	"github.com/rddbatch/rddbatch/internal/memory"
+	"github.com/rddbatch/rddbatch/sortpartition"
 )
 
 // A SharedIndex is the hash table of a broadcast join, which the tasks of a process
-// build once. It is freed after the last of them, or between two if memory is
-// short. Its zero value is ready to use.
+// build once, together. It is freed after the last of them, or between two if
+// memory is short. Its zero value is ready to use.
 type SharedIndex struct {
-	mu       sync.Mutex
-	current  *index
-	opened   int
-	tooLarge bool
+	mu      sync.Mutex
+	current *index
+	opened  int
 }
 
+// An index is records in hash order, as a reader gives them, and a directory of
+// where each small range of hashes starts. So it is written from end to end, and
+// each bucket can be written by itself.
 type index struct {
-	table    *table
-	values   []byte // each after its length, those of one key together
-	repeated []byte
+	// Each key is there once, after its length. Then comes where its values end,
+	// in four bytes, and then each value after its length.
+	data []byte
+	none Match
+
+	directory []byte // for each bucket, the starts of its ranges and then its end
+	ranges    int    // in each bucket
+	buckets   []indexBucket
 
 	retained *memory.Retained
 	holds    atomic.Int32 // one for each probe, and one until letGo
 	letGo    func()
 }
 
+type indexBucket struct {
+	sync.Mutex
+	start    int // in data
+	filled   bool
+	repeated []byte
+}
+
 const (
 	// indexPart is the part of the whole budget that an index may take.
 	indexPart = 6
 
-	largestIndex = 1 << 30
+	largestIndex    = 1 << 30
+	offsetBytes     = 4
+	rangesPerRecord = 2
 )
 
-// Open gives one of so many tasks a way to look up the records of r, which it
-// reads only if no other task has. It returns nil if they do not fit in memory.
+// Open gives one of so many tasks a way to look up the records of r, of which it
+// reads those that no other task has. It returns nil if they do not fit in memory.
 // The buffer of values will start with head.
-func (s *SharedIndex) Open(r *Reader, head []byte, tasks int) (_ *Probe, err error) {
+func (s *SharedIndex) Open(r *Reader, head []byte, tasks int) (*Probe, error) {
+	x, err := s.hold(r, head, tasks)
+	if x == nil {
+		return nil, err
+	}
+	p := &Probe{index: x}
+	if p.repeated, err = x.fill(r); err != nil {
+		p.Close()
+		return nil, err
+	}
+	return p, nil
+}
+
+func (s *SharedIndex) hold(r *Reader, head []byte, tasks int) (_ *index, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.tooLarge {
-		return nil, nil
-	}
 	if s.current == nil || !s.current.hold() {
-		if s.current, err = buildIndex(r, head); s.current == nil {
-			s.tooLarge = err == nil
+		if s.current, err = newIndex(r, head); s.current == nil {
 			return nil, err
 		}
 		runtime.AddCleanup(s, func(x *index) { x.letGo() }, s.current) // in case some tasks never come
@@ -58,7 +83,7 @@ func (s *SharedIndex) Open(r *Reader, head []byte, tasks int) (_ *Probe, err err
 	if s.opened++; s.opened%tasks == 0 {
 		s.current.letGo()
 	}
-	return &Probe{index: s.current, table: s.current.table.reader()}, nil
+	return s.current, nil
 }
 
 // hold reports false if the index has been freed.
@@ -76,117 +101,110 @@ func (x *index) release() {
 	}
 }
 
-// buildIndex returns an index that is held for the caller, or nil if it is too large.
-func buildIndex(r *Reader, head []byte) (*index, error) {
-	account := memory.From(r.ctx)
-	size, err := r.size()
-	room := min(account.Limit()/indexPart, largestIndex) - size.bytes
-	if err != nil || room < fewestSlots*slotBytes {
-		return nil, err
+// newIndex returns room for the records of r, held for the caller, or nil if they
+// are too many.
+func newIndex(r *Reader, head []byte) (*index, error) {
+	x := &index{buckets: make([]indexBucket, r.spec.Buckets)}
+	start := binary.LittleEndian.AppendUint32(append(bytes.Clone(head), 0), uint32(len(head)+1+offsetBytes))
+	size, records := len(start), 0
+	for bucket := range x.buckets {
+		extent, err := r.sizeOf(bucket)
+		if err != nil {
+			return nil, err
+		}
+		x.buckets[bucket].start = size
+		size, records = size+int(extent.bytes+offsetBytes*extent.records), records+int(extent.records)
 	}
-	x := &index{table: newTable(account, int(room), largestIndex/slotBytes)}
-	x.values = account.Alloc(len(head) + int(size.bytes) + 2*moveBytes)[:len(head)]
-	copy(x.values, head)
-	if slots := 1 << bits.Len64(uint64(2*(size.records+step))); slots > fewestSlots && int64(slots)*slotBytes <= room/2 {
-		x.table.resize(account.Alloc(slots * slotBytes)) // which spares growing, unless keys repeat
+	x.none, x.ranges = Match(len(head)+1), rangesPerRecord*records/len(x.buckets)+1
+	account, directoryBytes := memory.From(r.ctx), offsetBytes*len(x.buckets)*(x.ranges+1)
+	if int64(size+directoryBytes) > min(account.Limit()/indexPart, largestIndex) {
+		return nil, nil
 	}
-	if !x.fill(r) || r.err != nil {
-		x.table.free()
-		account.Free(x.values)
-		return nil, r.err
-	}
+	x.data, x.directory = account.Alloc(size + 2*moveBytes)[:size], account.Alloc(directoryBytes)
+	copy(x.data, start)
 	x.holds.Store(2)
 	x.letGo = sync.OnceFunc(x.release)
-	buffers := slices.DeleteFunc([][]byte{x.values, x.table.buffer, x.table.arena}, func(b []byte) bool { return b == nil })
-	x.retained = account.Retain(buffers, x.letGo)
+	x.retained = account.Retain([][]byte{x.data, x.directory}, x.letGo)
 	return x, nil
 }
 
-// fill reports whether the table had room for all records.
-func (x *index) fill(r *Reader) bool {
-	for keys, values := range r.Batches(step) {
-		if !x.table.makeRoom(x.table.hash(keys)) {
-			return false
-		}
-		x.add(keys, values)
-	}
-	return true
-}
-
-// add takes records whose keys have been hashed. Equal keys come together.
-func (x *index) add(keys, values *Batch) {
-	states := x.table.lookUp(keys)
-	for i := range states.Len() {
-		state, fresh := states.At(i)
-		if fresh {
-			*state = uint64(len(x.values))
-		} else if x.repeated == nil {
-			x.repeated = bytes.Clone(keys.At(i))
-		}
-		*state += 1 << 32
-		value := values.At(i)
-		x.values = append(binary.AppendUvarint(x.values, uint64(len(value))), value...)
-	}
-}
-
-// size returns the size of all that the reader has yet to load.
-func (r *Reader) size() (total extent, err error) {
+func (r *Reader) sizeOf(bucket int) (total extent, _ error) {
 	for i := range r.runs {
-		for bucket := r.bucket; bucket < r.endBucket; bucket++ {
-			var s segment
-			if s, r.err = r.runs[i].segment(bucket); r.err != nil {
-				return total, r.err
+		var s segment
+		if s, r.err = r.runs[i].segment(bucket); r.err != nil {
+			break
+		}
+		total.bytes, total.records = total.bytes+s.bytes, total.records+s.records
+	}
+	return total, r.err
+}
+
+// fill first takes the buckets that no other task is at, and then waits for the
+// rest. It returns the first key that has several values, if any.
+func (x *index) fill(r *Reader) (repeated []byte, err error) {
+	for bucket := range x.buckets {
+		if x.buckets[bucket].TryLock() {
+			if err := x.fillLocked(r, bucket); err != nil {
+				return nil, err
 			}
-			total.bytes, total.records = total.bytes+s.bytes, total.records+s.records
 		}
 	}
-	return total, nil
-}
-
-// A Probe is one task's use of an index. It must be closed.
-type Probe struct {
-	index   *index
-	table   *table
-	matches []Match
-}
-
-// A Match is the values of one key, in the order in which they were written.
-type Match struct{ First, Count uint32 }
-
-// Repeated returns a key that has several values, or nil.
-func (p *Probe) Repeated() []byte { return p.index.repeated }
-
-// Values returns the buffer in which all values lie. It must not be changed.
-func (p *Probe) Values() []byte { return p.index.values }
-
-// Value returns the bounds of the value at a match's First, or at the end of the
-// one before.
-func (p *Probe) Value(at uint32) (start, end uint32) {
-	s, e := field(p.index.values, int(at))
-	return uint32(s), uint32(e)
-}
-
-// Find returns a match for each key, which are valid until the next call.
-func (p *Probe) Find(keys *Batch) []Match {
-	t, matches := p.table, slices.Grow(p.matches[:0], keys.Len())[:keys.Len()]
-	for first := 0; first < len(matches); first += step {
-		some := keys.Slice(first, min(first+step, len(matches)))
-		t.hash(&some)
-		for i, at := range t.lookUp(&some).found {
-			state := t.slots[at].state
-			matches[first+i], t.homes[uint8(i)] = Match{uint32(state), uint32(state >> 32)}, uint32(state)
+	for bucket := range x.buckets {
+		x.buckets[bucket].Lock()
+		if err := x.fillLocked(r, bucket); err != nil {
+			return nil, err
 		}
-		if len(p.index.values) > cacheBytes/4 {
-			memory.Prefetch(p.index.values, t.homes[:some.Len()])
+		if repeated == nil {
+			repeated = x.buckets[bucket].repeated
 		}
 	}
-	p.matches = matches
-	return matches
+	return repeated, nil
 }
 
-// Close ends the use. A nil probe is ignored.
-func (p *Probe) Close() {
-	if p != nil {
-		p.index.release()
+// fillLocked unlocks the bucket. If it fails, it leaves the bucket to others.
+func (x *index) fillLocked(r *Reader, bucket int) error {
+	b := &x.buckets[bucket]
+	defer b.Unlock()
+	if b.filled {
+		return nil
 	}
+	directory := memory.As[uint32](x.directory)[bucket*(x.ranges+1):][:x.ranges+1]
+	clear(directory)
+	data, endAt := x.data[:b.start], 0
+	var last []byte
+	var hashes [step]uint64
+	r.bucket, r.endBucket = bucket, bucket+1
+	for keys, values := range r.Batches(step) {
+		sortpartition.HashAll(hashes[:], keys)
+		for i := range keys.Len() {
+			// Not Equal, which reads on into what another task may be writing.
+			if key := keys.At(i); endAt == 0 || !bytes.Equal(key, last) {
+				data = appendField(data, key)
+				last, endAt, data = data[len(data)-len(key):], len(data), data[:len(data)+offsetBytes]
+			} else if b.repeated == nil {
+				b.repeated = bytes.Clone(key)
+			}
+			data = appendField(data, values.At(i))
+			binary.LittleEndian.PutUint32(data[endAt:], uint32(len(data)))
+			_, within := x.locate(hashes[i])
+			directory[within+1] = uint32(len(data))
+		}
+	}
+	end := uint32(b.start)
+	for i := range directory { // an empty range ends where the one before it does
+		end = max(end, directory[i])
+		directory[i] = end
+	}
+	b.filled = r.err == nil
+	return r.err
+}
+
+func appendField(dst, field []byte) []byte {
+	return append(binary.AppendUvarint(dst, uint64(len(field))), field...)
+}
+
+// locate returns the bucket of a hash, and its range within that.
+func (x *index) locate(hash uint64) (bucket, within uint32) {
+	whole, fraction := bits.Mul64(hash, uint64(len(x.buckets)))
+	return uint32(whole), sortpartition.HashRange(fraction, x.ranges)
 }

@@ -22,7 +22,8 @@ type slot struct {
 const (
 	slotBytes   = 32
 	fewestSlots = 2048
-	trialSlots  = 1 << 21 // the most for a table that has yet to prove its worth
+	cachedSlots = 1 << 17 // the most until a census speaks for more
+	trialSlots  = 1 << 21 // the most until the table has proved its worth
 	mostSlots   = 1 << 23
 	freshBit    = 1 << 31
 )
@@ -41,7 +42,6 @@ type table struct {
 	slots  []slot
 	arena  []byte
 	count  int
-	frozen bool
 
 	// The keys being looked up, the short ones and the long ones apart.
 	probes      [step]slot
@@ -50,8 +50,8 @@ type table struct {
 	found       [step]uint32
 }
 
-func newTable(account *memory.Account, limit, most int) *table {
-	t := &table{account: account, limit: limit, most: most, short: make([]uint8, step), long: make([]uint8, step)}
+func newTable(account *memory.Account, limit int) *table {
+	t := &table{account: account, limit: limit, short: make([]uint8, step), long: make([]uint8, step)}
 	t.resize(account.Alloc(fewestSlots * slotBytes))
 	return t
 }
@@ -103,12 +103,6 @@ func (t *table) lookUp(keys *Batch) States {
 	return States{slots: t.slots, found: t.found[:n]}
 }
 
-// reader returns a view of the table for another task, which adds no keys: for
-// one that is missing it finds a free slot, whose state is zero.
-func (t *table) reader() *table {
-	return &table{buffer: t.buffer, slots: t.slots, arena: t.arena, frozen: true, short: make([]uint8, step), long: make([]uint8, step)}
-}
-
 // lookNearHome settles the short keys that are in one of their first slots, a
 // slot of each at a time. Following one key's slots would wait for each miss.
 func (t *table) lookNearHome(mask uint32) {
@@ -139,9 +133,6 @@ func (t *table) lookUpShort(mask uint32) {
 				break
 			}
 			if s.tag == 0 {
-				if t.frozen {
-					break
-				}
 				s.low, s.high, s.tag = p.low, p.high, p.tag
 				t.count++
 				at |= freshBit
@@ -167,9 +158,6 @@ func (t *table) lookUpLong(keys *Batch, mask uint32) {
 				break
 			}
 			if s.tag == 0 {
-				if t.frozen {
-					break
-				}
 				s.low, s.high, s.tag = p.low, uint64(len(t.arena)), p.tag
 				t.arena = append(t.arena, key...)
 				t.count++

@@ -33,6 +33,7 @@ type Writer struct {
 	buckets *buckets
 	limit   int // on the memory of buckets
 	places  [step]uint32
+	hashes  [step]uint64
 	groups  Batch
 	home    []uint32 // the partition of a confined writer, a step of times
 
@@ -101,9 +102,8 @@ func (w *Writer) place(keys *Batch, places []uint32) {
 	case w.spec.Ranges != nil:
 		w.spec.Ranges.Find(w.groupsOf(keys), places)
 	default:
-		groups := w.groupsOf(keys)
-		for i := range places {
-			places[i] = sortpartition.HashRange(sortpartition.Hash(groups.At(i)), total)
+		for i, hash := range sortpartition.HashAll(w.hashes[:], w.groupsOf(keys)) {
+			places[i] = sortpartition.HashRange(hash, total)
 		}
 	}
 }
@@ -176,6 +176,7 @@ func (w *Writer) seal() (err error) {
 				return retry.Permanent(fmt.Errorf("partition %d holds a key that its partitioner puts in partition %d", w.home[0], partition))
 			}
 			w.output.records += c.records
+			w.output.bytes += c.bytes
 		}
 		w.output.runs = append(w.output.runs, retain(w.account, w.disk, w.buckets, w.output.drop))
 		w.buckets = new(buckets)

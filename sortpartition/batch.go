@@ -9,7 +9,10 @@
 // change from one release to the next.
 package sortpartition
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+	"slices"
+)
 
 // A Batch is a list of byte strings that lie in one buffer.
 type Batch struct {
@@ -27,6 +30,21 @@ func (b *Batch) At(i int) []byte { return b.Data[b.Bounds[2*i]:b.Bounds[2*i+1]] 
 
 // Slice returns the strings from i up to j, without copying.
 func (b *Batch) Slice(i, j int) Batch { return Batch{b.Data, b.Bounds[2*i : 2*j]} }
+
+// Changes returns the index of each string that differs from the one before it,
+// in the memory of dst. The first is compared with last.
+func (b *Batch) Changes(dst []uint32, last []byte) []uint32 {
+	dst = slices.Grow(dst[:0], b.Len())[:b.Len()]
+	count := 0
+	for i := range dst {
+		s := b.At(i)
+		if dst[count] = uint32(i); !Equal(s, last) {
+			count++
+		}
+		last = s
+	}
+	return dst[:count]
+}
 
 // Append adds a copy of s.
 func (b *Batch) Append(s []byte) {

@@ -23,6 +23,22 @@ func Hash(key []byte) uint64 {
 	return HashWords(low, high, uint32(len(key)))
 }
 
+// HashAll returns the [Hash] of each key, at the start of dst.
+func HashAll(dst []uint64, keys *Batch) []uint64 {
+	data, bounds := keys.Data[:cap(keys.Data)], keys.Bounds
+	dst = dst[:keys.Len()]
+	for i := range dst {
+		start, end := uint(bounds[2*i]), uint(bounds[2*i+1])
+		if n := uint32(end - start); n <= ShortKey && start+ShortKey <= uint(len(data)) {
+			low, high := Words((*[ShortKey]byte)(data[start:start+ShortKey]), n)
+			dst[i] = HashWords(low, high, n)
+		} else {
+			dst[i] = Hash(data[start:end])
+		}
+	}
+	return dst
+}
+
 // Equal is bytes.Equal, without a branch on the bytes of short keys.
 func Equal(a, b []byte) bool {
 	if len(a) > ShortKey || min(cap(a), cap(b)) < ShortKey {

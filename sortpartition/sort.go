@@ -42,7 +42,38 @@ func (s *Sorter) SortByKey(data []byte, entries, scratch []Entry) {
 // SortByRank is like SortByKey, but the ranks that entries have come first.
 func (s *Sorter) SortByRank(data []byte, entries, scratch []Entry) {
 	s.data = data
-	s.sortRanks(entries, scratch, -rankBytes)
+	if len(entries) <= fewEntries {
+		s.sortRanks(entries, scratch, -rankBytes)
+		return
+	}
+	least, shift := s.sortTopBits(entries, scratch)
+	top := func(i int) uint64 { return (entries[i].Rank - least) >> (shift & 63) }
+	// Most ties are repeats of one key, and in order already. Listing them first
+	// spares a branch on each entry, which would often be mispredicted.
+	var ties [256]int32
+	for next, settled := 1, 0; next < len(entries); next = max(next, settled+1) {
+		count := 0
+		for end := min(next+len(ties), len(entries)); next < end; next++ {
+			ties[uint8(count)] = int32(next)
+			if top(next) == top(next-1) {
+				count++
+			}
+		}
+		for _, tie := range ties[:count] {
+			start, end := int(tie)-1, int(tie)+1
+			if start < settled || entries[start].Rank == entries[tie].Rank && Equal(s.key(entries[start]), s.key(entries[tie])) {
+				continue
+			}
+			for start > settled && top(start-1) == top(start) {
+				start--
+			}
+			for end < len(entries) && top(end) == top(start) {
+				end++
+			}
+			s.sortRanks(entries[start:end], scratch, -rankBytes)
+			settled = end
+		}
+	}
 }
 
 // sortKeys sorts entries whose keys agree in their first depth bytes.
@@ -83,21 +114,10 @@ func (s *Sorter) sortRanks(entries, scratch []Entry, depth int) {
 		case end-start == 1:
 		case shift > 0:
 			s.sortRanks(entries[start:end], scratch, depth)
-		case depth < 0 && s.allEqual(entries[start:end]): // as keys with one hash mostly are
 		case depth < 0 || byte(rank) > rankBytes:
 			s.sortKeys(entries[start:end], scratch, depth+rankBytes)
 		}
 	}
-}
-
-func (s *Sorter) allEqual(entries []Entry) bool {
-	first := s.key(entries[0])
-	for _, e := range entries[1:] {
-		if !Equal(first, s.key(e)) {
-			return false
-		}
-	}
-	return true
 }
 
 // sortTopBits orders entries by (rank-least)>>shift.

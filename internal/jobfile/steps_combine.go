@@ -10,9 +10,15 @@ import (
 
 // The steps here take rows from other inputs.
 
-// broadcastBytes is the size of the largest right side of a join that every task
-// gets whole. It does not follow the memory, since the choice shapes the order.
-const broadcastBytes = 64 << 20
+// isWorthBroadcasting reports whether every task should get the whole right side
+// of a join, of which so many columns are needed. It does not follow the memory,
+// since the choice shapes the order.
+func isWorthBroadcasting(left, right *relation, needed int) bool {
+	const small, largest = 64 << 20, 256 << 20
+	columns := slices.DeleteFunc(slices.Clone(right.columns), func(a attribute) bool { return !a.visible() })
+	part := min(max(float64(needed)/float64(max(len(columns), 1)), 1.0/8), 1)
+	return right.bytes <= small || part*float64(right.bytes) <= largest && left.bytes >= 2*right.bytes
+}
 
 var joinKinds = []string{table.Inner: "inner", table.Left: "left", table.Full: "full", table.Semi: "semi", table.Anti: "anti"}
 
@@ -22,7 +28,7 @@ func (p *planner) join(left *relation, s step) *relation {
 	for _, by := range keys {
 		left, right = p.supplyKey(left, by.Key), p.supplyKey(right, by.Value)
 	}
-	spec := table.JoinSpec{Kind: joinKind(s), Name: other.name, Broadcast: right.bytes <= broadcastBytes}
+	spec := table.JoinSpec{Kind: joinKind(s), Name: other.name}
 	lefts, rights := p.scaffold(left), p.scaffold(right)
 	var rightKeys []int
 	for _, by := range keys {
@@ -148,6 +154,7 @@ func (p *planner) joined(at document.Node, left, right *relation, added []int, s
 		lefts, rights, places := sides()
 		packed := spec
 		packed.Left, packed.Right = lefts.all(spec.Left), rights.all(spec.Right)
+		packed.Broadcast = isWorthBroadcasting(left, right, len(rights))
 		t, err := table.Join(left.table(lefts), right.table(rights), packed)
 		at.Check(err)
 		return spread(t, places, len(columns))

@@ -5,3 +5,8 @@ package memory
 //
 //go:noescape
 func Prefetch(buffer []byte, offsets []uint32)
+
+// PrefetchEach is like [Prefetch] for bytes of many buffers.
+//
+//go:noescape
+func PrefetchEach(addresses []*byte)

@@ -43,17 +43,37 @@ func TestMasksAgreeWithTheirTwins(t *testing.T) {
 	}
 }
 
-func TestNumbers(t *testing.T) {
-	random, pattern := rand.New(rand.NewPCG(5, 6)), regexp.MustCompile(`^(-?)(\d*)\.?(\d*)$`)
-	var data []byte
-	var bounds []uint32
+// randomTexts returns texts of up to so many characters of an alphabet.
+func randomTexts(alphabet string, longest int) (data []byte, bounds []uint32) {
+	random := rand.New(rand.NewPCG(5, 6))
 	for range 100000 {
 		bounds = append(bounds, uint32(len(data)))
-		for range random.IntN(11) {
-			data = append(data, "012345678901234567890123456789....--/:\xb0"[random.IntN(39)])
+		for range random.IntN(longest + 1) {
+			data = append(data, alphabet[random.IntN(len(alphabet))])
 		}
 		bounds = append(bounds, uint32(len(data)))
 	}
+	return data, bounds
+}
+
+func TestIntegers(t *testing.T) {
+	data, bounds := randomTexts(strings.Repeat("0123456789", 6)+"--./:\xb0", 19)
+	data, bounds = append(data, strings.Repeat("1", 258)...), append(bounds, uint32(len(data)), uint32(len(data)+258), 0, 0, 0, 0, 0, 0)
+	got := make([]int64, len(bounds)/2)
+	others := Integers(got, slices.Grow(data, 16), bounds, nil)
+	for i := range got {
+		text := string(data[bounds[2*i]:bounds[2*i+1]])
+		want, err := strconv.ParseInt(text, 10, 64)
+		_, other := slices.BinarySearch(others, uint32(i))
+		if other != (err != nil || len(text) > 16 || !hasVectors) || !other && got[i] != want {
+			t.Fatalf("%q gives %d, and is left out: %v", text, got[i], other)
+		}
+	}
+}
+
+func TestNumbers(t *testing.T) {
+	data, bounds := randomTexts("012345678901234567890123456789....--/:\xb0", 10)
+	pattern := regexp.MustCompile(`^(-?)(\d*)\.?(\d*)$`)
 	numbers := Numbers(nil, slices.Grow(data, 8), bounds, '.')
 	if hasVectors && len(numbers) != len(bounds)/2 {
 		t.Fatalf("got %d numbers", len(numbers))

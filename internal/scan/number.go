@@ -1,6 +1,9 @@
 package scan
 
-import "slices"
+import (
+	"math"
+	"slices"
+)
 
 // A Number is text of up to eight bytes that has digits, and perhaps a leading
 // minus sign and a decimal point.
@@ -23,4 +26,25 @@ func Numbers(dst []Number, data []byte, bounds []uint32, point byte) []Number {
 	dst = slices.Grow(dst[:0], count)[:count]
 	numberVectors(dst, data, bounds, point)
 	return dst
+}
+
+// Integers is like [Numbers] for up to 16 bytes of digits, perhaps after a minus
+// sign, and needs as much spare capacity. It appends the indexes of the texts that
+// it leaves out, or that are something else, to others.
+func Integers(dst []int64, data []byte, bounds, others []uint32) []uint32 {
+	count := len(bounds) / 2 &^ 3
+	if !hasVectors || cap(data)-len(data) < 16 {
+		count = 0
+	}
+	if count > 0 && !integerVectors(dst[:count], data, bounds) {
+		for i, n := range dst[:count] {
+			if n == math.MinInt64 {
+				dst[i], others = 0, append(others, uint32(i))
+			}
+		}
+	}
+	for i := count; i < len(bounds)/2; i++ {
+		others = append(others, uint32(i))
+	}
+	return others
 }

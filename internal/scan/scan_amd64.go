@@ -58,6 +58,11 @@ func indexWide(out []uint32, mask []uint64, base uint32) int
 //go:noescape
 func numberVectors(out []Number, data []byte, bounds []uint32, point byte)
 
+// integerVectors fills out likewise, and reports whether all texts were integers.
+//
+//go:noescape
+func integerVectors(out []int64, data []byte, bounds []uint32) (all bool)
+
 // asciiVectors is IsASCII for a positive multiple of 128 bytes.
 //
 //go:noescape

@@ -12,6 +12,7 @@ func maskWide(*[2][16]byte, []uint64, []byte)                              { pan
 func indexVectors([]uint32, []uint64, uint32) int                          { panic(noVectors) }
 func indexWide([]uint32, []uint64, uint32) int                             { panic(noVectors) }
 func numberVectors([]Number, []byte, []uint32, byte)                       { panic(noVectors) }
+func integerVectors([]int64, []byte, []uint32) bool                        { panic(noVectors) }
 func asciiVectors([]byte) bool                                             { panic(noVectors) }
 
 // From returns the bits from index at, which may be the buffer's length.

@@ -6,6 +6,7 @@ import (
 	"iter"
 
 	"github.com/rddbatch/rddbatch/internal/column"
+	"github.com/rddbatch/rddbatch/internal/table/dense"
 	"github.com/rddbatch/rddbatch/internal/table/rowcode"
 	"github.com/rddbatch/rddbatch/rdd"
 	"github.com/rddbatch/rddbatch/shuffle"
@@ -22,8 +23,8 @@ type broadcastJoin struct {
 func (j *joining) broadcast() Table {
 	b := &broadcastJoin{joining: j, records: rdd.Shuffle(rdd.ShuffleSpec[*column.Batch, *shuffle.Reader]{
 		Name: "broadcast", Partitions: 1,
-		Write: func(_ *rdd.Task, _ int, batches iter.Seq[*column.Batch], w *shuffle.Writer) error {
-			return j.write(shuffle.RightSide, batches, w)
+		Write: func(task *rdd.Task, _ int, batches iter.Seq[*column.Batch], w *shuffle.Writer) error {
+			return j.write(task, shuffle.RightSide, batches, w)
 		},
 		Read: func(_ *rdd.Task, r *shuffle.Reader, yield func(*shuffle.Reader) bool) error {
 			yield(r)
@@ -70,21 +71,28 @@ func (b *broadcastJoin) Compute(t *rdd.Task, p part, yield func(*column.Batch) b
 	case b.Kind == Lookup && probe.Repeated() != nil:
 		return b.repeated(probe.Repeated())
 	}
-	prober := prober{joining: b.joining, probe: probe, yield: yield, decoder: rowcode.NewDecoder(b.right.Schema, b.rightValue)}
+	prober := prober{
+		joining: b.joining, probe: probe, yield: yield, listed: dense.New(b.left.Schema, b.Left, mostListed),
+		keys: rowcode.NewEncoder(b.leftRows.key), decoder: rowcode.NewDecoder(b.right.Schema, b.rightValue),
+	}
 	prober.rights.Data = probe.Values()
-	keys := rowcode.NewEncoder(b.leftRows.key)
 	for batch := range b.leftBatches(t, p, &err) {
-		if !prober.join(batch, keys.Encode(batch)) {
+		if !prober.join(batch) {
 			break
 		}
 	}
 	return err
 }
 
+// mostListed keeps a task's list of matches within the cache.
+const mostListed = 1 << 18
+
 // A prober joins batches with an index.
 type prober struct {
 	*joining
 	probe   *shuffle.Probe
+	listed  *dense.List // of matches, or nil
+	keys    *rowcode.Encoder
 	decoder *rowcode.Decoder
 	yield   func(*column.Batch) bool
 
@@ -94,11 +102,28 @@ type prober struct {
 	out       column.Batch
 }
 
-func (p *prober) join(b *column.Batch, keys *shuffle.Batch) bool {
-	matches := p.probe.Find(keys)
+// find returns a match for each row.
+func (p *prober) find(b *column.Batch) []shuffle.Match {
+	if p.listed == nil {
+		return p.probe.Find(p.keys.Encode(b))
+	}
+	matches, rows, useful := p.listed.Find(b)
+	unlisted := p.selection.Of(b, rows)
+	found := p.probe.Find(p.keys.Encode(unlisted))
+	for i, row := range rows {
+		matches[row] = found[i]
+	}
+	if p.listed.Add(unlisted.Columns[p.listed.Column], 0, found); !useful {
+		p.listed = nil
+	}
+	return matches
+}
+
+func (p *prober) join(b *column.Batch) bool {
+	matches := p.find(b)
 	if p.Kind.onlyFilters() {
 		for row, match := range matches {
-			if (match.Count > 0) == (p.Kind == Semi) {
+			if at, end := p.probe.Range(match); (at < end) == (p.Kind == Semi) {
 				p.lefts = append(p.lefts, uint32(row))
 			}
 		}
@@ -106,14 +131,15 @@ func (p *prober) join(b *column.Batch, keys *shuffle.Batch) bool {
 	}
 	once, keepsLone := true, p.Kind.keepsLoneLeft() // whether no left row is repeated
 	for row, match := range matches {
-		if match.Count == 0 && keepsLone {
+		at, end := p.probe.Range(match)
+		if at == end && keepsLone {
 			p.lefts, p.rights.Bounds = append(p.lefts, uint32(row)), append(p.rights.Bounds, 0, 0)
 		}
-		for at := match.First; match.Count > 0; {
+		for at < end {
 			var start uint32
 			start, at = p.probe.Value(at)
 			p.lefts, p.rights.Bounds = append(p.lefts, uint32(row)), append(p.rights.Bounds, start+1, at) // past the side's byte
-			if match.Count--; match.Count > 0 {
+			if at < end {
 				if once = false; len(p.lefts) >= column.BatchRows && !p.flush(b, false) {
 					return false
 				}

@@ -62,6 +62,7 @@ func (g *grouping) write(task *rdd.Task, _ int, batches iter.Seq[*column.Batch],
 	var selection column.BatchSelection
 	var rows []uint32
 	for b := range portions(batches) {
+		meterKeys(task, b, g.keys)
 		if err := w.Combine(keys.Encode(combiner.Start(b)), combiner); err != nil {
 			return err
 		}
@@ -90,6 +91,7 @@ type groupReader struct {
 
 	groups   shuffle.Batch // the keys of the reducer's groups, of which the last is open
 	partials shuffle.Batch
+	opens    []uint32
 	out      column.Batch
 }
 
@@ -123,6 +125,14 @@ func (g *groupReader) reduce(keys, values *shuffle.Batch) {
 		open = g.groups.At(0)
 	}
 	hasLanes := len(g.plan.Lanes) > 0
+	if !hasLanes && len(keys.At(0)) > 0 { // keys are all empty or none is
+		g.opens = keys.Changes(g.opens, open)
+		for _, i := range g.opens {
+			g.groups.Append(keys.At(int(i)))
+		}
+		g.reducer.MergeAll(keys.Len(), g.opens)
+		return
+	}
 	for i := range keys.Len() {
 		key, lane, order := keys.At(i), int64(0), []byte(nil)
 		if hasLanes {

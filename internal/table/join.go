@@ -37,8 +37,8 @@ type JoinSpec struct {
 	Kind        JoinKind
 	Left, Right []int // the key columns of each side
 
-	// Broadcast says that the right side is small, up to about a million rows, so
-	// the left need not move. It changes the order, and so must follow from the
+	// Broadcast says that the right side is likely to fit in memory, so the left
+	// need not move. It changes the order, and so must follow from the
 	// inputs alone. If it is wrong the join is only slower. A Full join ignores it.
 	Broadcast bool
 
@@ -91,8 +91,8 @@ func newJoining(left, right Table, spec JoinSpec) *joining {
 
 func (j *joining) shuffled() Table {
 	spec := shuffleSpec{Name: "join"}
-	spec.Write = func(_ *rdd.Task, side int, batches iter.Seq[*column.Batch], w *shuffle.Writer) error {
-		return j.write(byte(side), batches, w)
+	spec.Write = func(task *rdd.Task, side int, batches iter.Seq[*column.Batch], w *shuffle.Writer) error {
+		return j.write(task, byte(side), batches, w)
 	}
 	spec.Read = func(_ *rdd.Task, r *shuffle.Reader, yield func(*column.Batch) bool) error {
 		out := j.newPairs(yield)
@@ -107,7 +107,7 @@ func (j *joining) shuffled() Table {
 
 // write encodes one side. A row with a null in its key is dropped, unless the
 // join keeps it. Then a right row's key gets a mark, so that no left row has it.
-func (j *joining) write(side byte, batches iter.Seq[*column.Batch], w *shuffle.Writer) error {
+func (j *joining) write(task *rdd.Task, side byte, batches iter.Seq[*column.Batch], w *shuffle.Writer) error {
 	key, value, keepsNulls := j.leftRows.key, j.leftRows.value, j.Kind.keepsLoneLeft()
 	if side == shuffle.RightSide {
 		key, value, keepsNulls = rowcode.Layout{Keys: j.Right}, j.rightValue, false
@@ -131,6 +131,7 @@ func (j *joining) write(side byte, batches iter.Seq[*column.Batch], w *shuffle.W
 			}
 			b = selection.Of(b, rows)
 		}
+		meterKeys(task, b, key.Keys)
 		if err := w.Write(keys.Encode(b), values.Encode(b)); err != nil {
 			return err
 		}

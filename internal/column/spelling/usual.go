@@ -39,7 +39,7 @@ func (p *Parser) parseUsual(dst, src *column.Vector, unusual []uint32) []uint32 
 	case kind == column.Bool:
 		return text.bools(dst.Ints, unusual)
 	case kind == column.Int:
-		return text.ints(dst.Ints, p.parseShort(dst, src, point, unusual))
+		return text.ints(dst.Ints, scan.Integers(dst.Ints, src.Data, text.bounds, unusual))
 	case kind == column.Float:
 		return text.floats(dst.Floats, point, p.parseShort(dst, src, point, unusual))
 	case kind == column.Decimal:
@@ -61,12 +61,9 @@ func (p *Parser) parseShort(dst, src *column.Vector, point byte, rest []uint32) 
 	p.short = scan.Numbers(p.short, src.Data, src.Bounds[:2*src.Len], point)
 	rest = slices.Grow(rest, src.Len)[:src.Len]
 	var count int
-	switch t := dst.Type; t.Kind {
-	case column.Float:
+	if t := dst.Type; t.Kind == column.Float {
 		count = shortFloats(dst.Floats, p.short, rest)
-	case column.Int:
-		count = shortDecimals(dst.Ints, p.short, rest, column.NarrowDigits, 0)
-	default:
+	} else {
 		count = shortDecimals(dst.Ints, p.short, rest, uint(min(t.Precision, column.NarrowDigits)), uint(t.Scale))
 	}
 	for i := len(p.short); i < src.Len; i, count = i+1, count+1 {

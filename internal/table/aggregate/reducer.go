@@ -17,6 +17,9 @@ type Reducer struct {
 	closed        []uint32
 	open, next    uint32 // the open group's state, and the next loaded one
 	isOpen, empty bool
+
+	groups  []uint32
+	repeats [][2]uint32
 }
 
 // NewReducer returns a reducer that draws on the memory of ctx's task.
@@ -59,6 +62,31 @@ func (r *Reducer) MergeNext() {
 		r.states.merge(r.open, r.next)
 	}
 	r.next += uint32(r.states.plan.words)
+}
+
+// MergeAll does without lanes what Open and MergeNext would with all n loaded
+// states, if groups open at the given ones.
+func (r *Reducer) MergeAll(n int, opens []uint32) {
+	first, width := r.next, uint32(r.states.plan.words)
+	// Each state's group is the last to have opened, which takes no branch to find.
+	groups := resize(r.groups, n)
+	clear(groups)
+	if r.isOpen {
+		r.closed = append(r.closed, r.open)
+	}
+	for _, i := range opens {
+		groups[i], r.closed = first+i*width, append(r.closed, first+i*width)
+	}
+	r.groups, r.repeats = groups, resize(r.repeats, n)
+	open, count := r.open, 0
+	for i, group := range groups {
+		open = max(open, group)
+		if r.repeats[count] = [2]uint32{open, first + uint32(i)*width}; group == 0 {
+			count++
+		}
+	}
+	r.states.mergeAll(r.repeats[:count])
+	r.closed, r.open, r.isOpen = r.closed[:len(r.closed)-1], open, true
 }
 
 // Collect adds the next value of a lane, with its order, to the open group.

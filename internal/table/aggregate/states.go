@@ -137,10 +137,15 @@ func (s *States) update(first int, states []uint32) {
 }
 
 // merge folds the state src, of later rows, into dst.
-func (s *States) merge(dst, src uint32) {
+func (s *States) merge(dst, src uint32) { s.mergeAll([][2]uint32{{dst, src}}) }
+
+// mergeAll merges each pair in turn.
+func (s *States) mergeAll(pairs [][2]uint32) {
 	for i, k := range s.kernels {
 		words := s.words[s.plan.folds[i].offset:]
-		k.merge(s, words[dst:], words[src:])
+		for _, pair := range pairs {
+			k.merge(s, words[pair[0]:], words[pair[1]:])
+		}
 	}
 }
 

@@ -2,6 +2,7 @@ package expr
 
 import (
 	"bytes"
+	"encoding/binary"
 	"math"
 	"slices"
 	"sort"
@@ -76,6 +77,9 @@ func (want comparison) run(n *node) {
 }
 
 // picker returns the quick way to compare a column with a constant, if there is one.
+//
+// The makers of kernels are kept from being inlined, as the compiler then copies
+// the closure and inlines nothing within the copy.
 func (want comparison) picker(limit *column.Vector) picker {
 	switch t := limit.Type; {
 	case t.InInts() && !t.HasHigh():
@@ -83,12 +87,14 @@ func (want comparison) picker(limit *column.Vector) picker {
 	case t.Kind == column.Float && !math.IsNaN(limit.Floats[0]):
 		return want.pickFloats(limit.Floats[0])
 	case t.InData() && !want.needsOrder():
-		return pickText(string(limit.Bytes(0)), bit(want != equal))
+		return pickText(bytes.Clone(limit.Bytes(0)), bit(want != equal))
 	}
 	return nil
 }
 
 // pickInts tests for lying within a range, or outside one, which is one unsigned comparison.
+//
+//go:noinline
 func (want comparison) pickInts(limit int64) picker {
 	outside := bit(want&equal == 0)
 	if outside == 1 {
@@ -111,6 +117,7 @@ func (want comparison) pickInts(limit int64) picker {
 	}
 }
 
+//go:noinline
 func (want comparison) pickFloats(limit float64) picker {
 	return func(v *column.Vector, rows, dst []uint32) (count int) {
 		values := v.Floats
@@ -122,19 +129,28 @@ func (want comparison) pickFloats(limit float64) picker {
 	}
 }
 
-// pickText first keeps the rows of the right length, without a branch, and reads only their text.
-func pickText(wanted string, unequal int) picker {
+// pickText compares lengths and first words without a branch, and reads on only
+// where those agree.
+//
+//go:noinline
+func pickText(wanted []byte, unequal int) picker {
+	const word = 8
+	var padded [word]byte
+	mask := ^uint64(0) >> (64 - 8*copy(padded[:], wanted))
+	head, length := binary.LittleEndian.Uint64(padded[:]), uint32(len(wanted))
 	return func(v *column.Vector, rows, dst []uint32) (count int) {
-		if bounds := v.Bounds; unequal == 0 {
-			for _, row := range rows {
-				dst[count] = row
-				count += bit(int(bounds[2*row+1]-bounds[2*row]) == len(wanted))
-			}
-			rows, count = dst[:count], 0
-		}
+		data, bounds, short := v.Data[:cap(v.Data)], v.Bounds, length <= word
 		for _, row := range rows {
+			start, end := uint(bounds[2*row]), uint(bounds[2*row+1])
+			differs, fits := uint64(uint32(end-start)^length), start+word <= uint(len(data))
+			if fits {
+				differs |= binary.LittleEndian.Uint64(data[start:start+word])&mask ^ head
+			}
+			if (!short || !fits) && differs == 0 {
+				differs = uint64(bit(!bytes.Equal(data[start:end], wanted)))
+			}
 			dst[count] = row
-			count += bit(string(v.Bytes(int(row))) == wanted) ^ unequal
+			count += bit(differs == 0) ^ unequal
 		}
 		return count
 	}

@@ -15,6 +15,8 @@ func checkLogic(c *call) *Expr {
 }
 
 // logic is and, for which false settles the result, or or, for which true does.
+//
+//go:noinline
 func logic(settling int64) kernel {
 	return func(n *node) {
 		left, out := n.kids[0].eval(n.rows), n.out

@@ -183,6 +183,7 @@ func checkContains(c *call) *Expr {
 	return textTest(bytes.Contains)(c)
 }
 
+//go:noinline
 func textTest(test func(text, part []byte) bool) func(*call) *Expr {
 	return func(c *call) *Expr {
 		return c.total(boolType, func(n *node) {

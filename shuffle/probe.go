@@ -1,0 +1,92 @@
+package shuffle
+
+import (
+	"encoding/binary"
+	"slices"
+
+	"github.com/rddbatch/rddbatch/internal/memory"
+	"github.com/rddbatch/rddbatch/sortpartition"
+)
+
+// A Probe is one task's use of a [SharedIndex]. It must be closed.
+type Probe struct {
+	index    *index
+	repeated []byte
+
+	matches              []Match
+	hashes               [step]uint64
+	places, starts, ends [step]uint32
+}
+
+// A Match stands for the values of one key, which may be none. It is never 0.
+type Match = uint32
+
+// Repeated returns a key that has several values, or nil.
+func (p *Probe) Repeated() []byte { return p.repeated }
+
+// Values returns the buffer in which all values lie. It must not be changed.
+func (p *Probe) Values() []byte { return p.index.data }
+
+// Range returns where the values of a match lie, in the order in which they were written.
+func (p *Probe) Range(m Match) (at, end uint32) {
+	return m + offsetBytes, binary.LittleEndian.Uint32(p.index.data[m:])
+}
+
+// Value returns the bounds of the value at the start of a range, or at the end of
+// the one before.
+func (p *Probe) Value(at uint32) (start, end uint32) {
+	s, e := field(p.index.data, int(at))
+	return uint32(s), uint32(e)
+}
+
+// Find returns a match for each key, which are valid until the next call.
+func (p *Probe) Find(keys *Batch) []Match {
+	p.matches = slices.Grow(p.matches[:0], keys.Len())[:keys.Len()]
+	for first := 0; first < keys.Len(); first += step {
+		some := keys.Slice(first, min(first+step, keys.Len()))
+		p.findRanges(&some)
+		p.match(&some, p.matches[first:][:some.Len()])
+	}
+	return p.matches
+}
+
+// findRanges looks a step of keys up in the directory, and asks for their records.
+func (p *Probe) findRanges(keys *Batch) {
+	x, places := p.index, p.places[:keys.Len()]
+	sortpartition.HashAll(p.hashes[:], keys)
+	for i := range places {
+		bucket, within := x.locate(p.hashes[uint8(i)])
+		places[i] = offsetBytes * (bucket*uint32(x.ranges+1) + within)
+	}
+	memory.Prefetch(x.directory, places)
+	for i, place := range places {
+		around := memory.As[uint32](x.directory[place : place+2*offsetBytes])
+		p.starts[uint8(i)], p.ends[uint8(i)] = around[0], around[1]
+		places[i] = around[1] - 1
+	}
+	if memory.Prefetch(x.data, p.starts[:len(places)]); len(x.data) > cacheBytes {
+		memory.Prefetch(x.data, places)
+	}
+}
+
+func (p *Probe) match(keys *Batch, matches []Match) {
+	data := p.index.data
+	for i := range matches {
+		matches[i] = p.index.none
+		for at, key := p.starts[uint8(i)], keys.At(i); at < p.ends[uint8(i)]; {
+			start, end := field(data, int(at))
+			if sortpartition.Equal(key, data[start:end]) {
+				matches[i] = Match(end)
+				break
+			}
+			at = binary.LittleEndian.Uint32(data[end:])
+		}
+	}
+}
+
+// Close ends the use. A nil probe is ignored.
+func (p *Probe) Close() {
+	if p != nil {
+		p.index.release()
+	}
+}
