@@ -16,6 +16,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/rddbatch/rddbatch/internal/report/meter"
 	"github.com/rddbatch/rddbatch/internal/retry"
 	"github.com/rddbatch/rddbatch/source"
 )
@@ -73,7 +74,13 @@ func List(ctx context.Context, r source.Resolver, patterns []string, opts ListOp
 		if err != nil {
 			return nil, err
 		}
-		return (&lister{store: store, opts: opts, calls: calls}).list(ctx, baseOf(r, pattern), glob)
+		files, err := (&lister{store: store, opts: opts, calls: calls}).list(ctx, baseOf(r, pattern), glob)
+		listed := meter.Input{Path: pattern, Files: len(files)}
+		for _, file := range files {
+			listed.Bytes += file.Size
+		}
+		meter.JobOf(ctx).SetInput(listed)
+		return files, err
 	})
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/rddbatch/rddbatch/inputsplit"
 	"github.com/rddbatch/rddbatch/internal/format/compress"
 	"github.com/rddbatch/rddbatch/internal/format/text"
+	"github.com/rddbatch/rddbatch/internal/report/meter"
 	"github.com/rddbatch/rddbatch/sink"
 	"github.com/rddbatch/rddbatch/source"
 )
@@ -125,6 +126,7 @@ func (f *files[T]) Compute(t *Task, p HadoopPartition, yield func(T) bool) error
 			return err
 		}
 		t.input = piece.URL
+		finished := meter.From(t).Reading(piece.Length)
 		if sampling == nil {
 			err = f.Read(t, store, piece, forward)
 		} else {
@@ -133,6 +135,7 @@ func (f *files[T]) Compute(t *Task, p HadoopPartition, yield func(T) bool) error
 		if err != nil || !more {
 			return err
 		}
+		finished()
 	}
 	return nil
 }

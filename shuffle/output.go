@@ -10,6 +10,7 @@ import (
 type Output struct {
 	runs    []*run
 	records int64
+	bytes   int64
 	disk    *Disk
 
 	mu        sync.Mutex
@@ -20,6 +21,10 @@ type Output struct {
 
 // Records returns the number of records in all partitions.
 func (o *Output) Records() int64 { return o.records }
+
+// Bytes returns the size of those records, before any compression. It is 0 for
+// an imported output.
+func (o *Output) Bytes() int64 { return o.bytes }
 
 // Free discards the output. A reader that is still at work gets a [LostError].
 func (o *Output) Free() {

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/rddbatch/rddbatch/internal/memory"
+	"github.com/rddbatch/rddbatch/internal/report/meter"
 )
 
 const (
@@ -106,10 +107,14 @@ func (r *Reader) Close() {
 // load makes a bucket the current one.
 func (r *Reader) load(bucket int) error {
 	r.segments = r.segments[:0]
+	var fetched meter.Traffic
 	for i := range r.runs {
 		segment, err := r.runs[i].segment(bucket)
 		if err != nil {
 			return err
+		}
+		if segment.output >= 0 && r.spec != Sequence {
+			fetched.ShuffleRead += segment.bytes
 		}
 		if len(r.segments) == 0 && segment.records <= r.skip {
 			r.skip -= segment.records
@@ -117,6 +122,7 @@ func (r *Reader) load(bucket int) error {
 			r.segments = append(r.segments, segment)
 		}
 	}
+	meter.From(r.ctx).Add(fetched)
 	switch {
 	case len(r.segments) == 0:
 		return nil

@@ -12,6 +12,7 @@ import (
 
 	"github.com/rddbatch/rddbatch/internal/format/compress"
 	"github.com/rddbatch/rddbatch/internal/hive"
+	"github.com/rddbatch/rddbatch/internal/report/meter"
 	"github.com/rddbatch/rddbatch/internal/retry"
 	"github.com/rddbatch/rddbatch/sink/internal/journal"
 	"github.com/rddbatch/rddbatch/source"
@@ -106,9 +107,9 @@ func (a *Attempt) create(name string, partition []string, codec *compress.Codec)
 	if err != nil {
 		return nil, a.explain(err)
 	}
-	f := &file{attempt: a, staged: staged, top: staged}
+	f := &file{attempt: a, staged: staged, top: meter.From(a.ctx).Writing(staged)}
 	if codec != nil {
-		f.encoder = codec.NewTaskWriter(a.ctx, staged)
+		f.encoder = codec.NewTaskWriter(a.ctx, f.top)
 		f.top = f.encoder
 	}
 	a.mu.Lock()

@@ -13,6 +13,7 @@ import (
 
 	"github.com/rddbatch/rddbatch/internal/hadoop/conf"
 	"github.com/rddbatch/rddbatch/internal/memory"
+	"github.com/rddbatch/rddbatch/internal/report"
 	"github.com/rddbatch/rddbatch/internal/units"
 	"github.com/rddbatch/rddbatch/rdd"
 )
@@ -23,6 +24,7 @@ type engineOptions struct {
 	flags  *pflag.FlagSet
 	config rdd.Config
 	quiet  bool
+	reporting
 }
 
 func (o *engineOptions) addTo(command *cobra.Command) {
@@ -36,6 +38,7 @@ func (o *engineOptions) addTo(command *cobra.Command) {
 	o.flags.StringVar(&o.config.TempDir, "temp-dir", "", "folder for what does not fit in memory; by default $TMPDIR or /tmp")
 	o.flags.Var((*sizeValue)(&o.config.SplitSize), "split-size", "most input for one task; by default it follows from the input and the cores")
 	o.flags.BoolVarP(&o.quiet, "quiet", "q", false, "print nothing on success")
+	o.addReportingTo(command)
 	o.flags.VisitAll(func(flag *pflag.Flag) { flag.Usage += " [$" + environmentName(flag) + "]" })
 	command.Flags().AddFlagSet(o.flags)
 }
@@ -60,7 +63,7 @@ func (o *engineOptions) readEnvironment() (err error) {
 // words that the job returns.
 func (o *engineOptions) run(command *cobra.Command, job func(context.Context, *rdd.Session) (summary string, err error)) error {
 	start := time.Now()
-	if err := o.readEnvironment(); err != nil {
+	if err := cmp.Or(o.readEnvironment(), o.checkReportPaths()); err != nil {
 		return usageError{err}
 	}
 	s, err := o.newSession(command)
@@ -72,12 +75,14 @@ func (o *engineOptions) run(command *cobra.Command, job func(context.Context, *r
 	defer cancel()
 	go memory.GovernHeap(ctx, s.Config().Memory)
 
+	ctx, end := o.watch(ctx, command, s)
 	summary, err := job(ctx, s)
+	totals := end(err)
 	if closeErr := s.CloseWithError(err); closeErr != nil && !o.quiet {
 		command.PrintErrln("rddbatch: cleaning up:", closeErr)
 	}
 	if err == nil && !o.quiet {
-		command.PrintErrf("%s (%.2f s%s)\n", summary, time.Since(start).Seconds(), describeLocality(s.Counters()))
+		command.PrintErrf("%s (%.2f s%s%s)\n", report.PrintableLine(summary), time.Since(start).Seconds(), totals, describeLocality(s.Counters()))
 	}
 	return err
 }

@@ -70,7 +70,13 @@ type interruption struct{ signal syscall.Signal }
 func (i interruption) Error() string { return "stopped by a signal: " + i.signal.String() }
 func (i interruption) exitCode() int { return 128 + int(i.signal) }
 
-func isCancellation(err error) bool { return errors.Is(err, context.Canceled) }
+// withCause returns why ctx has ended, if err says only that it has.
+func withCause(ctx context.Context, err error) error {
+	if cause := context.Cause(ctx); cause != nil && errors.Is(err, context.Canceled) {
+		return cause
+	}
+	return err
+}
 
 // cleanUpTime is how long a run has to clean up after a signal. What it leaves
 // undone, the next run finishes or undoes, as after any kill.

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/rddbatch/rddbatch/internal/jobfile"
+	"github.com/rddbatch/rddbatch/internal/report"
 	"github.com/rddbatch/rddbatch/rdd"
 )
 
@@ -67,7 +68,7 @@ func (o *runOptions) run(command *cobra.Command, args []string) error {
 }
 
 func (o *runOptions) runOnce(command *cobra.Command, script jobfile.Script, label string) error {
-	streams := jobfile.Streams{In: command.InOrStdin(), Out: command.OutOrStdout()}
+	streams := jobfile.Streams{In: command.InOrStdin(), Out: o.engine.belowProgress(command.OutOrStdout())}
 	return o.engine.run(command, func(ctx context.Context, s *rdd.Session) (string, error) {
 		if o.dryRun {
 			return label + "The job is sound", jobfile.DryRun(ctx, s, script, streams)
@@ -83,11 +84,12 @@ func (o *runOptions) backfill(command *cobra.Command, runs []jobfile.Script, var
 	var first error
 	for _, script := range runs {
 		day := script.Params[varying]
+		o.engine.day = day
 		err := o.runOnce(command, script, day+": ")
 		if command.Context().Err() != nil {
 			return context.Cause(command.Context())
 		} else if err != nil {
-			command.PrintErrf("%s: %v\n", day, err)
+			command.PrintErrf("%s: %s\n", day, report.Printable(err.Error()))
 			failed, first = append(failed, day), cmp.Or(first, err)
 		}
 	}

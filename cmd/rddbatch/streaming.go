@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"strings"
@@ -75,15 +76,13 @@ func (o *streamingOptions) parse(command *cobra.Command, args []string) (*stream
 		switch flag := command.Flags().Lookup(strings.TrimPrefix(name, "--")); {
 		case flag != nil && flag.NoOptDefVal == "" && !joined:
 			n = min(2, len(words))
-		case flag != nil || name == "-q":
+		case flag != nil || name == "-q" || strings.HasPrefix(name, "--") && nearestFlag(command, name[2:]) != "":
 			n = 1
 		}
 		ours = append(ours, words[:n]...)
 		return n
 	})
-	if err == nil {
-		err = command.Flags().Parse(ours)
-	}
+	err = cmp.Or(command.Flags().Parse(ours), err) // so that --report is known even after a mistake
 	if err != nil || o.output.compression == "" {
 		return job, err
 	}

@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"github.com/rddbatch/rddbatch/internal/format/text"
+	"github.com/rddbatch/rddbatch/internal/report/meter"
 	"github.com/rddbatch/rddbatch/internal/scan"
 	"github.com/rddbatch/rddbatch/rdd"
 	"github.com/rddbatch/rddbatch/shuffle"
@@ -20,11 +21,12 @@ var WordCount = rdd.Define("rddbatch wordcount", func(s *rdd.Session, paths []st
 	return rdd.AsText(rdd.Shuffle(spec, textBlocks(s, paths, true))), nil
 })
 
-func countWords(_ *rdd.Task, _ int, blocks iter.Seq[*text.Block], w *shuffle.Writer) error {
+func countWords(t *rdd.Task, _ int, blocks iter.Seq[*text.Block], w *shuffle.Writer) error {
 	// A block is cut into words a little at a time, so that their bounds stay
 	// in the cache, and stay small when one line is huge.
 	const stretch = 16 << 10
 	var words shuffle.Batch
+	m := meter.From(t)
 	for block := range blocks {
 		for rest := block.Data; len(rest) > 0; {
 			words.Data = rest[:min(len(rest), stretch)]
@@ -33,6 +35,7 @@ func countWords(_ *rdd.Task, _ int, blocks iter.Seq[*text.Block], w *shuffle.Wri
 			}
 			rest = rest[len(words.Data):]
 			words.Bounds = wordEnds.Fields(words.Bounds[:0], words.Data)
+			m.SeeKeys(words.Len(), func(dst []byte, i int) []byte { return append(dst, words.At(i)...) })
 			if err := w.Combine(&words, counter{}); err != nil {
 				return err
 			}

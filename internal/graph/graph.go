@@ -27,6 +27,7 @@ type Node struct {
 
 	Deps       []Dependency
 	Partitions int
+	InputBytes int64 // of the files that it reads itself
 
 	// Locate returns where a partition's input lives. If it is nil or returns
 	// nothing, the preference is inherited through narrow dependencies.
@@ -53,6 +54,7 @@ type Dependency struct {
 // partition of the dependency's parent, and the node that depends on it.
 type Shuffle struct {
 	ID ID
+	Op string // of the node that depends on it
 
 	// Action is what the executor runs for each map task.
 	Action any

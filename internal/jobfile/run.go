@@ -12,6 +12,7 @@ import (
 	"syscall"
 
 	"github.com/rddbatch/rddbatch/internal/jobfile/document"
+	"github.com/rddbatch/rddbatch/internal/report/meter"
 	"github.com/rddbatch/rddbatch/internal/retry"
 	"github.com/rddbatch/rddbatch/rdd"
 	"github.com/rddbatch/rddbatch/shuffle"
@@ -27,6 +28,9 @@ type Streams struct {
 // Run runs one of a script's [Script.Runs], and returns a sentence on what it did.
 func Run(ctx context.Context, s *rdd.Session, script Script, streams Streams) (summary string, err error) {
 	err = document.Catch(func() { summary = execute(ctx, s, script.load(), streams) })
+	if errors.Is(err, ErrBadRows) {
+		meter.JobOf(ctx).NoteBadRows(1) // a task that stops at one takes no count
+	}
 	if errors.Is(err, sink.ErrDone) {
 		return "Nothing to do: every output already has this job's result", nil
 	} else if errors.Is(err, sink.ErrExists) {
@@ -203,4 +207,3 @@ func (r *run) holdBack(chunks iter.Seq2[[]byte, error]) error {
 	}
 	return err
 }
-

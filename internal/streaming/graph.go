@@ -6,6 +6,7 @@ import (
 	"iter"
 
 	"github.com/rddbatch/rddbatch/inputsplit"
+	"github.com/rddbatch/rddbatch/internal/report/meter"
 	"github.com/rddbatch/rddbatch/internal/streaming/record"
 	"github.com/rddbatch/rddbatch/internal/streaming/workspace"
 	"github.com/rddbatch/rddbatch/rdd"
@@ -71,7 +72,12 @@ func (splitSource) PreferredLocations(p rdd.HadoopPartition) rdd.Locations {
 	return rdd.Locations{Hosts: p.Hosts, Racks: p.Racks}
 }
 
-func (splitSource) Compute(_ *rdd.Task, p rdd.HadoopPartition, yield func(inputsplit.Split) bool) error {
+func (splitSource) Compute(t *rdd.Task, p rdd.HadoopPartition, yield func(inputsplit.Split) bool) error {
+	var length int64
+	for _, piece := range p.Pieces {
+		length += piece.Length
+	}
+	defer meter.From(t).Reading(length)()
 	yield(p.Split)
 	return nil
 }
@@ -88,8 +94,20 @@ func (g *graph) mapToPart(t *rdd.Task, splits iter.Seq[inputsplit.Split], files 
 	return g.mapTask(t, splits, func(a *attempt, mapped record.Feed) error { return a.writePart(files, g.mapped, mapped) })
 }
 
+// meterKeys shows a report, if there is one, the keys that pass through a feed.
+func (g *graph) meterKeys(t *rdd.Task, feed record.Feed) record.Feed {
+	m := meter.From(t)
+	return func(emit record.Emit) error {
+		return feed(func(b *record.Batch) error {
+			m.SeeKeys(b.Len(), func(dst []byte, i int) []byte { return g.mapped.Key.AppendString(dst, b.Keys.At(i)) })
+			return emit(b)
+		})
+	}
+}
+
 func (g *graph) mapToShuffle(t *rdd.Task, _ int, splits iter.Seq[inputsplit.Split], w *shuffle.Writer) error {
 	return g.mapTask(t, splits, func(a *attempt, mapped record.Feed) (err error) {
+		mapped = g.meterKeys(t, mapped)
 		if g.Combiner.Role == "" {
 			err = mapped(g.newSender(w).send)
 		} else {

@@ -1,0 +1,50 @@
+package report
+
+import (
+	"cmp"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// shortestSecret keeps a value such as "1" from blotting out the whole report.
+const shortestSecret = 4
+
+const blot = "[secret]"
+
+// Secrets are the values that no report may hold. A report has no settings in it,
+// but a script can print them, and what it prints ends up in errors and keys.
+type Secrets map[string]bool
+
+// SecretsAmong returns the values of those variables, properties or parameters,
+// each given as NAME=VALUE, whose names say that they are secret.
+func SecretsAmong(settings []string) Secrets {
+	s := Secrets{}
+	secret := regexp.MustCompile(`(?i)^[\w.-]*(secret|passw|passphrase|token|credential|(access|api|private|encryption|account).?key)[\w.-]*$`)
+	aboutOne := regexp.MustCompile(`(?i)(file|path|dir|location|provider|class|impl|ur[il]|enabled?|lifetime|interval|duration|service)$`)
+	for _, setting := range settings {
+		name, value, _ := strings.Cut(setting, "=")
+		value = strings.TrimSpace(value)
+		if len(value) >= shortestSecret && value != "true" && value != "false" && secret.MatchString(name) && !aboutOne.MatchString(name) {
+			s[value] = true
+		}
+	}
+	return s
+}
+
+// concealer returns a function that makes a text valid UTF-8, and blots out the
+// secrets and the passwords of URLs.
+func (s Secrets) concealer() func(string) string {
+	var pairs []string
+	// One secret may start with another.
+	for _, secret := range slices.SortedFunc(maps.Keys(s), func(a, b string) int { return cmp.Compare(len(b), len(a)) }) {
+		pairs = append(pairs, secret, blot)
+	}
+	known := strings.NewReplacer(pairs...)
+	// The keys of S3 may hold a slash; elsewhere it would end a host and its port.
+	login := regexp.MustCompile(`(?i)(s3[an]?://)[^\s/:@]+:[^\s@]+@|(://)[^\s/:@]+:[^\s/@]+@`)
+	return func(text string) string {
+		return strings.ToValidUTF8(known.Replace(login.ReplaceAllString(text, "$1$2"+blot+"@")), "\uFFFD")
+	}
+}
