@@ -22,8 +22,7 @@ import (
 // listings leave out the blocks, which makes them much cheaper than the store's.
 type hdfsSystem struct {
 	*hdfs.Store
-	ctx     context.Context
-	homeDir string
+	ctx context.Context
 }
 
 // A request has a path and then up to two arguments, and a response one result.
@@ -197,8 +196,6 @@ func (h hdfsSystem) setTimes(name string, modified, accessed time.Time) error {
 func (h hdfsSystem) setReplication(name string, replicas int) error {
 	return h.tell("setReplication", about(name).Uint(firstArgument, uint64(replicas)))
 }
-
-func (h hdfsSystem) home() (string, error) { return h.homeDir, nil }
 
 func (h hdfsSystem) enforcesTrash() (bool, error) {
 	const trashInterval = 7 // of FsServerDefaultsProto

@@ -177,5 +177,4 @@ func (localSystem) setTimes(name string, modified, accessed time.Time) error {
 }
 
 func (localSystem) setReplication(string, int) error { return nil }
-func (localSystem) home() (string, error)            { return os.UserHomeDir() }
 func (localSystem) enforcesTrash() (bool, error)     { return false, nil }

@@ -3,6 +3,7 @@ package fsshell
 import (
 	"fmt"
 	"io"
+	"os"
 	"path"
 	"strconv"
 	"strings"
@@ -103,7 +104,7 @@ func (s *shell) moveToTrash(it item) (moved bool, _ error) {
 	if uses, err := s.usesTrash(it.system); !uses || err != nil {
 		return false, err
 	}
-	home, err := it.system.home()
+	home, err := s.homeOn(it.system)
 	if err != nil {
 		return false, err
 	}
@@ -127,6 +128,13 @@ func (s *shell) moveToTrash(it item) (moved bool, _ error) {
 	now := time.Now().Format("2006-01-02 15:04:05,000")
 	fmt.Fprintf(s.stderr, "%s INFO fs.TrashPolicyDefault: Moved: '%s' to trash at: %s\n", now, it.uri(), place.uri())
 	return true, nil
+}
+
+func (s *shell) homeOn(system fileSystem) (string, error) {
+	if _, isLocal := system.(localSystem); isLocal {
+		return os.UserHomeDir()
+	}
+	return s.config.Home(), nil
 }
 
 // placeInTrash returns a free place below home, and makes private folders above

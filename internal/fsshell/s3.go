@@ -152,5 +152,4 @@ func (s3System) chmod(string, uint32) error                  { return nil }
 func (s3System) chown(string, string, string) error          { return nil }
 func (s3System) setTimes(string, time.Time, time.Time) error { return nil }
 func (s3System) setReplication(string, int) error            { return nil }
-func (s3System) home() (string, error)                       { return "/user/" + conf.UserName(), nil }
 func (s3System) enforcesTrash() (bool, error)                { return false, nil }

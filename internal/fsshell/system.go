@@ -1,13 +1,11 @@
 package fsshell
 
 import (
-	"cmp"
 	"context"
 	"io"
 	"strings"
 	"time"
 
-	"github.com/rddbatch/rddbatch/internal/hadoop/conf"
 	"github.com/rddbatch/rddbatch/source"
 	"github.com/rddbatch/rddbatch/source/hdfs"
 	"github.com/rddbatch/rddbatch/source/local"
@@ -39,7 +37,6 @@ type fileSystem interface {
 	setTimes(path string, modified, accessed time.Time) error // zero keeps one
 	setReplication(path string, replicas int) error
 
-	home() (string, error)
 	enforcesTrash() (bool, error)
 }
 
@@ -72,7 +69,7 @@ type summary struct {
 func (s *shell) systemOf(store source.Store) fileSystem {
 	switch store := store.(type) {
 	case *hdfs.Store:
-		return hdfsSystem{store, s.ctx, cmp.Or(s.config.Get("dfs.user.home.dir.prefix"), "/user") + "/" + conf.UserName()}
+		return hdfsSystem{store, s.ctx}
 	case *s3.Store:
 		return s3System{store, s.ctx}
 	}

@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/rddbatch/rddbatch/internal/hadoop/kerberos"
 )
 
 // UserName returns the name by which Hadoop knows us without Kerberos.
@@ -36,5 +38,14 @@ func (c Config) Qualify(path string) string {
 	if strings.HasPrefix(path, "/") {
 		return system + path
 	}
-	return system + cmp.Or(c.Get("dfs.user.home.dir.prefix"), "/user") + "/" + UserName() + "/" + path
+	return system + c.Home() + "/" + path
+}
+
+// Home returns the path of the user's home folder on a cluster.
+func (c Config) Home() string {
+	var name string
+	if strings.EqualFold(c.Get("hadoop.security.authentication"), "kerberos") {
+		name = kerberos.ShortName()
+	}
+	return cmp.Or(c.Get("dfs.user.home.dir.prefix"), "/user") + "/" + cmp.Or(name, UserName())
 }

@@ -36,10 +36,37 @@ func login() (_ *client.Client, err error) {
 	if err != nil {
 		return nil, err
 	}
-	if name := cmp.Or(os.Getenv("KRB5_CLIENT_KTNAME"), os.Getenv("KRB5KEYTAB")); name != "" {
-		return fromKeytab(strings.TrimPrefix(name, "FILE:"), settings)
+	if file := keytabFile(); file != "" {
+		return fromKeytab(file, settings)
 	}
-	return fromCache(cmp.Or(os.Getenv("KRB5CCNAME"), fmt.Sprint("/tmp/krb5cc_", os.Getuid())), settings)
+	return fromCache(cacheFile(), settings)
+}
+
+func keytabFile() string {
+	return strings.TrimPrefix(cmp.Or(os.Getenv("KRB5_CLIENT_KTNAME"), os.Getenv("KRB5KEYTAB")), "FILE:")
+}
+
+func cacheFile() string {
+	return strings.TrimPrefix(cmp.Or(os.Getenv("KRB5CCNAME"), fmt.Sprint("/tmp/krb5cc_", os.Getuid())), "FILE:")
+}
+
+// ShortName returns the first part of the user's principal, without asking the
+// KDC. It is "" if the credentials cannot be read, which logging in explains.
+func ShortName() string {
+	defer func() { _ = recover() }() // as in login
+	var principal string
+	if file := keytabFile(); file == "" {
+		if cache, err := credentials.LoadCCache(cacheFile()); err == nil {
+			principal = cache.GetClientPrincipalName().PrincipalNameString()
+		}
+	} else if keys, err := keytab.Load(file); err == nil && len(keys.Entries) > 0 {
+		principal = principalOf(keys)
+	}
+	return principal[:strings.IndexAny(principal+"@", "/@")]
+}
+
+func principalOf(keys *keytab.Keytab) string {
+	return cmp.Or(os.Getenv("KRB5PRINCIPAL"), keys.Entries[0].Principal.String())
 }
 
 func loadSettings() (*config.Config, error) {
@@ -61,7 +88,7 @@ func fromKeytab(file string, settings *config.Config) (*client.Client, error) {
 	if keys.Unmarshal(data) != nil || len(keys.Entries) == 0 {
 		return nil, fmt.Errorf("%s is not a keytab, or holds no keys", file)
 	}
-	principal := cmp.Or(os.Getenv("KRB5PRINCIPAL"), keys.Entries[0].Principal.String())
+	principal := principalOf(keys)
 	name, realm, _ := strings.Cut(principal, "@")
 	realm = cmp.Or(realm, settings.LibDefaults.DefaultRealm)
 	user := client.NewWithKeytab(name, realm, keys, settings, client.DisablePAFXFAST(true))
@@ -71,8 +98,7 @@ func fromKeytab(file string, settings *config.Config) (*client.Client, error) {
 	return user, nil
 }
 
-func fromCache(name string, settings *config.Config) (*client.Client, error) {
-	file := strings.TrimPrefix(name, "FILE:")
+func fromCache(file string, settings *config.Config) (*client.Client, error) {
 	if kind, _, found := strings.Cut(file, ":"); found && !strings.Contains(kind, "/") {
 		return nil, fmt.Errorf("a %s ticket cache cannot be read; set KRB5CCNAME to a file and run kinit again", kind)
 	}
