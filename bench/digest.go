@@ -47,6 +47,9 @@ func (d *digest) addFile(name string, w workload) error {
 	defer file.Close()
 	lines := bufio.NewScanner(file)
 	lines.Buffer(make([]byte, 1<<20), 64<<20)
+	if w.binaryRows {
+		lines.Split(scanRows)
+	}
 	for lines.Scan() {
 		line := lines.Bytes()
 		if w.rounded {
@@ -59,6 +62,14 @@ func (d *digest) addFile(name string, w workload) error {
 		d.lines++
 	}
 	return lines.Err()
+}
+
+// scanRows cuts terasort's output, in which a line feed ends nothing.
+func scanRows(data []byte, atEOF bool) (advance int, row []byte, _ error) {
+	if advance = min(len(data), lineBytes); advance == 0 || advance < lineBytes && !atEOF {
+		return 0, nil, nil
+	}
+	return advance, data[:advance], nil
 }
 
 // roundNumbers spells the numbers among a line's fields as float32 would. That

@@ -57,6 +57,14 @@ func (d *dice) endLine(dst []byte, start int) []byte {
 	return append(dst, '\n')
 }
 
+// rowsInput is the rows of the sort benchmark.
+func rowsInput(ctx context.Context, b *bench) (string, error) {
+	return b.cached("inputs/rows-"+label(b.size), func(dir string) error {
+		return runIn(ctx, "", "go", "run", "github.com/rddbatch/rddbatch/cmd/rddbatch",
+			"teragen", fmt.Sprint(b.size/lineBytes), "file://"+dir, "--mode", "replace")
+	})
+}
+
 // smallGzipInput is the first tenth of the text, cut at lines into gzip files.
 func smallGzipInput(ctx context.Context, b *bench) (string, error) {
 	textDir, err := textInput(ctx, b)

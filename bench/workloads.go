@@ -1,6 +1,8 @@
 package main
 
 import (
+	"fmt"
+	"runtime"
 	"slices"
 )
 
@@ -9,6 +11,8 @@ type workload struct {
 	name     string
 	input    input
 	programs []program
+
+	binaryRows bool // whether its output is rows of 100 bytes, and not lines
 
 	ordered bool // whether the order of the output's lines is part of the result
 	rounded bool // whether numbers need only agree to a few digits, as averages do
@@ -29,6 +33,16 @@ var commandWorkloads = []workload{
 	sorting("sort", recordsInput),
 	sorting("sort-presorted", presortedInput),
 	sorting("sort-long-prefix", longPrefixInput),
+	{
+		name:       "terasort",
+		input:      rowsInput,
+		binaryRows: true,
+		ordered:    true,
+		programs: []program{
+			command("terasort", "-fs", "file:///", fmt.Sprint("-Dmapreduce.job.reduces=", runtime.GOMAXPROCS(0))),
+			hadoopExample("terasort"),
+		},
+	},
 	{
 		name:  "small-gzip",
 		input: smallGzipInput,

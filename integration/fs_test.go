@@ -1,11 +1,13 @@
 package integration
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"reflect"
 	"regexp"
 	"strconv"
 	"strings"
@@ -286,6 +288,23 @@ func TestFsAgreesWithHadoop(t *testing.T) {
 	}
 }
 
+func TestFsHomeFollowsThePrincipal(t *testing.T) {
+	cluster := testbed.SecureHDFS(t)
+	for _, credentials := range []string{"KRB5CCNAME=" + cluster.Kinit(t), "KRB5_CLIENT_KTNAME=" + cluster.Keytab} {
+		result := tryRddbatch(t, append(cluster.Env(), credentials), "fs", "-mkdir", "missing/x")
+		if want := "/user/" + testbed.User + "/missing': No such file"; !strings.Contains(result.stderr, want) {
+			t.Errorf("%s: %s", credentials, result.stderr)
+		}
+	}
+}
+
+// sameJSON lets an Avro map's keys differ in order: Hadoop's is that of a HashMap.
+func sameJSON(a, b string) bool {
+	var first, second any
+	return len(a) == len(b) && json.Unmarshal([]byte(a), &first) == nil && json.Unmarshal([]byte(b), &second) == nil &&
+		reflect.DeepEqual(first, second)
+}
+
 func TestFsPrintsBinaryFormatsAsHadoopDoes(t *testing.T) {
 	var commands [][]string
 	for _, pattern := range []string{"seq/*.none.seq", "seq/*default.seq", "tables/*.null.avro", "tables/*.deflate.avro", "text/lines.[bdg]*"} {
@@ -302,7 +321,7 @@ func TestFsPrintsBinaryFormatsAsHadoopDoes(t *testing.T) {
 	for i, want := range fsOfHadoop(t, testbed.HDFS(t), commands) {
 		got := strings.Split(rddbatch(t, nil, append([]string{"fs"}, commands[i]...)...), "\n")
 		for n, line := range strings.Split(want.stdout, "\n") {
-			if want.code != 0 || n >= len(got) || got[n] != line {
+			if want.code != 0 || n >= len(got) || got[n] != line && !sameJSON(got[n], line) {
 				t.Errorf("%s, line %d: %s\n got %.900q\nwant %.900q", commands[i], n+1, want.stderr, got[min(n, len(got)-1)], line)
 				break
 			}
