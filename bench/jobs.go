@@ -6,6 +6,17 @@ import (
 	"strings"
 )
 
+var compaction = workload{
+	name: "compact", input: smallParquetInput, parquet: true,
+	programs: []program{compactCommand(), python(duckdb, "compact"), python(polars, "compact")},
+}
+
+func compactCommand() program {
+	p := withArguments(func(_ context.Context, j job) ([]string, error) { return []string{"compact", j.out}, nil })
+	p.inPlace = true
+	return p
+}
+
 // jobWorkloads time the job files in jobs/ beside the data frames.
 var jobWorkloads = withJobFiles([]workload{
 	{name: "csv-sum-100", input: csvInput},
@@ -24,7 +35,6 @@ var jobWorkloads = withJobFiles([]workload{
 	{name: "json-gzip", input: gzipInput},
 	{name: "json-join", input: jsonInput},
 	{name: "log-parse", input: logInput},
-	{name: "compact", input: smallParquetInput, parquet: true},
 	{name: "parquet-sum", input: parquetInput},
 	{name: "tpch-1", input: tpchInput, ordered: true, rounded: true},
 	{name: "tpch-3", input: tpchInput, ordered: true, rounded: true},
@@ -42,6 +52,14 @@ func withJobFiles(workloads []workload) []workload {
 
 // jobFile runs jobs/NAME.yaml.
 func jobFile(name string) program {
+	return withArguments(func(ctx context.Context, j job) ([]string, error) {
+		peers, err := peersFolder(ctx)
+		return []string{"run", filepath.Join(peers, "..", "jobs", name+".yaml"), "-p", "in=" + j.in, "-p", "out=" + j.out}, err
+	})
+}
+
+// withArguments runs rddbatch with other arguments than IN and OUT.
+func withArguments(arguments func(context.Context, job) ([]string, error)) program {
 	p := command()
 	build := p.prepare
 	p.prepare = func(ctx context.Context, b *bench, j job) ([]string, error) {
@@ -49,8 +67,8 @@ func jobFile(name string) program {
 		if err != nil {
 			return nil, err
 		}
-		peers, err := peersFolder(ctx)
-		return []string{argv[0], "run", filepath.Join(peers, "..", "jobs", name+".yaml"), "-p", "in=" + j.in, "-p", "out=" + j.out}, err
+		rest, err := arguments(ctx, j)
+		return append(argv[:1], rest...), err
 	}
 	return p
 }

@@ -73,6 +73,11 @@ func (b *bench) runOnce(ctx context.Context, r *result, j job, w workload) error
 	if err := errors.Join(emptyFolder(filepath.Dir(j.out)), emptyFolder(j.temp)); err != nil {
 		return err
 	}
+	if r.inPlace {
+		if err := os.CopyFS(j.out, os.DirFS(j.in)); err != nil {
+			return err
+		}
+	}
 	cmd := exec.CommandContext(ctx, r.argv[0], r.argv[1:]...)
 	cmd.Env = b.environment(j)
 	start := time.Now()

@@ -26,6 +26,9 @@ type program struct {
 	name string
 	ours bool
 
+	// inPlace says that the program changes its input, so OUT starts as a copy of IN.
+	inPlace bool
+
 	// prepare builds or installs the program, and returns its command line.
 	prepare func(context.Context, *bench, job) ([]string, error)
 }

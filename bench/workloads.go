@@ -33,6 +33,7 @@ var commandWorkloads = []workload{
 	sorting("sort", recordsInput),
 	sorting("sort-presorted", presortedInput),
 	sorting("sort-long-prefix", longPrefixInput),
+	compaction,
 	{
 		name:       "terasort",
 		input:      rowsInput,
