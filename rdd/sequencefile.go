@@ -75,12 +75,23 @@ func SaveSequenceFile[K, V Writable](ctx context.Context, d *Dataset[Pair[K, V]]
 // AsSequenceFile returns d as Hadoop's SequenceFiles. Under [sink.Compression]
 // they are compressed by the block, and so can still be split.
 func AsSequenceFile[K, V Writable](d *Dataset[Pair[K, V]]) Files {
-	files := asFiles("AsSequenceFile", d, writeSequenceFile[K, V])
-	files.parts.builtIn, files.single.builtIn = true, true
+	files, err := sequenceWriter[Pair[K, V]]().call(d.session, d)
+	files.parts.refuse(err)
 	return files
 }
 
-func writeSequenceFile[K, V Writable](t *Task, records iter.Seq[Pair[K, V]], files *sink.Attempt) error {
+// sequenceWriter is for a T that is a Pair of Writables.
+func sequenceWriter[T any]() *builder[*Dataset[T], Files] {
+	return ownWriter("AsSequenceFile", func(t *Task, records iter.Seq[T], files *sink.Attempt) error {
+		return any(*new(T)).(sequenceRecord[T]).writeSequenceFile(t, records, files)
+	})
+}
+
+type sequenceRecord[T any] interface {
+	writeSequenceFile(t *Task, records iter.Seq[T], files *sink.Attempt) error
+}
+
+func (Pair[K, V]) writeSequenceFile(t *Task, records iter.Seq[Pair[K, V]], files *sink.Attempt) error {
 	codec, err := compress.ByName(files.Compression())
 	if err != nil {
 		return err

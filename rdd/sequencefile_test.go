@@ -30,6 +30,24 @@ func TestSequenceFileRoundTrips(t *testing.T) {
 	throughSequenceFiles(t, "none", func(i int) (bool, float64) { return i%3 == 0, float64(i) / 7 })
 }
 
+var copySequenceFiles = rdd.Define("copy SequenceFiles", func(s *rdd.Session, dir string) (rdd.Files, error) {
+	return rdd.AsSequenceFile(rdd.SequenceFile[int, int](s, dir)), nil
+})
+
+func TestSequenceFileOnWorkers(t *testing.T) {
+	s, dir := withWorkers(t), throughSequenceFiles(t, "none", func(i int) (int, int) { return i, -i })
+	copied := rdd.Save(t.Context(), must(copySequenceFiles(s, dir)).To(dir+"2", sink.Compression("lz4")))
+	if saved := rdd.SaveSequenceFile(t.Context(), must(readSequenceFiles(s, dir+"2")), dir+"3"); copied != nil || saved != nil {
+		t.Fatal(copied, saved)
+	}
+	local := sessionFor(t, rdd.Config{})
+	wantEqual(t, "the copy", collected(t, rdd.SequenceFile[int, int](local, dir+"3")), collected(t, rdd.SequenceFile[int, int](local, dir)))
+}
+
+var readSequenceFiles = rdd.Define("read SequenceFiles", func(s *rdd.Session, dir string) (*rdd.Dataset[intPair], error) {
+	return rdd.SequenceFile[int, int](s, dir), nil
+})
+
 func TestSequenceFileWidensButNeverNarrows(t *testing.T) {
 	s := sessionFor(t, rdd.Config{})
 	narrow := throughSequenceFiles(t, "none", func(i int) (int32, float32) { return int32(-i), float32(i) / 2 })

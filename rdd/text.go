@@ -28,8 +28,13 @@ func AsText[T any](d *Dataset[T]) Files {
 }
 
 func textWriter[T any]() *builder[*Dataset[T], Files] {
-	return ownBuilder[T]("AsText", func(_ *Session, d *Dataset[T]) Files {
-		files := asFiles("AsText", d, writeLines[T])
+	return ownWriter("AsText", writeLines[T])
+}
+
+// ownWriter returns the builder of one of the package's own formats.
+func ownWriter[T any](name string, write func(*Task, iter.Seq[T], *sink.Attempt) error) *builder[*Dataset[T], Files] {
+	return ownBuilder[T](name, func(_ *Session, d *Dataset[T]) Files {
+		files := asFiles(name, d, write)
 		files.parts.builtIn, files.single.builtIn = true, true
 		return files
 	})
@@ -65,9 +70,15 @@ func formatter[T any]() func(dst []byte, value *T) []byte {
 	case []byte:
 		format = func(dst []byte, b *[]byte) []byte { return append(dst, *b...) }
 	case int:
-		format = func(dst []byte, n *int) []byte { return strconv.AppendInt(dst, int64(*n), 10) }
+		format = appendInt[int]
+	case int32:
+		format = appendInt[int32]
 	case int64:
-		format = func(dst []byte, n *int64) []byte { return strconv.AppendInt(dst, *n, 10) }
+		format = appendInt[int64]
+	case uint32:
+		format = appendInt[uint32]
+	case uint64:
+		format = func(dst []byte, n *uint64) []byte { return strconv.AppendUint(dst, *n, 10) }
 	case float64:
 		format = func(dst []byte, f *float64) []byte { return strconv.AppendFloat(dst, *f, 'g', -1, 64) }
 	case interface{ formatter() any }:
@@ -82,6 +93,10 @@ func formatter[T any]() func(dst []byte, value *T) []byte {
 		return appendText[T]
 	}
 	return func(dst []byte, value *T) []byte { return fmt.Append(dst, *value) }
+}
+
+func appendInt[N int | int32 | int64 | uint32](dst []byte, n *N) []byte {
+	return strconv.AppendInt(dst, int64(*n), 10)
 }
 
 func appendText[T any](dst []byte, value *T) []byte {
