@@ -31,14 +31,23 @@ type folder struct {
 	url    string
 }
 
+// A scratchStore has cheaper ways with files that never change and need not last.
+type scratchStore interface {
+	CreateScratch(ctx context.Context, path string) (source.Writer, error)
+	OpenScratch(ctx context.Context, file source.File, offset, length int64) (io.ReadCloser, error)
+}
+
 func (f folder) export(ctx context.Context, output *shuffle.Output) (*Exported, error) {
 	store, dir, err := f.stores.Resolve(ctx, f.url)
 	if err != nil {
 		return nil, err
 	}
 	name, create := path.Join(dir, rand.Text()), store.Create
-	if _, ok := store.(local.Store); ok {
+	switch store := store.(type) {
+	case local.Store:
 		create = createScratch
+	case scratchStore:
+		create = store.CreateScratch
 	}
 	file, err := create(ctx, name)
 	if err != nil {
@@ -154,7 +163,11 @@ func (r *rangeReader) take(i int) window {
 }
 
 func (r *rangeReader) fetch(p []byte, offset int64) (int, error) {
-	body, err := r.store.Open(r.ctx, r.file, offset, int64(len(p)))
+	open := r.store.Open
+	if store, ok := r.store.(scratchStore); ok {
+		open = store.OpenScratch
+	}
+	body, err := open(r.ctx, r.file, offset, int64(len(p)))
 	if err != nil {
 		return 0, err
 	}

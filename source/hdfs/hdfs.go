@@ -38,6 +38,7 @@ type Store struct {
 	identity  kerberos.Identity
 	namenode  *rpc.Client
 	datanodes datanodes
+	memo      memo
 
 	// serverDefaults is the NameNode's reply, which every session asks for.
 	serverDefaults []byte
@@ -106,8 +107,16 @@ func (s *Store) URL(path string) string {
 	return "hdfs://" + s.settings.authority + path
 }
 
-// call calls the NameNode, and waits out the exceptions that pass by themselves.
-func (s *Store) call(ctx context.Context, method string, request wire.Message) (response []byte, err error) {
+// call calls the NameNode, unless ctx lets the memo answer.
+func (s *Store) call(ctx context.Context, method string, request wire.Message) ([]byte, error) {
+	if ctx.Value(memoKey{}) == nil {
+		return s.ask(ctx, method, request)
+	}
+	return s.memo.recall(method+string(request), func() ([]byte, error) { return s.ask(ctx, method, request) })
+}
+
+// ask calls the NameNode, and waits out the exceptions that pass by themselves.
+func (s *Store) ask(ctx context.Context, method string, request wire.Message) (response []byte, err error) {
 	err = s.persist(ctx, func() error {
 		response, err = s.namenode.Call(ctx, method, request)
 		if remote, ok := errors.AsType[*rpc.RemoteError](err); ok && willPass(remote) {

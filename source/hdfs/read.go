@@ -27,13 +27,17 @@ var errChanged = retry.Permanent(source.ErrChanged)
 // Open reads a range of file. When a DataNode fails, the read goes on from
 // another replica.
 func (s *Store) Open(ctx context.Context, file source.File, offset, length int64) (io.ReadCloser, error) {
+	return s.open(&reader{store: s, ctx: ctx, file: file}, offset, length)
+}
+
+func (s *Store) open(r *reader, offset, length int64) (io.ReadCloser, error) {
+	file := r.file
 	if offset < 0 || length < 0 {
 		return nil, s.fail("open", file.Path, retry.Permanent(fs.ErrInvalid))
 	}
-	offset = min(offset, file.Size)
-	length = min(length, file.Size-offset)
-	r := &reader{store: s, ctx: ctx, file: file, offset: offset, end: offset + length}
-	if err := s.persist(ctx, r.reopen); err != nil {
+	r.offset = min(offset, file.Size)
+	r.end = r.offset + min(length, file.Size-r.offset)
+	if err := s.persist(r.ctx, r.reopen); err != nil {
 		return nil, s.fail("open", file.Path, err)
 	}
 	return struct {
@@ -50,12 +54,20 @@ type reader struct {
 	offset, end int64
 	located     *locatedFile // nil after a fault
 	closed      bool
+
+	isScratch bool
+	opens     int // of a scratch file
 }
 
 // reopen is the only way in which a reader moves: the library's Seek can land on
 // the wrong bytes once it has read.
-func (r *reader) reopen() error {
-	located, err := r.store.locate(r.ctx, r.file.Path, r.offset, r.end-r.offset)
+func (r *reader) reopen() (err error) {
+	var located *locatedFile
+	if r.isScratch {
+		located, err = r.locateScratch()
+	} else {
+		located, err = r.store.locate(r.ctx, r.file.Path, r.offset, r.end-r.offset)
+	}
 	if err != nil {
 		return err
 	}

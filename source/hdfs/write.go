@@ -45,22 +45,26 @@ const (
 // If a DataNode dies while it holds the current block, Write or Close fails with
 // an error that is not permanent. Writing the file again avoids that node.
 func (s *Store) Create(ctx context.Context, name string) (source.Writer, error) {
-	w := &writer{store: s, ctx: ctx, path: name}
-	err := s.checkFolder(ctx, path.Dir(name))
+	return s.create(&writer{store: s, ctx: ctx, path: name})
+}
+
+func (s *Store) create(w *writer) (source.Writer, error) {
+	err := s.checkFolder(w.ctx, path.Dir(w.path))
 	if err == nil {
 		err = w.create()
 	}
 	if err != nil {
-		return nil, s.fail("create", name, err)
+		return nil, s.fail("create", w.path, err)
 	}
-	memory.From(ctx).Reserve(writerMemory)
+	memory.From(w.ctx).Reserve(writerMemory)
 	return w, nil
 }
 
 type writer struct {
-	store *Store
-	ctx   context.Context
-	path  string
+	store     *Store
+	ctx       context.Context
+	path      string
+	isScratch bool
 
 	session *session // nil after a fault
 	file    *library.FileWriter
@@ -171,13 +175,20 @@ func (w *writer) send(p []byte) error {
 	for blockSize := w.store.settings.blockSize; len(p) > 0; {
 		n, err := w.file.Write(p[:min(int64(len(p)), blockSize-w.sent%blockSize)])
 		if p, w.sent = p[n:], w.sent+int64(n); err == nil && w.sent%blockSize == 0 {
-			err = w.file.Sync()
+			err = w.sync()
 		}
 		if err != nil {
 			return w.check(err)
 		}
 	}
 	return nil
+}
+
+func (w *writer) sync() error {
+	if w.isScratch {
+		return nil
+	}
+	return w.file.Sync()
 }
 
 func (w *writer) Close() error {
@@ -208,7 +219,7 @@ func (w *writer) finish() error {
 	if err := w.send(w.buffer); err != nil {
 		return err
 	}
-	if err := w.check(w.file.Sync()); err != nil {
+	if err := w.check(w.sync()); err != nil {
 		return err
 	}
 	return w.check(w.file.Close())
