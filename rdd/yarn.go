@@ -77,6 +77,14 @@ func serveInContainer() error {
 	return yarn.RunContainer(func(driver io.ReadWriter) error { return exec.Serve(driver, loadReplica) })
 }
 
+// ApplicationID returns the name by which YARN knows the session, or "".
+func (s *Session) ApplicationID() string {
+	if s.application == nil {
+		return ""
+	}
+	return s.application.ID()
+}
+
 // Ship returns the URL at which tasks can read a file or a folder through
 // [Session.Stores]. On YARN a local one is copied to HDFS until the session is
 // closed. Otherwise that is the path itself.

@@ -41,7 +41,7 @@ func (j *Job) run(ctx context.Context, s *rdd.Session, log *Log, options []sink.
 	}
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	id := fmt.Sprintf("%d_0001", time.Now().UnixMicro())
+	id := cmp.Or(strings.TrimPrefix(s.ApplicationID(), "application_"), fmt.Sprintf("%d_0001", time.Now().UnixMicro()))
 	if end, err := running.Register(id, cancel); err != nil {
 		log.Warn(clientLogger, "Only a signal can stop this job: %v", err)
 	} else {

@@ -61,7 +61,7 @@ type stage struct {
 type worker struct {
 	number int64
 	wanted place
-	asked  time.Time
+	since  time.Time // it was asked for, and then granted
 
 	host          string
 	conn          io.Closer // once it has arrived
@@ -138,9 +138,12 @@ func (p *pool) resize(now time.Time) {
 	target := min(useful, p.ceiling)
 	var taken []string
 	for _, w := range p.workers {
-		if len(p.workers) > target && w.host == "" && now.Sub(w.asked) > secondThoughts {
+		switch waited := now.Sub(w.since); {
+		case w.host == "" && waited > secondThoughts && len(p.workers) > target:
 			p.remove(w)
-		} else {
+		case w.host != "" && waited > silence && w.conn == nil: // YARN takes ten minutes to miss a node
+			p.retire(w, false, errors.New("it has not called"))
+		default:
 			taken = append(taken, cmp.Or(w.host, w.wanted.Host))
 		}
 	}
@@ -153,7 +156,7 @@ func (p *pool) resize(now time.Time) {
 	}
 	for _, at := range p.hosts.choose(inputs, taken, target-len(taken)) {
 		p.numbered++
-		p.workers[p.numbered] = &worker{number: p.numbered, wanted: at, asked: now, granted: make(chan struct{}), lost: make(chan struct{})}
+		p.workers[p.numbered] = &worker{number: p.numbered, wanted: at, since: now, granted: make(chan struct{}), lost: make(chan struct{})}
 	}
 }
 
@@ -190,7 +193,7 @@ func (p *pool) hear(n news) {
 	defer p.mu.Unlock()
 	for number, host := range n.Granted {
 		if w := p.workers[number]; w != nil {
-			w.host = host
+			w.host, w.since = host, time.Now()
 			close(w.granted)
 		}
 	}

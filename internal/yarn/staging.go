@@ -18,6 +18,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/rddbatch/rddbatch/internal/hadoop/conf"
+	"github.com/rddbatch/rddbatch/internal/hadoop/kerberos"
 	"github.com/rddbatch/rddbatch/internal/hadoop/rpc"
 	"github.com/rddbatch/rddbatch/internal/hadoop/wire"
 	"github.com/rddbatch/rddbatch/internal/retry"
@@ -61,7 +62,7 @@ func openStaging(ctx context.Context, site conf.Config, renewer string, id api.A
 		if err := s.fetchTokens(ctx, renewer); err != nil {
 			return nil, err
 		}
-		user, _, _ = strings.Cut(strings.ReplaceAll(s.tokens[0].Owner(), "/", "@"), "@")
+		user = kerberos.ShortName()
 	}
 	if s.root = path.Join(s.root, user, ".rddbatch"); site.Get(stagingKey) == "" {
 		s.root = "/user" + s.root
@@ -254,11 +255,8 @@ func (s *staging) sweep(ctx context.Context, client *api.Client) {
 	}
 }
 
-func (s *staging) close(ctx context.Context, remove bool) (err error) {
-	if remove {
-		err = removeFolders(ctx, s.stores, s.folders())
-	}
-	return errors.Join(err, s.stores.Close())
+func (s *staging) close(ctx context.Context) error {
+	return errors.Join(removeFolders(ctx, s.stores, s.folders()), s.stores.Close())
 }
 
 func removeFolders(ctx context.Context, stores source.Resolver, urls []string) (failures error) {

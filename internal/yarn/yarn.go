@@ -248,7 +248,7 @@ func (a *Application) Close(failure error) error {
 	if a.submitted.Load() && !finished {
 		err = a.client.Kill(ctx, a.id, verdict)
 	}
-	return errors.Join(err, a.staging.close(ctx, !finished))
+	return errors.Join(err, a.staging.close(ctx))
 }
 
 // finish has the master, if there is one, clean up and end the application.

@@ -130,6 +130,15 @@ func TestOnlyAHostThatKeepsFailingIsAvoided(t *testing.T) {
 	}
 }
 
+func TestAWorkerThatNeverCallsIsReplaced(t *testing.T) {
+	p := busyPool(1, false)
+	first := grantAll(p)[0]
+	p.resize(time.Now().Add(2 * silence))
+	if p.worker(first.number) != nil || len(p.workers) != 1 {
+		t.Errorf("the workers are %v", p.workers)
+	}
+}
+
 func TestWorkersThatNeverStartEndTheJob(t *testing.T) {
 	p := busyPool(2, false)
 	for range falseStarts {

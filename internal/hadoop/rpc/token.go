@@ -31,12 +31,6 @@ func ParseToken(message wire.Fields, field wire.Number) (Token, error) {
 	return Token{f.Bytes(tokenIdentifier), f.Bytes(tokenPassword), f.Text(tokenKind), f.Text(tokenService)}, err
 }
 
-// Owner returns the principal to which a delegation token was issued.
-func (t Token) Owner() string {
-	r := tokenReader{rest: t.Identifier[min(1, len(t.Identifier)):]} // after the version
-	return string(r.bytes())
-}
-
 // Credentials are what YARN hands to a container in a private file.
 type Credentials struct {
 	Tokens  []Token
