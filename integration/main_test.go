@@ -15,9 +15,11 @@ import (
 	"testing"
 
 	"github.com/rddbatch/rddbatch/integration/testbed"
+	"github.com/rddbatch/rddbatch/rdd"
 )
 
 func TestMain(m *testing.M) {
+	rdd.Init()
 	flag.Parse()
 	if !testing.Short() {
 		m.Run()

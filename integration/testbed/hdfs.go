@@ -189,14 +189,16 @@ func (c *Cluster) dataNode(number int) *Server {
 
 func (c *Cluster) startAll() error {
 	// A DataNode would wait in vain for a NameNode that failed to start.
-	for _, servers := range [][]*Server{c.NameNodes, c.DataNodes} {
-		var steps []func() error
-		for _, server := range servers {
-			steps = append(steps, server.start)
-		}
-		if err := inParallel(steps...); err != nil {
-			return err
-		}
+	if err := startEach(c.NameNodes); err != nil {
+		return err
 	}
-	return nil
+	return startEach(c.DataNodes)
+}
+
+func startEach(servers []*Server) error {
+	var steps []func() error
+	for _, server := range servers {
+		steps = append(steps, server.start)
+	}
+	return inParallel(steps...)
 }

@@ -3,6 +3,7 @@ package testbed
 import (
 	"cmp"
 	"fmt"
+	"hash/crc32"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -21,6 +22,9 @@ var hadoopArtifacts = []string{
 	"org.apache.hadoop:hadoop-mapreduce-client-jobclient",
 	"org.apache.hadoop:hadoop-mapreduce-examples",
 	"org.apache.hadoop:hadoop-streaming",
+	"org.apache.hadoop:hadoop-yarn-server-nodemanager",
+	"org.apache.hadoop:hadoop-yarn-server-resourcemanager",
+	"org.apache.hadoop:hadoop-yarn-server-timelineservice",
 	"org.lz4:lz4-java:1.8.0",
 }
 
@@ -29,7 +33,7 @@ var hadoopJars = sync.OnceValues(func() (string, error) {
 	if _, err := exec.LookPath("java"); err != nil {
 		return "", fmt.Errorf("hadoop %w: %w", errUnavailable, err)
 	}
-	dir, err := install("hadoop-"+hadoopVersion, func(dir string) error {
+	dir, err := install(fmt.Sprintf("hadoop-%s-%08x", hadoopVersion, crc32.ChecksumIEEE([]byte(pom()))), func(dir string) error {
 		if err := writeFiles(dir, map[string]string{"pom.xml": pom()}); err != nil {
 			return err
 		}

@@ -17,7 +17,7 @@ const (
 
 // A Server is one daemon. A test that kills or freezes one must not be parallel.
 type Server struct {
-	// Host is the name by which its cluster knows a DataNode.
+	// Host is the name by which its cluster knows a DataNode or a NodeManager.
 	Host string
 
 	name, dir string
