@@ -27,6 +27,22 @@ func TestAppendAllAgreesWithAppend(t *testing.T) {
 	checkAppendAll(t, "", "a\x00b")
 }
 
+func TestWordsKeepTheirOrderAtEveryLength(t *testing.T) {
+	var words []int64
+	for shift := range 64 {
+		words = append(words, 1<<shift-1, 1<<shift, -1<<shift, -1<<shift-1)
+	}
+	slices.Sort(words)
+	c, previous := must(Key[int64]()), []byte(nil)
+	for _, x := range slices.Compact(words) {
+		encoded, back := c.Append(nil, &x), int64(0)
+		if rest := c.DecodeDelimited(encoded, &back, nil); back != x || len(rest) > 0 || bytes.Compare(previous, encoded) >= 0 {
+			t.Errorf("%d is %x, after %x, and comes back as %d", x, encoded, previous, back)
+		}
+		previous = encoded
+	}
+}
+
 func TestSlicesOfWordsComeBackEqual(t *testing.T) {
 	c, words := must(Value[[]int]()), []int{0, -1, 63, 64, -8193, 1 << 40, math.MinInt, math.MaxInt}
 	var back []int

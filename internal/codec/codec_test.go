@@ -155,6 +155,7 @@ func TestKeysKeepOrderAndContent(t *testing.T) {
 	for _, check := range []func(*testing.T){
 		checkKeys[everyKey], checkKeys[string], checkKeys[[]byte], checkKeys[[2]string], checkKeys[[][]string],
 		checkKeys[*string], checkKeys[float32], checkKeys[float64], checkKeys[time.Time], checkKeys[[3]byte], checkKeys[[]int32],
+		checkKeys[[2]int], checkKeys[[2]uint64],
 	} {
 		check(t)
 	}
@@ -223,7 +224,7 @@ func TestBytesAndSignaturesAreStable(t *testing.T) {
 	v, values, keys := row{7, 2, -2, "a\x00"}, must(Value[row]()), must(Key[row]())
 	for _, c := range [][2]string{
 		{string(values.Append(nil, &v)), "\x07\x00\x00\x00\x00\x00\x00\x00\x40\x03\x02a\x00"},
-		{string(keys.Append(nil, &v)), "\x07\xc0\x00\x00\x00\x00\x00\x00\x00\x7f\xff\xff\xff\xff\xff\xff\xfea\x00"},
+		{string(keys.Append(nil, &v)), "\x07\xc0\x00\x00\x00\x00\x00\x00\x00\x7e\xfea\x00"},
 		{values.Signature(), "{tag uint8; x float64; n int64; name string}"},
 		{must(Key[struct{ a, b []byte }]()).Signature(), must(Key[[2]string]()).Signature()},
 		{must(Key[everyKey]()).Signature(), "bool, int8, [](float32, string), *(int16), uint32 x2, time, [](int64), float64, *(^0), string"},

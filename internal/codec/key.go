@@ -9,10 +9,10 @@ import (
 )
 
 // A key is its fields one after another. Numbers are big-endian, with bits
-// flipped so that they compare unsigned. A pointer's target and each element of
-// a slice follow a 1, and a 0 is nil or the slice's end. A string ends with
-// 0x00 0x01 and has 0x00 0xff for each zero byte, unless it is last in the key
-// and so can run to the end.
+// flipped so that they compare unsigned, but for 64-bit integers: see appendWord.
+// A pointer's target and each element of a slice follow a 1, and a 0 is nil or
+// the slice's end. A string ends with 0x00 0x01 and has 0x00 0xff for each zero
+// byte, unless it is last in the key and so can run to the end.
 const (
 	endOfString = 0x01
 	escapedZero = 0xff
@@ -26,9 +26,17 @@ func (p *program) appendKey(dst []byte, base unsafe.Pointer, last bool, depth in
 		case opCopy, opBool:
 			dst = append(dst, memory(v, o.n)...)
 		case opInt:
-			dst = appendBigEndian(dst, loadUint(v, o.n)^signBit(o.n), o.n)
+			if o.n == 8 {
+				dst = appendWord(dst, *(*uint64)(v), uint64(*(*int64)(v)>>63))
+			} else {
+				dst = appendBigEndian(dst, loadUint(v, o.n)^signBit(o.n), o.n)
+			}
 		case opUint:
-			dst = appendBigEndian(dst, loadUint(v, o.n), o.n)
+			if o.n == 8 {
+				dst = appendWord(dst, *(*uint64)(v), 0)
+			} else {
+				dst = appendBigEndian(dst, loadUint(v, o.n), o.n)
+			}
 		case opFloat:
 			dst = appendBigEndian(dst, orderFloat(v, o.n), o.n)
 		case opString, opBytes: // A slice begins as a string does.
@@ -60,7 +68,15 @@ func (p *program) appendKey(dst []byte, base unsafe.Pointer, last bool, depth in
 }
 
 func (p *program) appendKeys(dst []byte, bounds []uint32, first unsafe.Pointer, n int) ([]byte, []uint32) {
-	if len(p.ops) == 1 && p.ops[0].kind == opInt {
+	if p.isWord() {
+		for _, x := range unsafe.Slice((*int64)(first), n) {
+			start := len(dst)
+			dst = appendWord(dst, uint64(x), uint64(x>>63))
+			bounds = append(bounds, uint32(start), uint32(len(dst)))
+		}
+		return dst, bounds
+	}
+	if len(p.ops) == 1 && p.ops[0].kind == opInt && p.ops[0].n < 8 {
 		size, offset := p.ops[0].n, p.ops[0].offset
 		for i := range n {
 			start, x := len(dst), loadUint(unsafe.Add(p.element(first, i), offset), size)^signBit(size)
@@ -99,11 +115,14 @@ func (p *program) decodeKey(src []byte, base unsafe.Pointer, a *Arena, last bool
 			src = decodeCopy(src, v, o.n)
 		case opBool:
 			*(*bool)(v), src = src[0] != 0, src[1:]
-		case opInt:
-			x, src = bigEndian(src, o.n)
-			store(v, o.n, x^signBit(o.n))
-		case opUint:
-			x, src = bigEndian(src, o.n)
+		case opInt, opUint:
+			if o.n == 8 {
+				*(*uint64)(v), src = word(src)
+				continue
+			}
+			if x, src = bigEndian(src, o.n); o.kind == opInt {
+				x ^= signBit(o.n)
+			}
 			store(v, o.n, x)
 		case opFloat:
 			x, src = bigEndian(src, o.n)

@@ -2,6 +2,7 @@ package codec
 
 import (
 	"encoding/binary"
+	"math/bits"
 	"unsafe"
 )
 
@@ -38,14 +39,13 @@ func store(v unsafe.Pointer, n int, x uint64) {
 }
 
 func uvarint(src []byte) (uint64, []byte) {
-	if src[0] < 0x80 {
-		return uint64(src[0]), src[1:]
+	var x uint64
+	for i, b := range src {
+		if x |= uint64(b&0x7f) << (7 * uint(i) & 63); b < 0x80 {
+			return x, src[i+1:]
+		}
 	}
-	x, n := binary.Uvarint(src)
-	if n <= 0 {
-		panic(errCorrupt)
-	}
-	return x, src[n:]
+	panic(errCorrupt)
 }
 
 func varint(src []byte) (int64, []byte) {
@@ -107,6 +107,24 @@ func bigEndian(src []byte, n int) (uint64, []byte) {
 		return uint64(binary.BigEndian.Uint16(src)), src[2:]
 	}
 	return uint64(src[0]), src[1:]
+}
+
+// appendWord appends a 64-bit integer of a key without its leading sign bytes,
+// after a byte that orders by sign and length. Most are small, and the shuffle
+// is much faster on short keys. sign is all ones if x is negative.
+func appendWord(dst []byte, x, sign uint64) []byte {
+	n := (bits.Len64(x^sign) + 7) >> 3
+	dst = append(dst, byte(0x80+n)^byte(sign))
+	return binary.BigEndian.AppendUint64(dst, x<<(-8*n&63))[:len(dst)+n]
+}
+
+func word(src []byte) (uint64, []byte) {
+	x := uint64(src[0]>>7) - 1 // the sign
+	digits, rest := take(src[1:], uint64((src[0]^byte(x))&0x7f))
+	for _, b := range digits {
+		x = x<<8 | uint64(b)
+	}
+	return x, rest
 }
 
 func signBit(n int) uint64 { return 1 << (8*uint(n) - 1) }

@@ -77,8 +77,8 @@ func (p *program) appendValues(dst []byte, first unsafe.Pointer, n, depth int) [
 	return dst
 }
 
-// isWord reports whether the type is a 64-bit int, which is common enough in
-// slices to have loops of its own.
+// isWord reports whether the type is a 64-bit int, which is common enough to
+// have loops of its own.
 func (p *program) isWord() bool {
 	return p.size == 8 && len(p.ops) == 1 && p.ops[0].kind == opInt && p.ops[0].n == 8
 }
