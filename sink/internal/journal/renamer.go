@@ -122,9 +122,12 @@ func (r *renamer) outermost(ctx context.Context, files []File, going map[Name]in
 
 func (r *renamer) take(stop, ctx context.Context, p *plan) error {
 	err := markerFirst(stop, p.Aside, func(slot int, name Name) error {
-		return r.rename(ctx, r.live(name), r.saved(slot))
+		if name == Marker {
+			return r.rename(ctx, r.live(name), r.saved(slot))
+		}
+		return r.rename(r.hold.unsynced.Gather(ctx), r.live(name), r.saved(slot))
 	})
-	if err != nil {
+	if err := cmp.Or(err, r.hold.unsynced.Flush()); err != nil {
 		return err
 	}
 	err = storeio.Each(stop, p.Put, func(_ int, file File) error {
