@@ -10,14 +10,17 @@ import (
 
 // The steps here take rows from other inputs.
 
+// smallSide is the size up to which the right side of a join is always broadcast.
+const smallSide = 64 << 20
+
 // isWorthBroadcasting reports whether every task should get the whole right side
 // of a join, of which so many columns are needed. It does not follow the memory,
 // since the choice shapes the order.
 func isWorthBroadcasting(left, right *relation, needed int) bool {
-	const small, largest = 64 << 20, 256 << 20
+	const largest = 256 << 20
 	columns := slices.DeleteFunc(slices.Clone(right.columns), func(a attribute) bool { return !a.visible() })
 	part := min(max(float64(needed)/float64(max(len(columns), 1)), 1.0/8), 1)
-	return right.bytes <= small || part*float64(right.bytes) <= largest && left.bytes >= 2*right.bytes
+	return right.bytes <= smallSide || part*float64(right.bytes) <= largest && left.bytes >= 2*right.bytes
 }
 
 var joinKinds = []string{table.Inner: "inner", table.Left: "left", table.Full: "full", table.Semi: "semi", table.Anti: "anti"}
@@ -117,7 +120,7 @@ func (p *planner) joined(at document.Node, left, right *relation, added []int, s
 		columns = append(columns, right.columns[i])
 	}
 	r := p.derive(columns, left, right)
-	r.scrambled = left.scrambled || !spec.Broadcast || spec.Kind == table.Full
+	r.scrambled = left.scrambled || right.bytes > smallSide || spec.Kind == table.Full
 	if spec.Kind == table.Semi || spec.Kind == table.Anti {
 		r.open = left.open
 	}
