@@ -15,7 +15,7 @@ func (s *Selection) Of(src *Vector, rows []uint32) *Vector {
 	v := &s.vector
 	v.Type, v.Data, v.Children = src.Type, src.Data, src.Children
 	v.Resize(len(rows))
-	if len(src.Nulls) > 0 {
+	if v.Dictionary = src.Dictionary; len(src.Nulls) > 0 {
 		v.Nulls = resize(v.Nulls, len(rows))
 		pick(v.Nulls, src.Nulls, rows)
 	}

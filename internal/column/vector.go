@@ -32,6 +32,10 @@ type Vector struct {
 	Bounds   []uint32
 	Data     []byte
 	Children []*Vector
+
+	// Dictionary, unless it is 0, says that Data holds distinct texts. Vectors with
+	// the same number have the same Data, and texts that start alike end alike.
+	Dictionary uint64
 }
 
 // NewVector returns an empty vector.
@@ -57,7 +61,7 @@ func (b *Batch) Reset() {
 // Reset empties the vector and keeps its memory, which must be its own.
 func (v *Vector) Reset() {
 	v.Len, v.Nulls, v.Ints, v.High, v.Floats = 0, v.Nulls[:0], v.Ints[:0], v.High[:0], v.Floats[:0]
-	v.Bounds, v.Data = v.Bounds[:0], v.Data[:0]
+	v.Bounds, v.Data, v.Dictionary = v.Bounds[:0], v.Data[:0], 0
 	for _, child := range v.Children {
 		child.Reset()
 	}
@@ -66,7 +70,7 @@ func (v *Vector) Reset() {
 // Resize makes room for n values, of arbitrary contents and none of them null,
 // for the caller to fill in. It leaves Data and the children alone.
 func (v *Vector) Resize(n int) {
-	v.Len, v.Nulls = n, v.Nulls[:0]
+	v.Len, v.Nulls, v.Dictionary = n, v.Nulls[:0], 0
 	switch t := v.Type; {
 	case t.InInts():
 		if v.Ints = resize(v.Ints, n); t.HasHigh() {

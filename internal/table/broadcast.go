@@ -108,12 +108,11 @@ func (p *prober) find(b *column.Batch) []shuffle.Match {
 		return p.probe.Find(p.keys.Encode(b))
 	}
 	matches, rows, useful := p.listed.Find(b)
-	unlisted := p.selection.Of(b, rows)
-	found := p.probe.Find(p.keys.Encode(unlisted))
+	found := p.probe.Find(p.keys.Encode(p.selection.Of(b, rows)))
 	for i, row := range rows {
 		matches[row] = found[i]
 	}
-	if p.listed.Add(unlisted.Columns[p.listed.Column], 0, found); !useful {
+	if p.listed.Add(0, found); !useful {
 		p.listed = nil
 	}
 	return matches

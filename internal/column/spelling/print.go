@@ -85,16 +85,24 @@ func appendPadded(dst []byte, n uint64, width int) []byte {
 	return dst[:len(dst)-skipped]
 }
 
+// AppendInt appends a plain integer.
+func AppendInt(dst []byte, n int64) []byte {
+	if n < 0 {
+		return appendPadded(append(dst, '-'), -uint64(n), 1)
+	}
+	return appendPadded(dst, uint64(n), 1)
+}
+
 func appendInt(dst []byte, n int64, form column.Form) []byte {
 	switch {
 	case form == column.TimeOfDay || form == column.Millis:
 		return appendClock(dst, n*1e3)
 	case form == column.NanosOfDay:
 		return appendClock(dst, n)
-	case n < 0 && form != column.Uint64:
-		return appendPadded(append(dst, '-'), -uint64(n), 1)
+	case form == column.Uint64:
+		return appendPadded(dst, uint64(n), 1)
 	}
-	return appendPadded(dst, uint64(n), 1)
+	return AppendInt(dst, n)
 }
 
 func appendFloat(dst []byte, f float64, form column.Form) []byte {

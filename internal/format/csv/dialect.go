@@ -110,12 +110,33 @@ func (d dialect) inner(field []byte) (start, end int, quoted bool) {
 
 // unescape rewrites quoted text in place, and returns its new length.
 func (d dialect) unescape(text []byte) (length int) {
-	for at := 0; at < len(text); at++ {
-		if c := text[at]; (c == d.quote || c == d.escape) && d.isEscape(text[at:]) {
+	for at := 0; at < len(text); {
+		plain := d.lengthBeforeEscape(text[at:])
+		if length < at {
+			copy(text[length:], text[at:at+plain])
+		}
+		if at, length = at+plain, length+plain; at == len(text) {
+			break
+		}
+		if d.isEscape(text[at:]) {
 			at++
 		}
 		text[length] = text[at]
-		length++
+		at, length = at+1, length+1
 	}
 	return length
+}
+
+// lengthBeforeEscape returns where text first has a quote or an escape, or ends.
+func (d dialect) lengthBeforeEscape(text []byte) int {
+	if d.escape != d.quote {
+		for i, c := range text {
+			if c == d.quote || c == d.escape {
+				return i
+			}
+		}
+	} else if i := bytes.IndexByte(text, d.quote); i >= 0 {
+		return i
+	}
+	return len(text)
 }

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/segmentio/asm/utf8"
+
 	"github.com/rddbatch/rddbatch/internal/column"
 	"github.com/rddbatch/rddbatch/internal/column/spelling"
 	"github.com/rddbatch/rddbatch/internal/format/jsonvalue"
@@ -97,7 +99,7 @@ func (r *reader) run(in *textual.Input, end int64) error {
 			return r.delivery.Send(nil, 0, nil)
 		}
 		data := in.Data[:min(len(in.Data), int(r.index.ends[len(r.index.ends)-1]))]
-		checkText := slices.ContainsFunc(r.columns, func(v *column.Vector) bool { return v.Type.Kind == column.String }) && !scan.IsASCII(data)
+		checkText := slices.ContainsFunc(r.columns, func(v *column.Vector) bool { return v.Type.Kind == column.String }) && !utf8.Valid(data)
 		for rows := range textual.Batches(r.rows, 1) {
 			r.convert(data, rows, checkText)
 			position := func(row int) int64 { return in.Position + int64(r.index.marks[rows[row]]+1) }
@@ -253,9 +255,8 @@ func (r *reader) unquote(v *column.Vector) {
 		if d.escape == d.quote && uint32(bits.TrailingZeros64(quotes.From(uint(start))|1<<scan.Reach)) >= end-start {
 			continue
 		}
-		text := data[start:end]
-		if start > 0 && data[start-1] == d.quote && (bytes.IndexByte(text, d.escape) >= 0 || bytes.IndexByte(text, d.quote) >= 0) {
-			bounds[i] = start + uint32(d.unescape(text))
+		if start > 0 && data[start-1] == d.quote {
+			bounds[i] = start + uint32(d.unescape(data[start:end]))
 		}
 	}
 }

@@ -75,6 +75,8 @@ func (l *leafReader) readRows(rows int) error {
 	}
 	if l.values.Type.Form == column.UUID {
 		l.spellUUIDs()
+	} else if l.textIn == inDictionary {
+		l.values.Dictionary = l.dictionary.Dictionary
 	}
 	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"hash/crc32"
 	"io"
 	"math/bits"
+	"sync/atomic"
 
 	"github.com/parquet-go/parquet-go/format"
 
@@ -21,6 +22,9 @@ const (
 // plainDictionary is version 1's name for the dictionary encoding. Spark writes
 // it still, and it is the one that every reader knows.
 const plainDictionary format.Encoding = 2
+
+// dictionaries numbers those that the process has read.
+var dictionaries atomic.Uint64
 
 // A pageReader goes through the pages of a column chunk. It leaves each data
 // page as levels, and as values that are either plain or indexes.
@@ -151,7 +155,7 @@ func (p *pageReader) openDictionary(stored []byte, n int) error {
 		return typed.Corruptf("a dictionary is out of place, or has the wrong size")
 	}
 	p.dictionary.Resize(n)
-	p.dictionary.Data = page
+	p.dictionary.Data, p.dictionary.Dictionary = page, dictionaries.Add(1)
 	_, err = p.decodePlain(p.dictionary, 0, n, page, 0)
 	return err
 }

@@ -57,16 +57,13 @@ func NewOutput(r tabular.Request, columns column.Schema, zone *time.Location, ro
 }
 
 // Emit passes on rows, which are of the type Decoded, and reports whether more
-// are wanted. position gives the position of each.
+// are wanted. position gives the position of each, and rises.
 func (o *Output) Emit(rows *column.Vector, position func(row int) int64) (more bool, err error) {
 	converted, faults := o.convert(rows)
 	batch := &o.batch
 	batch.Len, batch.Columns = rows.Len, append(batch.Columns[:0], converted.Children...)
 	if o.request.Positions {
-		o.positions.Resize(rows.Len)
-		for i := range o.positions.Ints {
-			o.positions.Ints[i] = position(i)
-		}
+		o.place(rows.Len, position)
 		batch.Columns = append(batch.Columns, &o.positions)
 	}
 	if faults != nil {
@@ -81,4 +78,18 @@ func (o *Output) Emit(rows *column.Vector, position func(row int) int64) (more b
 		batch = o.good.Of(batch, good)
 	}
 	return batch.Len == 0 || o.yield(batch), nil
+}
+
+func (o *Output) place(rows int, position func(row int) int64) {
+	o.positions.Resize(rows)
+	positions := o.positions.Ints
+	if rows > 0 && position(rows-1)-position(0) == int64(rows-1) {
+		for i, next := 0, position(0); i < len(positions); i++ {
+			positions[i] = next + int64(i)
+		}
+		return
+	}
+	for i := range positions {
+		positions[i] = position(i)
+	}
 }

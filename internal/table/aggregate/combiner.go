@@ -8,13 +8,12 @@ import (
 
 // A Combiner folds batches into the table of a shuffle's writer.
 //
-// If the key is one number, it also keeps the states in a [dense.List]. That is
-// given up once the values prove far apart, or the table is emptied.
+// If the key allows, it also keeps the states in a [dense.List]. That is
+// given up once the keys prove too many or far apart, or the table is emptied.
 type Combiner struct {
 	*States
 	listed *dense.List // or nil
 
-	keys      *column.Vector // of the rows that go to the table
 	selection column.BatchSelection
 	bypassed  int
 }
@@ -56,14 +55,13 @@ func (c *Combiner) foldListed(b *column.Batch) *column.Batch {
 		c.bypassed += b.Len - len(unlisted)
 		b = c.selection.Of(b, unlisted)
 	}
-	c.keys = b.Columns[c.listed.Column]
 	return b
 }
 
 // Fold implements [shuffle.Combiner].
 func (c *Combiner) Fold(first int, states shuffle.States) {
 	if c.States.Fold(first, states); c.listed != nil {
-		c.listed.Add(c.keys, first, c.found)
+		c.listed.Add(first, c.found)
 	}
 }
 

@@ -28,6 +28,7 @@ type States struct {
 	found, masked []uint32
 	offsets       []uint32
 	carried       []byte
+	lists         *groupLists // made on first use
 }
 
 // NewStates returns states that draw on the memory of ctx's task.
@@ -121,9 +122,13 @@ func (s *States) prefetch(states []uint32) {
 
 // update folds loaded row first+i into states[i].
 func (s *States) update(first int, states []uint32) {
+	listed := s.listByGroup(states)
 	for i, k := range s.kernels {
 		targets := states
 		if s.idle[i] {
+			continue
+		} else if byList, ok := k.(listKernel); ok && listed && len(s.masks[i]) == 0 {
+			s.lists.update(byList, s.words[s.plan.folds[i].offset:], s.plan.words, first)
 			continue
 		} else if masks := s.masks[i]; len(masks) > 0 {
 			s.masked = resize(s.masked, len(states))

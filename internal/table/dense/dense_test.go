@@ -1,0 +1,76 @@
+package dense
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/rddbatch/rddbatch/internal/column"
+)
+
+// A listed word must be that of the row's key, through nulls and changes of dictionary.
+func TestWordsFollowKeys(t *testing.T) {
+	text := column.Field{Type: column.Of(column.String)}
+	schema := column.Schema{{Type: column.Of(column.Int)}, text, text}
+	for _, keys := range [][]int{{0}, {1}, {1, 2}} {
+		random, list, words, hits := rand.New(rand.NewPCG(1, 2)), New(schema, keys, 1000), map[string]uint32{}, 0
+		for round := range 30 {
+			b := randomBatch(random, schema, uint64(round/3%4))
+			var want, added []uint32
+			for row := range b.Len {
+				key := spell(b, keys, row)
+				if words[key] == 0 {
+					words[key] = uint32(len(words) + 1)
+				}
+				want = append(want, words[key])
+			}
+			got, missing, _ := list.Find(b)
+			for _, row := range missing {
+				got[row], added = want[row], append(added, want[row])
+			}
+			if !slices.Equal(got, want) {
+				t.Fatalf("keys %v, round %d: got %v, want %v", keys, round, got, want)
+			}
+			list.Add(0, added)
+			hits += b.Len - len(missing)
+		}
+		if hits < 500 {
+			t.Errorf("keys %v: only %d rows were listed", keys, hits)
+		}
+	}
+}
+
+func randomBatch(random *rand.Rand, schema column.Schema, dictionary uint64) *column.Batch {
+	b := column.NewBatch(schema)
+	b.Len = 100
+	for _, v := range b.Columns {
+		v.Resize(b.Len)
+		v.Data, v.Dictionary = []byte("abcdefgh")[dictionary:][:4], dictionary
+		for row := range b.Len {
+			if n := random.Uint32N(4); v.Type.InInts() {
+				v.Ints[row] = 5000 + int64(n)*300
+			} else {
+				v.Bounds[2*row], v.Bounds[2*row+1] = n, n+1
+			}
+			if random.IntN(20) == 0 {
+				v.SetNull(row)
+			}
+		}
+	}
+	return b
+}
+
+func spell(b *column.Batch, keys []int, row int) (key string) {
+	for _, c := range keys {
+		switch v := b.Columns[c]; {
+		case v.IsNull(row):
+			key += "-"
+		case v.Type.InInts():
+			key += fmt.Sprint(v.Ints[row])
+		default:
+			key += string(v.Bytes(row))
+		}
+	}
+	return key
+}
