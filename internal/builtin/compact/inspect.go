@@ -28,7 +28,7 @@ type traits struct {
 	empty     bool // text with nothing in it, which goes with any signature
 }
 
-// atOnce is how many files are inspected in parallel, to hide a store's latency.
+// atOnce is how many files are read in parallel, to hide a store's latency.
 const atOnce = 16
 
 // inspectAll learns the traits of those files that are new to it.

@@ -52,7 +52,7 @@ func (m merge) write(ctx context.Context, store source.Store, files *sink.Attemp
 	}
 	w := bufio.NewWriterSize(file, textual.BlockSize)
 	if binary, ok := format.(tabular.Mergeable); ok {
-		err = m.mergeRows(store, binary.NewMerger(ctx, w))
+		err = m.mergeRows(ctx, store, binary.NewMerger(ctx, w))
 	} else {
 		err = m.joinText(ctx, store, format, w)
 	}
@@ -62,11 +62,13 @@ func (m merge) write(ctx context.Context, store source.Store, files *sink.Attemp
 	return w.Flush()
 }
 
-func (m merge) mergeRows(store source.Store, merger tabular.Merger) error {
-	for _, p := range m.Parts {
-		if _, err := merger.Append(store, p.File); err != nil {
-			return err
-		}
+func (m merge) mergeRows(ctx context.Context, store source.Store, merger tabular.Merger) error {
+	err := m.eachPart(ctx, store, func(store source.Store, p part) error {
+		_, err := merger.Append(store, p.File)
+		return err
+	})
+	if err != nil {
+		return err
 	}
 	return merger.Close()
 }
@@ -80,21 +82,21 @@ func (m merge) joinText(ctx context.Context, store source.Store, format tabular.
 	}
 	_, isCSV := format.(*csv.Format)
 	j := joiner{to: w, buffer: make([]byte, textual.BlockSize)}
-	for _, p := range m.Parts {
+	err := m.eachPart(ctx, store, func(store source.Store, p part) error {
 		if p.Empty {
-			continue
+			return nil
 		}
-		if err := j.add(ctx, store, p); err != nil {
+		if err := j.add(ctx, store, p); err != nil || !isCSV || j.quotes%2 == 0 {
 			return err
 		}
-		if isCSV && j.quotes%2 != 0 {
-			// A quote that stays open would swallow the next file. Reading reports it.
-			r := textual.Whole(store, p.File)
-			r.BadRow = func(int64, error) error { return nil }
-			if _, err := format.Read(ctx, r, func(*column.Batch) bool { return true }); err != nil {
-				return err
-			}
-		}
+		// A quote that stays open would swallow the next file. Reading reports it.
+		r := textual.Whole(store, p.File)
+		r.BadRow = func(int64, error) error { return nil }
+		_, err := format.Read(ctx, r, func(*column.Batch) bool { return true })
+		return err
+	})
+	if err != nil {
+		return err
 	}
 	return finish()
 }

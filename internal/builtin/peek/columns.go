@@ -32,13 +32,13 @@ func (s *sample) writeColumns(out *strings.Builder) {
 	}
 	out.WriteString("\n")
 	for i, c := range s.schema {
-		t := expr.Plain(c.Type)
+		line, t := "  %s: %s\n", expr.Plain(c.Type)
 		if c.Type.Undeclared {
 			t = s.guess(s.rows.Columns[i])
-		} else if t.Kind == column.Null {
-			continue
+		} else if t.Kind == column.Null || !t.Equal(c.Type) {
+			line = "  # %s: %s (keeps the file's own type unless it is declared)\n"
 		}
-		fmt.Fprintf(out, "  %s: %s\n", yamlText(c.Name), yamlText(t.String()))
+		fmt.Fprintf(out, line, yamlText(c.Name), yamlText(t.String()))
 	}
 }
 
