@@ -12,9 +12,12 @@ import (
 	"testing"
 	"time"
 
+	"github.com/spf13/cobra"
+
 	"github.com/rddbatch/rddbatch/internal/format/compress"
 	"github.com/rddbatch/rddbatch/internal/report"
 	"github.com/rddbatch/rddbatch/internal/report/meter"
+	"github.com/rddbatch/rddbatch/rdd"
 	"github.com/rddbatch/rddbatch/sink"
 )
 
@@ -115,6 +118,28 @@ func TestSignalIsReported(t *testing.T) {
 	code := execute(ctx, newRootCommand(), []string{"streaming", "-input", "in", "-output", "out", "-mapper", mapper, "--report", "run.json"}, io.Discard, io.Discard)
 	if r := readReport(t); code != 143 || r.ExitCode != 143 || r.Status != report.Interrupted || r.Stages[0].Status != report.Stopped || r.Outputs[0].State != meter.Unpublished {
 		t.Errorf("exit code %d: %+v", code, r)
+	}
+}
+
+func TestSignalIsReportedBeforeTheJobHasCleanedUp(t *testing.T) {
+	t.Chdir(t.TempDir())
+	ctx, cancel := context.WithCancelCause(t.Context())
+	var engine engineOptions
+	var meanwhile report.Report
+	command := &cobra.Command{Use: "rddbatch", RunE: func(command *cobra.Command, _ []string) error {
+		return engine.run(command, func(context.Context, *rdd.Session) (string, error) {
+			cancel(interruption{syscall.SIGINT})
+			for _, err := os.Stat("run.json"); err != nil; _, err = os.Stat("run.json") {
+				time.Sleep(time.Millisecond)
+			}
+			meanwhile = readReport(t)
+			return "It was published all the same", nil
+		})
+	}}
+	engine.addTo(command)
+	execute(ctx, command, []string{"--report", "run.json"}, io.Discard, io.Discard)
+	if last := readReport(t); meanwhile.ExitCode != 130 || last.Status != report.Succeeded {
+		t.Errorf("%+v, and then %+v", meanwhile.Ending, last.Ending)
 	}
 }
 

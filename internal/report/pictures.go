@@ -12,7 +12,7 @@ func colorOf(stage int) int { return (stage - 1) % 6 }
 
 // graph draws each stage to the right of those that it reads.
 func (p *page) graph(heading string, stages []Stage) {
-	const width, height, across, down = 200, 52, 280, 68
+	const width, height, across, down = 250, 52, 330, 68
 	if len(stages) == 0 {
 		return
 	}
@@ -28,7 +28,9 @@ func (p *page) graph(heading string, stages []Stage) {
 		rows = max(rows, filled[column])
 	}
 
-	p.put(`<h2>%s</h2><div class="scroll"><svg id="graph" width="%d" height="%d">`, heading, (len(filled)-1)*across+width+2, rows*down)
+	// It shrinks to fit the page, but only as far as it can be read.
+	whole := (len(filled)-1)*across + width + 2
+	p.put(`<h2>%s</h2><div class="scroll"><svg id="graph" viewBox="0 0 %d %d" style="max-width:%[2]dpx;min-width:%[4]dpx">`, heading, whole, rows*down, whole*3/4)
 	for _, s := range stages {
 		for _, parent := range s.Parents {
 			from, to := places[parent], places[s.ID]
@@ -40,7 +42,7 @@ func (p *page) graph(heading string, stages []Stage) {
 		at := places[s.ID]
 		p.put(`<g transform="translate(%d %d)"><title>%s: %s</title>`, at.column*across+1, at.row*down+1, s.title(), s.Status)
 		p.put(`<rect class="box %s" width="%d" height="%d" rx="4"/><rect class="c%d" width="6" height="%[3]d"/>`, s.Status, width, height, colorOf(s.ID))
-		p.put(`<text x="14" y="21" font-weight="600">%s</text>`, fmt.Sprintf("%.24s", s.title()))
+		p.put(`<text x="14" y="21" font-weight="600">%s</text>`, fmt.Sprintf("%.30s", s.title()))
 		p.put(`<text x="14" y="40" class="note">%s tasks, %s</text>`, s.tasks(), formatSeconds(s.Seconds))
 		if s.Bytes.ShuffleWritten > 0 {
 			p.put(`<text x="%d" y="18" class="note">%s</text>`, width+5, units.FormatSize(s.Bytes.ShuffleWritten))

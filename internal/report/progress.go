@@ -14,7 +14,8 @@ import (
 )
 
 const (
-	redrawPause = 250 * time.Millisecond
+	redrawPause  = 250 * time.Millisecond
+	figuresWidth = 57 // what a live line needs beside its name
 
 	// The pause between plain lines doubles, so that a log stays short.
 	firstLogPause, longestLogPause = 5 * time.Second, 10 * time.Minute
@@ -108,8 +109,9 @@ func (p *Progress) draw(now time.Time) {
 	}
 	lines := p.run.lines(now)
 	lines = lines[max(len(lines)-max(rows-1, 1), 0):]
+	nameWidth := min(max(columns-figuresWidth, 12), 40)
 	for _, l := range lines {
-		text := fmt.Sprintf("%-23.23s %3.0f%% %15s %8s %10s  %s", l.name, l.percent, l.tasks, l.bytes, l.rate, l.time)
+		text := fmt.Sprintf("%-*.*s %3.0f%% %15s %8s %10s  %s", nameWidth, nameWidth, l.name, l.percent, l.tasks, l.bytes, l.rate, l.time)
 		if text = fmt.Sprintf("%.*s", max(columns-1, 1), text); p.color {
 			text = l.color + text + "\x1b[0m"
 		}

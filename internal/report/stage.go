@@ -18,7 +18,7 @@ const (
 	valuesKept = 1024
 )
 
-var localityNames = map[scheduler.Level]string{
+var localityNames = [...]string{
 	scheduler.ProcessLocal: "cached", scheduler.NodeLocal: "node_local", scheduler.RackLocal: "rack_local",
 	scheduler.Any: "remote", scheduler.NoPref: "no_preference",
 }
@@ -43,7 +43,7 @@ type attempt struct {
 }
 
 func newStage(id int, day string, e scheduler.Event) *stage {
-	name := strings.Join(e.Outline.Sources, " + ") + " > " + e.Outline.Goal
+	name := strings.ReplaceAll(strings.Join(e.Outline.Sources, " + "), "FromSource", "source") + " > " + e.Outline.Goal
 	return &stage{
 		Stage:      Stage{ID: id, Day: day, Name: name, Tasks: e.Tasks, Work: Work{Locality: map[string]int64{}}},
 		inputBytes: e.Outline.InputBytes, started: e.Time, failing: map[int]bool{}, running: map[int64]attempt{},

@@ -46,19 +46,19 @@ func (run *Run) Totals() string {
 	for _, process := range run.processes {
 		spilled += process.Spilled
 	}
-	var totals string
+	var totals strings.Builder
 	for _, part := range []struct {
 		verb  string
 		bytes int64
 	}{{"read", work.Bytes.Read}, {"spilled", spilled}, {"wrote", work.Bytes.Written}} {
 		if part.bytes > 0 {
-			totals += ", " + part.verb + " " + units.FormatSize(part.bytes)
+			fmt.Fprintf(&totals, ", %s %s", part.verb, units.FormatSize(part.bytes))
 		}
 	}
 	if work.Retries > 0 {
-		totals += fmt.Sprint(", retries: ", work.Retries)
+		fmt.Fprint(&totals, ", retries: ", work.Retries)
 	}
-	return totals
+	return totals.String()
 }
 
 // formatSeconds spells a time with two or three digits.

@@ -68,6 +68,15 @@ type keySample struct {
 	scratch []byte
 }
 
+// longestStep is the most records that one sampled key stands for by now.
+func (s *keySample) longestStep() int64 { return 2*(s.next/exactKeys) + 1 }
+
+// heaviest leaves out the keys that chance alone may have made look heavy.
+func (s *keySample) heaviest() []Key {
+	noise := 4 * (s.longestStep() - 1)
+	return slices.DeleteFunc(s.Heaviest(keysPerTask), func(k Key) bool { return k.Records <= noise })
+}
+
 // CountsKeys reports whether [Task.SeeKeys] does anything.
 func (t *Task) CountsKeys() bool { return t != nil && t.keys != nil }
 
@@ -83,7 +92,7 @@ func (t *Task) SeeKeys(n int, spell func(dst []byte, record int) []byte) {
 		s.scratch = spell(s.scratch[:0], int(s.next-s.seen))
 		s.add(string(s.scratch[:min(len(s.scratch), longestKey)]), s.credit+1)
 		// Steps of random length do not fall in with a pattern in the input.
-		s.credit = int64(s.random.Uint64() % uint64(2*(s.next/exactKeys)+1))
+		s.credit = int64(s.random.Uint64() % uint64(s.longestStep()))
 	}
 	s.seen += int64(n)
 }

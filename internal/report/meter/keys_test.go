@@ -26,8 +26,8 @@ func TestHeavyKeysAreFoundInASmallSample(t *testing.T) {
 			t.Errorf("got %v, want about %v", got, want)
 		}
 	}
-	if spelled > batches*size/100 {
-		t.Errorf("%d keys were spelled", spelled)
+	if spelled > batches*size/100 || len(keys) > 2 {
+		t.Errorf("%d keys were spelled, and these named: %v", spelled, keys)
 	}
 }
 

@@ -125,17 +125,21 @@ func (t *Task) Usage() Usage {
 	}
 	u := Usage{Traffic: t.Traffic(), Process: t.process}
 	if t.keys != nil {
-		u.Keys = t.keys.Heaviest(keysPerTask)
+		u.Keys = t.keys.heaviest()
 	}
 	return u
 }
 
-// Adopt takes over the usage that a worker has measured for the attempt.
+// Adopt takes over what a worker has measured of the attempt so far. Only the
+// last usage may have keys.
 func (t *Task) Adopt(u Usage) {
 	if t == nil {
 		return
 	}
-	t.Add(u.Traffic)
+	t.read.Store(u.Traffic.Read)
+	t.shuffleRead.Store(u.Traffic.ShuffleRead)
+	t.shuffleWritten.Store(u.Traffic.ShuffleWritten)
+	t.written.Store(u.Traffic.Written)
 	if t.process = u.Process; t.keys != nil {
 		t.keys.AddAll(u.Keys)
 	}
