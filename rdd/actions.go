@@ -172,7 +172,10 @@ func detacher[T any](t *Task) func(T) T {
 
 // ForEachPartition calls f once for each partition, and again if that fails. As
 // in [MapPartitions], a failed read never looks like the end of the records.
-// With workers, f runs on the driver: see [Aggregate].
+//
+// If a shuffle output is lost, f may be called again for every partition, and the
+// last calls together have each record once. With workers, f runs on the driver:
+// see [Aggregate].
 func ForEachPartition[T any](ctx context.Context, d *Dataset[T], f func(t *Task, records iter.Seq[T]) error) error {
 	n := forAction("ForEachPartition", d)
 	_, err := runClosure(ctx, n, d, func(t *Task, d *Dataset[T]) (struct{}, error) {

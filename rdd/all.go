@@ -62,7 +62,7 @@ func runClosure[T, R any](ctx context.Context, action *node, d *Dataset[T], work
 	return results, err
 }
 
-var errChanged = errors.New("a lost shuffle output came out different when it was computed again, and the records already delivered cannot be taken back: run the job again")
+var errChanged = errors.New("a lost shuffle output may have come out different when it was computed again, and the records already delivered cannot be taken back: run the job again")
 
 // relay computes d in waves, and hands each to use until that returns false.
 func relay[T any](ctx context.Context, action *node, d *Dataset[T], use func(*wave[T]) (more bool, _ error)) error {

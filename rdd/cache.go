@@ -81,7 +81,10 @@ func (d *Dataset[T]) eachCached(t *Task, partition int, level StorageLevel, yiel
 		}
 		return err
 	}
+	return d.fillCache(t, key, level, values, yield)
+}
 
+func (d *Dataset[T]) fillCache(t *Task, key scheduler.CachedPartition, level StorageLevel, values *codec.ValueCodec[T], yield func(T) bool) error {
 	defer t.readWhole()()
 	p, whole := newPacker(t, values), true
 	defer p.writer.Abort()
@@ -89,12 +92,15 @@ func (d *Dataset[T]) eachCached(t *Task, partition int, level StorageLevel, yiel
 		p.writer.PreferDropping()
 	}
 	filling := *t
-	filling.rehearsal = false // the real work will find the cache, and count nothing
-	err = d.compute(&filling, partition, func(record T) bool {
+	filling.cacheCounters = scheduler.Counters{}
+	err := d.compute(&filling, key.Partition, func(record T) bool {
 		whole = p.add(record) && yield(record)
 		return whole
 	})
 	if err != nil || !whole {
+		for name, n := range filling.cacheCounters {
+			t.Count(name, n)
+		}
 		return cmp.Or(p.err, err)
 	}
 	output, err := p.close()
@@ -104,6 +110,6 @@ func (d *Dataset[T]) eachCached(t *Task, partition int, level StorageLevel, yiel
 	if level == DiskOnly {
 		output.Spill()
 	}
-	t.attempt.Cache(key, output)
+	t.attempt.Cache(key, output, filling.cacheCounters)
 	return nil
 }

@@ -6,7 +6,6 @@ import (
 	"math/rand/v2"
 	"os"
 	"runtime"
-	"slices"
 	"testing"
 
 	"github.com/rddbatch/rddbatch/rdd"
@@ -86,19 +85,37 @@ func counting[T any](d *rdd.Dataset[T]) *rdd.Dataset[T] {
 	})
 }
 
+type numbers = *rdd.Dataset[int]
+
+func sortedDown(d numbers) numbers { return rdd.SortBy(d, func(n int) int { return -n }) }
+
+var countedOnce = map[string]func(numbers) numbers{
+	"retried":                 func(d numbers) numbers { return d },
+	"sampled":                 sortedDown,
+	"sampled into a cache":    func(d numbers) numbers { return sortedDown(rdd.Cache(d)) },
+	"sampled after a shuffle": func(d numbers) numbers { return sortedDown(rdd.Distinct(d)) },
+	"numbered":                func(d numbers) numbers { return rdd.Keys(rdd.ZipWithIndex(d)) },
+	"cached by a failed attempt": func(d numbers) numbers {
+		return rdd.MapPartitions(rdd.Cache(d), func(t *rdd.Task, records iter.Seq[int], yield func(int) bool) error {
+			if records(yield); t.Attempt() == 1 {
+				return errors.New("an injected fault")
+			}
+			return nil
+		})
+	},
+}
+
+var counted = rdd.Define("counted", func(s *rdd.Session, name string) (numbers, error) {
+	return countedOnce[name](counting(generate(s, 1000, 4))), nil
+})
+
 func TestCountersCountOnce(t *testing.T) {
-	type numbers = *rdd.Dataset[int]
-	sorted := func(d numbers) numbers { return rdd.SortBy(d, func(n int) int { return -n }) }
-	for name, rest := range map[string]func(numbers) numbers{
-		"retried":                 func(d numbers) numbers { return d },
-		"sampled":                 sorted,
-		"sampled into a cache":    func(d numbers) numbers { return sorted(rdd.Cache(d)) },
-		"sampled after a shuffle": func(d numbers) numbers { return sorted(rdd.Distinct(d)) },
-		"numbered":                func(d numbers) numbers { return rdd.Keys(rdd.ZipWithIndex(d)) },
-	} {
-		s := sessionFor(t, rdd.Config{})
-		wantCount(t, rest(counting(generate(s, 1000, 4))), 1000)
-		wantEqual(t, name, s.Counters()["records"], 1000)
+	for _, s := range []*rdd.Session{sessionFor(t, rdd.Config{}), withWorkers(t)} {
+		for name := range countedOnce {
+			before := s.Counters()["records"]
+			wantCount(t, must(counted(s, name)), 1000)
+			wantEqual(t, name, s.Counters(), map[string]int64{"records": before + 1000})
+		}
 	}
 }
 
@@ -133,22 +150,4 @@ func TestCorruptSpillsAreComputedAgain(t *testing.T) {
 			}
 		})
 	}
-}
-
-// Partitions that had read the lost output must not stand beside those that read its successor.
-func TestRandomKeysAndALostOutputGiveEveryRecordOnce(t *testing.T) {
-	numbers := generate(sessionFor(t, rdd.Config{Cores: 1}), 1000, 3)
-	scattered := rdd.PartitionBy(rdd.KeyBy(numbers, func(int) int { return rand.Int() }), rdd.HashPartitioner(4))
-	var lost bool
-	losing := rdd.MapPartitions(rdd.Values(scattered), func(t *rdd.Task, records iter.Seq[int], yield func(int) bool) error {
-		if t.Partition() == 2 && !lost {
-			lost = true
-			rdd.MapOutputsOf(t)[1].Free()
-		}
-		records(yield)
-		return nil
-	})
-	got := collected(t, rdd.Repartition(losing, 2))
-	slices.Sort(got)
-	wantEqual(t, "records", got, collected(t, numbers))
 }

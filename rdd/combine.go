@@ -38,13 +38,14 @@ func asKeys[T any](op string, d *Dataset[T]) *Dataset[Pair[T, struct{}]] {
 func combineAs[K, V, C any](op string, d *Dataset[Pair[K, V]], create func(V) C, add func(C, V) C, merge func(C, C) C, opts []Option) *Dataset[Pair[K, C]] {
 	o, codecs := parseOptions(opts, plainOptions), codecsFor[K, C]()
 	x := &exchange{wanted: Partitioner{partitions: o.partitions}, mayAdopt: true, keepsKeys: true}
-	x.inputs = []input{{parent: d.node, write: func(t *Task, partition int, w *shuffle.Writer) error {
+	x.inputs = []input{{parent: d.node, combines: true, write: func(t *Task, task int, w *shuffle.Writer) error {
 		c := newCombiner(t, x.node, w, codecs, create, add)
-		err := d.each(t, partition, c.receiver())
-		if err == nil {
-			c.flush()
+		for _, partition := range x.inputs[0].partitionsOf(task) {
+			if err := d.each(t, partition, c.receiver()); err != nil || !c.flush() {
+				return cmp.Or(c.failure, err)
+			}
 		}
-		return cmp.Or(c.failure, err)
+		return nil
 	}}}
 	out := newWide(op, x, func(t *Task, r *shuffle.Reader, yield func(Pair[K, C]) bool) error {
 		decode := codecs.decoder(t)

@@ -122,6 +122,7 @@ func TestMistakesAreRefusedBeforeAnyDataMoves(t *testing.T) {
 		"different sessions":      countError(t, rdd.Union(numbers, generate(sessionFor(t, rdd.Config{}), 1, 1))),
 		"no path":                 countError(t, rdd.TextFile(s)),
 		"lasts only for the call": collectingGroups,
+		"a group has no text":     rdd.SaveText(t.Context(), rdd.GroupByKey(pairs), t.TempDir()+"/out"),
 	} {
 		wantErrorWith(t, err, want, " at errors_test.go:")
 	}

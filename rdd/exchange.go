@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/rddbatch/rddbatch/internal/graph"
+	"github.com/rddbatch/rddbatch/internal/report/meter"
 	"github.com/rddbatch/rddbatch/internal/scheduler"
 	"github.com/rddbatch/rddbatch/shuffle"
 )
@@ -39,6 +40,9 @@ type input struct {
 	parent *node
 	write  func(t *Task, partition int, w *shuffle.Writer) error
 	local  bool // whether it is partitioned already, and so not shuffled
+
+	combines bool    // whether write folds equal keys, and follows partitionsOf
+	groups   [][]int // the partitions of each map task, if they were joined
 }
 
 // newWide returns the dataset that read makes of each partition of an exchange.
@@ -75,7 +79,8 @@ func (x *exchange) plan(context.Context) error {
 		if in.local = (x.mayAdopt || x.keepsKeys) && x.layout.equal(in.parent.layout); in.local {
 			notes = append(notes, "shuffle skipped")
 		} else {
-			dep.Shuffle = &graph.Shuffle{ID: n.vertex.ID.Shuffle(i), Action: x.mapJob(in).forInput(toMap, x, i)}
+			dep.Parent = in.lengthen()
+			dep.Shuffle = &graph.Shuffle{ID: n.vertex.ID.Shuffle(i), Op: n.vertex.Op, Action: x.mapJob(in).forInput(toMap, x, i)}
 			runtime.AddCleanup(dep.Shuffle, n.session.scheduler.Forget, dep.Shuffle.ID)
 		}
 		n.vertex.Deps = append(n.vertex.Deps, dep)
@@ -156,7 +161,11 @@ func (x *exchange) write(t *Task, in *input, partition int) (*shuffle.Output, er
 		return nil, err
 	}
 	t.operator = x.node
-	return w.Close()
+	output, err := w.Close()
+	if err == nil && !in.local {
+		meter.From(t).Add(meter.Traffic{ShuffleWritten: output.Bytes()})
+	}
+	return output, err
 }
 
 // read has use read one partition. An input that is not shuffled is computed
@@ -189,7 +198,7 @@ func (x *exchange) read(t *Task, partition int, use func(*shuffle.Reader, []*shu
 	err := use(r, outputs)
 	if lost, ok := errors.AsType[*shuffle.LostError](r.Err()); ok {
 		if i, _ := slices.BinarySearch(ends, lost.Output+1); !x.inputs[i].local {
-			maps := x.inputs[i].parent.vertex.Partitions
+			maps := x.node.vertex.Deps[i].Parent.Partitions
 			return scheduler.FetchError{Shuffle: x.node.vertex.ID.Shuffle(i), Map: lost.Output - ends[i] + maps, Err: lost.Err}
 		}
 	}

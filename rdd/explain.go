@@ -14,7 +14,7 @@ func Explain[T any](ctx context.Context, d *Dataset[T]) (string, error) {
 		return "", err
 	}
 	e := explainer{stages: map[*node]int{}}
-	e.stage(d.node)
+	e.stage(d.node, d.vertex.Partitions)
 	return e.text.String(), nil
 }
 
@@ -24,7 +24,7 @@ type explainer struct {
 }
 
 // stage describes the stage that ends at last, after those that it reads.
-func (e *explainer) stage(last *node) int {
+func (e *explainer) stage(last *node, tasks int) int {
 	if number, ok := e.stages[last]; ok {
 		return number
 	}
@@ -38,17 +38,17 @@ func (e *explainer) stage(last *node) int {
 		seen[n] = true
 		var notes []string
 		for i, parent := range n.parents {
-			if n.vertex.Deps[i].Shuffle == nil {
+			if dep := n.vertex.Deps[i]; dep.Shuffle == nil {
 				visit(parent)
 			} else {
-				notes = append(notes, fmt.Sprint("shuffle from stage ", e.stage(parent)))
+				notes = append(notes, fmt.Sprint("shuffle from stage ", e.stage(parent, dep.Parent.Partitions)))
 			}
 		}
 		lines = append(lines, n.explain(notes))
 	}
 	visit(last)
 	e.stages[last] = len(e.stages) + 1
-	fmt.Fprintf(&e.text, "Stage %d, tasks: %d\n%s", len(e.stages), last.vertex.Partitions, strings.Join(lines, ""))
+	fmt.Fprintf(&e.text, "Stage %d, tasks: %d\n%s", len(e.stages), tasks, strings.Join(lines, ""))
 	return len(e.stages)
 }
 

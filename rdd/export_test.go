@@ -16,3 +16,12 @@ func MemoryOf(s *Session) (now, peak int64) { return s.executor.Budget().Used() 
 
 // SpilledBy returns the bytes that a session has written to its temporary folder.
 func SpilledBy(s *Session) int64 { return s.executor.Disk().Spilled() }
+
+// ForgetInit makes it as if Init had not been called, until restore is.
+func ForgetInit() (restore func()) {
+	initialized.Store(false)
+	return func() { initialized.Store(true) }
+}
+
+// OnWorker reports whether a task runs in a worker process.
+func OnWorker(t *Task) bool { return t.session.isWorker }

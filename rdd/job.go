@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/rddbatch/rddbatch/internal/exec"
 	"github.com/rddbatch/rddbatch/internal/graph"
 	"github.com/rddbatch/rddbatch/internal/scheduler"
@@ -14,7 +16,6 @@ type job[R any] struct {
 	node       *node
 	work       func(t *Task) (R, error)
 	partitions []int // nil means all
-	incidental bool  // whether it runs on an operator's behalf, so counts nothing
 	onDriver   bool  // whether it runs in this process even if there are workers
 
 	// A worker finds the job by its request, which is about the subject, if that
@@ -34,14 +35,25 @@ func (j job[R]) on(start, end int) job[R] {
 }
 
 func (j job[R]) uncounted() job[R] {
-	j.incidental = true
+	j.request.Incidental = true
 	return j
+}
+
+// goal says what the job is for, in a report.
+func (j job[R]) goal() string {
+	switch {
+	case j.node.write != nil:
+		return "write"
+	case j.request.Incidental:
+		return "sample"
+	}
+	return "collect"
 }
 
 // Run implements [exec.Action].
 func (j job[R]) Run(attempt *exec.Task) (any, error) {
 	return runTask(j.node.session, attempt, func(t *Task) (R, error) {
-		t.rehearsal = j.incidental
+		t.rehearsal = j.request.Incidental
 		return j.work(t)
 	})
 }
@@ -63,11 +75,12 @@ func gather[R any](ctx context.Context, j job[R]) ([]R, error) {
 		runner = s.local
 	}
 	counters, err := runner.Run(ctx, scheduler.Job{
-		Node: j.node.vertex, Partitions: j.partitions, Action: j,
+		Node: j.node.vertex, Partitions: j.partitions, Action: j, Goal: j.goal(),
 		OnResult:  func(partition int, value any) { results[partition-j.partitions[0]], _ = value.(R) },
 		OnRestart: func() bool { return true },
 	})
 	s.addCounters(counters)
+	s.noteOutcome(err)
 	return results, err
 }
 
@@ -100,6 +113,29 @@ func whileOpen[R any](ctx context.Context, s *Session, f func(ctx context.Contex
 // run runs a job as an action.
 func run[R any](ctx context.Context, j job[R]) ([]R, error) {
 	return act(ctx, j.node, func(ctx context.Context) ([]R, error) { return gather(ctx, j) })
+}
+
+// runTogether runs jobs side by side, until their results all stem from the same
+// shuffle outputs. One that had finished would not restart by itself.
+func runTogether[R any](ctx context.Context, jobs []job[R]) ([]R, error) {
+	results, watches := make([][]R, len(jobs)), make([]func() bool, len(jobs))
+	for {
+		for i, j := range jobs {
+			watches[i] = j.node.watch()
+		}
+		group, ctx := errgroup.WithContext(ctx)
+		for i, j := range jobs {
+			group.Go(func() (err error) {
+				results[i], err = run(ctx, j)
+				return err
+			})
+			jobs[i] = j.uncounted() // if it runs again
+		}
+		err := group.Wait()
+		if err != nil || len(jobs) == 1 || !slices.ContainsFunc(watches, func(changed func() bool) bool { return changed() }) {
+			return slices.Concat(results...), err
+		}
+	}
 }
 
 // forAction returns a node that stands for an action on d, so that the action's

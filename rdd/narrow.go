@@ -3,6 +3,7 @@ package rdd
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"iter"
 	"math/rand/v2"
@@ -134,7 +135,7 @@ func Sample[T any](d *Dataset[T], probability float64, seed uint64) *Dataset[T] 
 
 // MapPartitions calls f once for each partition, to turn its records into those
 // that f yields. It suits work with a set-up, such as opening a connection. f
-// should return when yield gives false.
+// should return when yield gives false, and must not change what it has yielded.
 //
 // If reading the records fails, the loop over them does not end as if they were
 // all there: f is unwound as by a panic, and its deferred calls run.
@@ -151,8 +152,11 @@ func MapPartitions[T, U any](d *Dataset[T], f func(t *Task, records iter.Seq[T],
 	return out
 }
 
+var errRecounted = errors.New("its input has changed in size since it was counted, so indexes would repeat or be missing: Checkpoint the input first")
+
 // ZipWithIndex pairs each record with its place in the dataset, from 0. To learn
-// where each partition starts, it computes all but the last one extra time.
+// where each partition starts, it computes all but the last one extra time, and
+// fails if one then has another number of records.
 func ZipWithIndex[T any](d *Dataset[T]) *Dataset[Pair[T, int64]] {
 	out := newDataset[Pair[T, int64]](d.session, "ZipWithIndex", d.node)
 	out.lends = d.lends
@@ -170,11 +174,16 @@ func ZipWithIndex[T any](d *Dataset[T]) *Dataset[Pair[T, int64]] {
 	}
 	out.compute = func(t *Task, partition int, yield func(Pair[T, int64]) bool) error {
 		defer t.readWhole()()
-		index := starts[partition] - 1
-		return d.each(t, partition, func(record T) bool {
-			index++
-			return yield(Pair[T, int64]{record, index})
+		next, more := starts[partition], true
+		err := d.each(t, partition, func(record T) bool {
+			more = yield(Pair[T, int64]{record, next})
+			next++
+			return more
 		})
+		if err == nil && more && partition+1 < len(starts) && next != starts[partition+1] {
+			return Permanent(t.blame(out.node, errRecounted))
+		}
+		return err
 	}
 	return out
 }

@@ -4,11 +4,15 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io/fs"
 	"iter"
 	"math/rand/v2"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
+	"syscall"
 
 	"github.com/rddbatch/rddbatch/rdd"
 )
@@ -49,7 +53,7 @@ func unpartitioned(a, _ model, _ int) model { return a.keeping(nil) }
 
 var byLastByte = rdd.CustomPartitioner(3, lastByte)
 
-var operators = slices.Concat(narrowOperators, keyedOperators, sortingOperators, twoSidedOperators, faults)
+var operators = slices.Concat(narrowOperators, keyedOperators, sortingOperators, twoSidedOperators, driverOperators, faults)
 
 var narrowOperators = []operator{
 	{"Map",
@@ -210,7 +214,37 @@ var twoSidedOperators = []operator{
 		func(a, b model, _ int) model { return asSets(a, b, func(l, r int) int { return min(l, r, 1) }) }},
 }
 
+// These take the driver's part, so come between builders: see recipe.build.
+var driverOperators = []operator{
+	{"Checkpoint", nil, unchanged},
+	{"Broadcast", nil, func(a, _ model, n int) model {
+		return a.mapped(func(r row) []row { return []row{{Key: r.Key, Value: mix(r.Value%5, n)}} }).keeping(a.order)
+	}},
+}
+
+// loseNewestFile deletes what is most likely an input of a worker's task.
+func loseNewestFile(folder string) {
+	var newest fs.FileInfo
+	for _, entry := range must(os.ReadDir(folder)) {
+		if info, err := entry.Info(); err == nil && (newest == nil || info.ModTime().After(newest.ModTime())) {
+			newest = info
+		}
+	}
+	if newest != nil {
+		_ = os.Remove(filepath.Join(folder, newest.Name())) // it may have been freed meanwhile
+	}
+}
+
 var faults = []operator{
+	{"kill the worker",
+		func(a, _ rows, n int) rows {
+			return inTasks(a, func(t *rdd.Task) error {
+				if rdd.OnWorker(t) && t.Attempt() == 0 && t.Partition() == n%2 {
+					return syscall.Kill(os.Getpid(), syscall.SIGKILL)
+				}
+				return nil
+			})
+		}, unpartitioned},
 	{"fail halfway",
 		func(a, _ rows, n int) rows {
 			return rdd.MapPartitions(a, func(t *rdd.Task, records iter.Seq[row], yield func(row) bool) error {
@@ -230,11 +264,12 @@ var faults = []operator{
 	{"lose a map output",
 		func(a, _ rows, _ int) rows {
 			var once sync.Once
-			return rdd.MapPartitions(a, func(t *rdd.Task, records iter.Seq[row], yield func(row) bool) error {
-				if outputs := rdd.MapOutputsOf(t); len(outputs) > 0 {
+			return inTasks(a, func(t *rdd.Task) error {
+				if rdd.OnWorker(t) && t.Attempt() == 0 {
+					once.Do(func() { loseNewestFile(a.Session().Config().TempDir) })
+				} else if outputs := rdd.MapOutputsOf(t); len(outputs) > 0 {
 					once.Do(outputs[rand.IntN(len(outputs))].Free)
 				}
-				records(yield)
 				return nil
 			})
 		}, unpartitioned},

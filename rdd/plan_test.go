@@ -121,6 +121,18 @@ func sizesOf[T any](t *testing.T, d *rdd.Dataset[T]) []int {
 	}))
 }
 
+func TestCombiningTasksReadSeveralSplits(t *testing.T) {
+	var text strings.Builder
+	for i := range 100_000 {
+		fmt.Fprintf(&text, "%0100d\n", i)
+	}
+	lines := rdd.TextFile(sessionFor(t, rdd.Config{}), folderOf(t, map[string]string{"numbers": text.String()}))
+	ends := rdd.ReduceByKey(rdd.KeyBy(lines, func(string) bool { return true }), func(a, b string) string { return a[:100] + b[len(b)-100:] })
+	wantEqual(t, "splits", must(rdd.NumPartitions(t.Context(), lines)), 5)
+	wantEqual(t, "two map tasks", strings.HasPrefix(must(rdd.Explain(t.Context(), ends)), "Stage 1, tasks: 2\n"), true)
+	wantEqual(t, "first and last", collected(t, rdd.Values(ends)), []string{fmt.Sprintf("%0100d%0100d", 0, 99_999)})
+}
+
 func TestRepartitionIsEven(t *testing.T) {
 	skewed := rdd.Filter(generate(sessionFor(t, rdd.Config{}), 1000, 5), func(n int) bool { return n < 10 })
 	wantEqual(t, "sizes", sizesOf(t, rdd.Repartition(skewed, 4)), []int{2, 3, 2, 3})
@@ -193,7 +205,8 @@ func TestFilesGiveTheSameRecordsWhateverTheSplitSize(t *testing.T) {
 func TestOperatorsTakeAnInputWithNoPartitions(t *testing.T) {
 	s := sessionFor(t, rdd.Config{})
 	none := rdd.MapToPair(rdd.TextFile(s, folderOf(t, map[string]string{"_SUCCESS": ""})), func(line string) (string, int) { return line, 0 })
-	for _, op := range operators {
+	wantCount(t, must(rdd.Checkpoint(t.Context(), none, t.TempDir()+"/kept")), 0)
+	for _, op := range slices.Concat(narrowOperators, keyedOperators, sortingOperators, twoSidedOperators) {
 		for _, n := range []int{0, 7} {
 			if got, err := rdd.Count(t.Context(), op.real(none, none, n)); got != 0 || err != nil {
 				t.Errorf("%s: got %d records, %v", op.name, got, err)

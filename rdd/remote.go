@@ -6,7 +6,6 @@ import (
 	"github.com/rddbatch/rddbatch/internal/codec"
 	"github.com/rddbatch/rddbatch/internal/exec"
 	"github.com/rddbatch/rddbatch/internal/graph"
-	"github.com/rddbatch/rddbatch/shuffle"
 	"github.com/rddbatch/rddbatch/sink"
 )
 
@@ -16,6 +15,8 @@ type request struct {
 	Node   graph.ID // the job's subject
 	Number int      // the input of an exchange, or the limit on records
 	Stage  *sink.Stage
+
+	Incidental bool // whether other jobs do the same work, so that it counts nothing
 }
 
 type requestKind int
@@ -130,6 +131,11 @@ func (j job[R]) Receive(value []byte, output *exec.Exported) (any, error) {
 // A reply is a job on a worker whose results go to the driver as bytes.
 type reply[R any] struct{ job[R] }
 
+func replyTo[R any](r request, j job[R]) reply[R] {
+	j.request = r
+	return reply[R]{j}
+}
+
 func (r reply[R]) Run(attempt *exec.Task) (any, error) {
 	result, err := r.job.Run(attempt)
 	if err != nil {
@@ -150,6 +156,8 @@ func (*Dataset[T]) builder(name string) definition {
 	switch name {
 	case "AsText":
 		return textWriter[T]()
+	case "AsSequenceFile":
+		return sequenceWriter[T]()
 	case "Checkpoint":
 		return checkpointWriter[T]()
 	case "OpenCheckpoint":
@@ -163,9 +171,9 @@ func (Pair[K, V]) keyCounter() definition { return keyCounter[K, V]() }
 func (d *Dataset[T]) action(r request) exec.Action {
 	switch r.Kind {
 	case toCount:
-		return reply[int64]{countJob(d)}
+		return replyTo(r, countJob(d))
 	case toCollect:
-		return reply[[]T]{collectJob("Collect", d, r.Number)}
+		return replyTo(r, collectJob("Collect", d, r.Number))
 	case toPack:
 		return packJob(d)
 	}
@@ -175,9 +183,9 @@ func (d *Dataset[T]) action(r request) exec.Action {
 func (n *node) untypedAction(r request) exec.Action {
 	switch x := n.exchange; r.Kind {
 	case toStage:
-		return reply[sink.Receipt]{stageJob(n, *r.Stage)}
+		return replyTo(r, stageJob(n, *r.Stage))
 	case toSample:
-		return reply[shuffle.Sample]{x.sampleJob(&x.inputs[r.Number])}
+		return replyTo(r, x.sampleJob(&x.inputs[r.Number]))
 	default:
 		return x.mapJob(&x.inputs[r.Number])
 	}

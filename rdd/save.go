@@ -10,8 +10,6 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/rddbatch/rddbatch/sink"
 )
 
@@ -47,11 +45,14 @@ func (f Files) To(path string, opts ...sink.Option) Output {
 // Stage writes the files for a commit that the caller has begun, and publishes
 // nothing. Most programs want [Save].
 func (f Files) Stage(ctx context.Context, stage sink.Stage) ([]sink.Receipt, error) {
-	n := f.parts
+	return run(ctx, f.job(stage))
+}
+
+func (f Files) job(stage sink.Stage) job[sink.Receipt] {
 	if stage.SingleFile {
-		n = f.single
+		return stageJob(f.single, stage)
 	}
-	return run(ctx, stageJob(n, stage))
+	return stageJob(f.parts, stage)
 }
 
 func stageJob(n *node, stage sink.Stage) job[sink.Receipt] {
@@ -123,23 +124,19 @@ func stageAndPublish(ctx context.Context, commit *sink.Commit, outputs []Output)
 	if err := identify(commit.Context(), commit, outputs); err != nil {
 		return err
 	}
-	receipts := make([][]sink.Receipt, len(outputs))
-	group, tasks := errgroup.WithContext(commit.Context())
+	var jobs []job[sink.Receipt]
 	for i, o := range outputs {
 		if commit.Skips(i) {
 			o.files.parts.session.addCounters(map[string]int64{AlreadyDone: 1})
-			continue
+		} else {
+			jobs = append(jobs, o.files.job(commit.Stage(i)))
 		}
-		stage := commit.Stage(i)
-		group.Go(func() (err error) {
-			receipts[i], err = o.files.Stage(tasks, stage)
-			return err
-		})
 	}
-	if err := group.Wait(); err != nil {
+	receipts, err := runTogether(commit.Context(), jobs)
+	if err != nil {
 		return err
 	}
-	return commit.Publish(ctx, slices.Concat(receipts...))
+	return commit.Publish(ctx, receipts)
 }
 
 // identify tells the commit which job this is, if every appended output has a name.

@@ -3,6 +3,7 @@ package rdd
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"github.com/rddbatch/rddbatch/internal/codec"
 	"github.com/rddbatch/rddbatch/shuffle"
@@ -66,12 +67,16 @@ func pack[T any](t *Task, values *codec.ValueCodec[T], compute func(yield func(T
 func unpack[T any](ctx context.Context, output *shuffle.Output, values *codec.ValueCodec[T], arena *codec.Arena, yield func(T) bool) error {
 	r := shuffle.NewReader(ctx, nil, shuffle.Sequence, 0, []*shuffle.Output{output})
 	defer r.Close()
-	var value, zero T
+	var decoded []T
 	for r.Next() && ctx.Err() == nil {
 		block := r.Key()
-		for range block[len(block)-1] {
-			value = zero
-			if block = values.Decode(block, &value, arena); !yield(value) {
+		count := int(block[len(block)-1])
+		if decoded = slices.Grow(decoded[:0], count)[:count]; !values.Flat() {
+			clear(decoded)
+		}
+		values.DecodeAll(block, decoded, arena)
+		for i := range decoded {
+			if !yield(decoded[i]) {
 				return nil
 			}
 		}

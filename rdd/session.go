@@ -197,8 +197,8 @@ func (s *Session) slots() int { return exec.Slots(s.config.Cores, s.config.Memor
 
 // begin starts an action. Its context also ends when the session is closed.
 func (s *Session) begin(ctx context.Context) (_ context.Context, end func(), _ error) {
-	if ctx.Value(taskKey{}) != nil {
-		return nil, nil, errors.New("an action cannot run inside a task: run it first, and broadcast its result")
+	if insideTask(ctx) {
+		return nil, nil, Permanent(errors.New("an action cannot run inside a task: run it first, and broadcast its result"))
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -12,6 +12,7 @@ import (
 	"github.com/rddbatch/rddbatch/internal/codec"
 	"github.com/rddbatch/rddbatch/internal/exec"
 	"github.com/rddbatch/rddbatch/internal/retry"
+	"github.com/rddbatch/rddbatch/internal/scheduler"
 )
 
 // A Task is one attempt at one partition. It is a context, which ends when the
@@ -23,6 +24,10 @@ type Task struct {
 	session   *Session
 	partition int  // of the operator that has the task
 	rehearsal bool // whether the work will be done again, and counts only then
+
+	// While it fills a cache, what is counted goes with the cached partition, since
+	// later attempts and jobs will not do that work.
+	cacheCounters scheduler.Counters
 
 	*taskState
 }
@@ -52,7 +57,9 @@ func (t *Task) Sampling() bool { return t.sampling != nil }
 
 // Count adds n to one of the session's [Session.Counters].
 func (t *Task) Count(name string, n int64) {
-	if !t.rehearsal {
+	if t.cacheCounters != nil {
+		t.cacheCounters[name] += n
+	} else if !t.rehearsal {
 		t.attempt.Count(name, n)
 	}
 }
@@ -85,6 +92,25 @@ func runTask[R any](s *Session, attempt *exec.Task, work func(*Task) (R, error))
 		err = t.blame(t.operator, err)
 	}
 	return result, err
+}
+
+// insideTask reports whether a task is the caller. An action there would wait for
+// ever for the slot that the task holds. Functions such as that of [Map] have no
+// context to pass on, so the stack must tell.
+func insideTask(ctx context.Context) bool {
+	callers := make([]uintptr, 64)
+	for runtime.Callers(0, callers) == len(callers) {
+		callers = make([]uintptr, 4*len(callers))
+	}
+	frames := runtime.CallersFrames(callers[:runtime.Callers(0, callers)])
+	for {
+		frame, more := frames.Next()
+		if strings.HasPrefix(frame.Function, module+"rdd.runTask[") {
+			return true
+		} else if !more {
+			return ctx.Value(taskKey{}) != nil
+		}
+	}
 }
 
 // A blamedError says where it arose, so operators further down leave it alone.

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"context"
 	textencoding "encoding"
+	"errors"
 	"fmt"
 	"iter"
 	"reflect"
@@ -23,7 +24,9 @@ func SaveText[T any](ctx context.Context, d *Dataset[T], path string, opts ...si
 // and anything else as by [fmt.Print].
 func AsText[T any](d *Dataset[T]) Files {
 	files, err := textWriter[T]().call(d.session, d)
-	files.parts.refuse(err)
+	if files.parts.refuse(err); d.lends {
+		files.parts.refuse(errors.New("a group has no text: map it first, for example with slices.Collect"))
+	}
 	return files
 }
 

@@ -71,7 +71,9 @@ func (s *Session) startProcesses() error {
 		return err
 	}
 	for range s.config.Workers {
-		s.cluster.Keep(exec.StartProcess, s.end)
+		s.cluster.Keep(exec.StartProcess, func(err error) {
+			s.end(fmt.Errorf("%w: check that rdd.Init comes first in main, before flags are read", err))
+		})
 	}
 	return nil
 }

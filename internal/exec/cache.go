@@ -43,8 +43,12 @@ func (t *Task) Cached(key scheduler.CachedPartition) (_ *shuffle.Output, release
 	return e.output, func() { unhold(); c.release(e) }, true
 }
 
-// Cache hands a partition to the cache.
-func (t *Task) Cache(key scheduler.CachedPartition, output *shuffle.Output) {
+// Cache hands a partition to the cache, with what was counted while computing it.
+func (t *Task) Cache(key scheduler.CachedPartition, output *shuffle.Output, counters scheduler.Counters) {
+	if t.outcome.CacheCounters == nil {
+		t.outcome.CacheCounters = map[scheduler.CachedPartition]scheduler.Counters{}
+	}
+	t.outcome.CacheCounters[key] = counters
 	t.executor.cache.replace(key, &entry{output: output, users: 1})
 	t.outcome.Cached = append(t.outcome.Cached, key)
 	t.outcome.Evicted = slices.DeleteFunc(t.outcome.Evicted, func(k scheduler.CachedPartition) bool { return k == key })

@@ -119,6 +119,7 @@ func (l *link) listen(idle time.Duration, ready func()) error {
 		} else if idle > 0 && time.Since(lastUsed) > idle {
 			return ErrIdle
 		}
+		l.noteTraffic(r.Running)
 		if a := l.take(r.Task); a != nil {
 			a.done(a.outcome(r))
 		}
@@ -143,9 +144,19 @@ func (l *link) noteUse(r report) bool {
 	return len(l.attempts)+len(l.cached) > 0
 }
 
+func (l *link) noteTraffic(running map[int64]meter.Traffic) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for id, traffic := range running {
+		if a := l.attempts[id]; a != nil {
+			a.meter.Adopt(meter.Usage{Traffic: traffic})
+		}
+	}
+}
+
 func (a *remoteAttempt) outcome(r report) scheduler.Outcome {
 	a.meter.Adopt(r.Usage)
-	o := scheduler.Outcome{Err: r.Err.restore(), Counters: r.Counters, Cached: r.Cached, Evicted: r.Evicted}
+	o := scheduler.Outcome{Err: r.Err.restore(), Counters: r.Counters, Cached: r.Cached, Evicted: r.Evicted, CacheCounters: r.CacheCounters}
 	switch {
 	case o.Err != nil:
 	case a.Shuffle != nil:

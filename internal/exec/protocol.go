@@ -55,11 +55,13 @@ type launch struct {
 type report struct {
 	Task            int64
 	Err             *remoteError
+	Running         map[int64]meter.Traffic // in a heartbeat, by attempt
 	Output          *Exported
 	Value           []byte
 	Counters        scheduler.Counters
 	Usage           meter.Usage
 	Cached, Evicted []scheduler.CachedPartition
+	CacheCounters   map[scheduler.CachedPartition]scheduler.Counters
 }
 
 // A wire carries messages. Any goroutine may send, and one may receive.

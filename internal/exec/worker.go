@@ -40,6 +40,7 @@ type worker struct {
 
 	running sync.WaitGroup
 	cancels sync.Map // of attempt ID to context.CancelFunc
+	meters  sync.Map // of attempt ID to *meter.Task
 }
 
 // Serve is a worker: it runs the tasks that a [Cluster] sends over stream until
@@ -58,7 +59,7 @@ func Serve(stream io.ReadWriter, load func(setup []byte) (Program, error)) error
 	ctx, stop := context.WithCancelCause(context.Background())
 	w.running.Go(func() { stop(w.obey(ctx)) })
 	for ctx.Err() == nil {
-		if err := send(w.wire, report{}); err != nil {
+		if err := send(w.wire, report{Running: w.traffic()}); err != nil {
 			stop(err)
 		}
 		select {
@@ -79,6 +80,15 @@ func Serve(stream io.ReadWriter, load func(setup []byte) (Program, error)) error
 		return err
 	}
 	return nil
+}
+
+// traffic returns how far each running attempt has come.
+func (w *worker) traffic() map[int64]meter.Traffic {
+	all := map[int64]meter.Traffic{}
+	for id, m := range w.meters.Range {
+		all[id.(int64)] = m.(*meter.Task).Traffic()
+	}
+	return all
 }
 
 func (w *worker) obey(ctx context.Context) error {
@@ -119,11 +129,13 @@ func (w *worker) launch(ctx context.Context, l *launch) {
 	m := meter.NewTask(l.CountsKeys)
 	ctx, cancel := context.WithCancel(meter.WithTask(ctx, m))
 	w.cancels.Store(l.ID, cancel)
+	w.meters.Store(l.ID, m)
 	w.running.Add(1)
 	task := scheduler.Task{ID: l.ID, Partition: l.Partition, Attempt: l.Attempt, Action: &sharing{action, w.folder, l.Inputs}}
 	w.program.Executor().Launch(ctx, task, func(o scheduler.Outcome) {
 		defer w.running.Done()
 		w.cancels.Delete(l.ID)
+		w.meters.Delete(l.ID)
 		cancel()
 		usage := m.Usage()
 		usage.Process.PeakMemory = meter.PeakMemory()
@@ -132,7 +144,7 @@ func (w *worker) launch(ctx context.Context, l *launch) {
 }
 
 func (w *worker) report(id int64, o scheduler.Outcome, usage meter.Usage) {
-	r := report{Task: id, Err: flatten(o.Err), Counters: o.Counters, Usage: usage, Cached: o.Cached, Evicted: o.Evicted}
+	r := report{Task: id, Err: flatten(o.Err), Counters: o.Counters, Usage: usage, Cached: o.Cached, Evicted: o.Evicted, CacheCounters: o.CacheCounters}
 	r.Output, _ = o.Value.(*Exported)
 	r.Value, _ = o.Value.([]byte)
 	if err := checkSize("the result of a task", r.Value); err != nil {

@@ -58,10 +58,12 @@ type job struct {
 	counters Counters
 }
 
-// A credit names a partition whose counters belong to a job.
+// A credit names a partition whose counters belong to a job: that of a stage, or
+// a cached one.
 type credit struct {
-	stage int64
-	index int
+	stage  int64
+	index  int
+	cached CachedPartition
 }
 
 // A notice is a result for the caller, or the reason to drop those before it.

@@ -22,6 +22,9 @@ var errOvertaken = errors.New("another attempt finished first")
 func (m *machine) finish(a *attempt, o Outcome) {
 	st, stopped := a.stage, a.stopped
 	m.noteCacheChanges(a, o)
+	for cached, counters := range o.CacheCounters {
+		m.credit(a.creditor(), credit{cached: cached}, counters)
+	}
 	m.detach(a)
 	switch {
 	case stopped != nil:
@@ -72,9 +75,9 @@ func (m *machine) taskSucceeded(a *attempt, o Outcome) {
 		st.durations = append(st.durations, m.now.Sub(a.started))
 	}
 	m.reportTask(TaskFinished, a, o.Counters, nil)
+	m.credit(a.creditor(), credit{stage: st.id, index: a.index}, o.Counters)
 
 	if st.job != nil {
-		m.credit(st.job.id, a, o.Counters)
 		st.job.notify(notice{partition: p.partition, value: o.Value})
 	} else {
 		m.keepOutput(a, o)
@@ -87,19 +90,29 @@ func (m *machine) taskSucceeded(a *attempt, o Outcome) {
 func (m *machine) keepOutput(a *attempt, o Outcome) {
 	st := a.stage
 	old := st.outputs[a.index]
-	creditor := cmp.Or(old.creditor, st.wantedBy[0].id)
-	st.outputs[a.index] = output{MapOutput: o.Output, worker: a.worker, since: m.lastID, creditor: creditor}
-	m.credit(creditor, a, o.Counters)
+	st.outputs[a.index] = output{MapOutput: o.Output, worker: a.worker, since: m.lastID, creditor: a.creditor()}
 	if old.lost && (old.Digest == 0 || old.Digest != o.Output.Digest) {
 		m.restartReaders(st, a.index)
 	}
 }
 
+// creditor returns the job that the attempt's counters belong to: the first that
+// computed its partition.
+func (a *attempt) creditor() int64 {
+	switch st := a.stage; {
+	case st.job == nil && st.outputs[a.index].creditor != 0:
+		return st.outputs[a.index].creditor
+	case len(st.wantedBy) > 0:
+		return st.wantedBy[0].id
+	}
+	return a.owner.id
+}
+
 // credit gives a partition's counters to a job, if that is still running. They
 // replace those of an earlier attempt, whose records may have been others.
-func (m *machine) credit(jobID int64, a *attempt, counters Counters) {
+func (m *machine) credit(jobID int64, partition credit, counters Counters) {
 	if i, ok := slices.BinarySearchFunc(m.jobs, jobID, func(j *job, id int64) int { return cmp.Compare(j.id, id) }); ok {
-		m.jobs[i].credits[credit{a.stage.id, a.index}] = counters
+		m.jobs[i].credits[partition] = counters
 	}
 }
 

@@ -76,6 +76,10 @@ type Outcome struct {
 	// Cached and Evicted are the changes to the worker's cache, also when the
 	// attempt failed. A partition that is in both counts as evicted.
 	Cached, Evicted []CachedPartition
+
+	// CacheCounters are those of the work that went into Cached, which is not in
+	// Counters. They count even if the attempt does not: the next finds the cache.
+	CacheCounters map[CachedPartition]Counters
 }
 
 // A CachedPartition names an entry in a worker's cache.
