@@ -53,7 +53,7 @@ func madeUpListings(j *job) map[int]*listing {
 		file.Path, file.Size = in.paths[0].Text, 100
 		listed := &listing{Files: []listedFile{file}}
 		listed.Format = in.kindOf(listed.Files).Name
-		for _, name := range strings.Fields("id user amount ts tags country kind n line") {
+		for name := range strings.FieldsSeq("id user amount ts tags country kind n line") {
 			listed.Columns = append(listed.Columns, column.Field{Name: name, Type: undeclaredText})
 		}
 		if listed.Format == registry.Text.Name {

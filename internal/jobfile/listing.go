@@ -54,6 +54,9 @@ type lister struct {
 	stdin   io.Reader
 	spooled *os.File // a copy of stdin, once it is needed
 
+	// hasty says that the plan will not be run, and need not know every column.
+	hasty bool
+
 	// missing names the first path that had to match a file, and did not. Planning
 	// goes on without it, since a mistake in the job is the more urgent news.
 	missing error
@@ -131,8 +134,8 @@ const descriptors = "/dev/fd/"
 // spool copies standard input to a file with no name, which can be split and
 // read again, and returns a path that leads to it.
 func (l *lister) spool(in *input) string {
-	if l.stdin == nil {
-		document.Abandon(errors.New("there is no standard input"))
+	if l.hasty {
+		document.Abandon(errors.New("standard input is not worth waiting for"))
 	} else if l.spooled != nil || l.session.Config().Workers > 0 {
 		in.at.Fail("standard input can be read only once, and only without workers")
 	}

@@ -19,6 +19,10 @@ type blueprint struct {
 	Round    int
 }
 
+func newBlueprint(script Script) *blueprint {
+	return &blueprint{Source: script, Listings: map[int]*listing{}}
+}
+
 // A planner gives a job's steps their meaning.
 type planner struct {
 	*job
@@ -86,7 +90,9 @@ func (p *planner) plan() {
 		p.targets = append(p.targets, p.target(out, ends[i]))
 	}
 	p.optimize()
-	p.askForSurvey(p.toSurvey)
+	if p.lister != nil && !p.lister.hasty {
+		p.askForSurvey(p.toSurvey)
+	}
 }
 
 // optimize tells each relation what is needed of it, and the scans what they may skip.

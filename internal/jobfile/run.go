@@ -1,6 +1,7 @@
 package jobfile
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -34,13 +35,20 @@ func Run(ctx context.Context, s *rdd.Session, script Script, streams Streams) (s
 	if errors.Is(err, sink.ErrDone) {
 		return "Nothing to do: every output already has this job's result", nil
 	} else if errors.Is(err, sink.ErrExists) {
-		// Better to hear of a mistake now than after clearing the way for the job.
-		rehearsal := DryRun(ctx, s, script, Streams{Out: io.Discard})
-		if mistake, ok := errors.AsType[*Error](rehearsal); ok {
-			return "", mistake
-		}
+		return "", cmp.Or(findMistake(ctx, s, script), err)
 	}
 	return summary, err
+}
+
+// findMistake plans a job that cannot run yet. Its author had better hear of a
+// mistake now than after clearing the way.
+func findMistake(ctx context.Context, s *rdd.Session, script Script) error {
+	l := &lister{ctx: ctx, session: s, hasty: true}
+	err := document.Catch(func() { newPlan(ctx, s, script.load(), newBlueprint(script), l) })
+	if mistake, ok := errors.AsType[*Error](err); ok {
+		return mistake
+	}
+	return nil
 }
 
 // A run is a planned job on its way to being published.
@@ -79,7 +87,7 @@ func execute(ctx context.Context, s *rdd.Session, j *job, streams Streams) (summ
 
 	l := &lister{ctx: tasks, session: s, stdin: streams.In}
 	defer l.close()
-	r.planner = newPlan(tasks, s, j, &blueprint{Source: j.Script, Listings: map[int]*listing{}}, l)
+	r.planner = newPlan(tasks, s, j, newBlueprint(j.Script), l)
 	if r.commit != nil {
 		document.Abandon(r.commit.Identify(tasks, r.identity()))
 	}
