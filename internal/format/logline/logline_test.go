@@ -65,7 +65,7 @@ var examples = []struct{ pattern, line, want string }{
 func TestExamples(t *testing.T) {
 	for _, e := range examples {
 		got := parsed(newParser(t, e.pattern, Options{Near: newYear}), e.line)
-		if got != e.want && !(strings.HasPrefix(got, "!") && strings.HasSuffix(got, e.want)) {
+		if got != e.want && (!strings.HasPrefix(got, "!") || !strings.HasSuffix(got, e.want)) {
 			t.Errorf("%s\n got %s\nwant %s", e.line, got, e.want)
 		}
 	}

@@ -51,7 +51,9 @@ func (c *cursor) structuredHeader(fields []span) {
 	}
 	c.until(' ')
 	if !c.skip('-') {
-		for c.expect('['); !c.failed && c.skipElement(); {
+		c.expect('[')
+		for more := true; more && !c.failed; more = c.skip('[') {
+			c.skipElement()
 		}
 	}
 	c.failed = !c.atFieldEnd()
@@ -60,9 +62,8 @@ func (c *cursor) structuredHeader(fields []span) {
 	}
 }
 
-// skipElement moves past the rest of an element of structured data, and reports
-// whether it has entered another.
-func (c *cursor) skipElement() bool {
+// skipElement moves past the rest of an element of structured data.
+func (c *cursor) skipElement() {
 	for !c.skip(']') && !c.failed {
 		if c.at == len(c.line) || c.line[c.at] == '"' {
 			c.quoted()
@@ -70,7 +71,6 @@ func (c *cursor) skipElement() bool {
 			c.at++
 		}
 	}
-	return c.skip('[')
 }
 
 func (c *cursor) traditionalHeader(fields []span) {

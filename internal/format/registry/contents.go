@@ -2,6 +2,7 @@ package registry
 
 import (
 	"context"
+	"errors"
 	"io"
 	"regexp"
 	"sync"
@@ -17,7 +18,7 @@ func Head(ctx context.Context, store source.Store, file source.File, buffer []by
 	defer r.Close()
 	for n := 0; n < len(buffer); {
 		read, err := r.Read(buffer[n:])
-		if n += read; err == io.EOF {
+		if n += read; errors.Is(err, io.EOF) {
 			return buffer[:n], nil
 		} else if err != nil {
 			return nil, err

@@ -69,7 +69,7 @@ func (w *wordCutter) takeCharacter() error {
 	switch w.rest = w.rest[1:]; {
 	case w.quote != 0 && c[0] == w.quote:
 		w.quote = 0
-	case c == `\` && w.rest != "" && (w.quote == 0 || w.quote == '"' && strings.Contains("\"\\$`\n", w.rest[:1])):
+	case c == `\` && w.rest != "" && (w.quote == 0 || w.quote == '"' && strings.ContainsAny(w.rest[:1], "\"\\$`\n")):
 		if w.rest[0] != '\n' {
 			w.add(w.rest[:1])
 		}
@@ -79,9 +79,9 @@ func (w *wordCutter) takeCharacter() error {
 	case c == `'` || c == `"`:
 		w.quote = c[0]
 		w.add("")
-	case strings.Contains(" \t\r\n", c):
+	case strings.ContainsAny(c, " \t\r\n"):
 		w.endWord()
-	case strings.Contains("|&;<>`", c):
+	case strings.ContainsAny(c, "|&;<>`"):
 		return fmt.Errorf("no shell runs the command, so %s means nothing; quote it, or write sh -c '...'", c)
 	default:
 		w.add(c)
