@@ -74,13 +74,17 @@ func (b *buckets) addAll(account *memory.Account, places []uint32, keys, values 
 	const short = 2 * moveBytes
 	keyData, valueData := keys.Data[:cap(keys.Data)], values.Data[:cap(values.Data)]
 	keyBounds, valueBounds := keys.Bounds[:2*len(places)], values.Bounds[:2*len(places)]
-	var ahead [step]*byte // what each bucket will soon write to
+	var ahead [3 * step]*byte // what the buckets will soon write to
+	asked := 0
 	for i, bucket := range places {
 		t := &b.tails[bucket]
 		at, key, value := uint(t.used), uint(keyBounds[2*i]), uint(valueBounds[2*i])
 		keyLen, valueLen := uint(keyBounds[2*i+1])-key, uint(valueBounds[2*i+1])-value
 		if keyLen|valueLen >= short || at+2+2*short > uint(len(t.chunk)) || key+short > uint(len(keyData)) || value+short > uint(len(valueData)) {
 			b.add(account, bucket, keys.At(i), values.At(i))
+			for past := uint(cacheLine); past <= min(keyLen+valueLen+cacheLine, 3*cacheLine); past += cacheLine {
+				ahead[asked], asked = t.ahead(past), asked+1
+			}
 			continue
 		}
 		room, keyLen := (*[2 + 2*short]byte)(t.chunk[at:]), keyLen%short
@@ -89,12 +93,17 @@ func (b *buckets) addAll(account *memory.Account, places []uint32, keys, values 
 		room[1+keyLen] = byte(valueLen)
 		moveShort((*[short]byte)(room[2+keyLen:]), (*[short]byte)(valueData[value:]))
 		t.used, t.records = uint32(at+2+keyLen+valueLen), t.records+1
-		ahead[uint8(i)] = &t.chunk[min(at+3*short+moveBytes, uint(len(t.chunk))-1)]
+		ahead[asked], asked = t.ahead(2*short+cacheLine/2), asked+1
 	}
 	if len(b.tails) > step {
-		memory.PrefetchEach(ahead[:len(places)])
+		memory.PrefetchEach(ahead[:asked])
 	}
 }
+
+const cacheLine = 64
+
+// ahead returns a byte that lies so far past what has been written, if the chunk reaches it.
+func (t *tail) ahead(past uint) *byte { return &t.chunk[min(uint(t.used)+past, uint(len(t.chunk))-1)] }
 
 func moveShort(dst, src *[2 * moveBytes]byte) {
 	*(*[moveBytes]byte)(dst[:]) = [moveBytes]byte(src[:])

@@ -17,6 +17,8 @@ type blueprint struct {
 	Source   Script
 	Listings map[int]*listing // by the input's number
 	Round    int
+
+	ManyFolders bool // whether an earlier round found too many to scatter rows to
 }
 
 func newBlueprint(script Script) *blueprint {

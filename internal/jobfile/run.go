@@ -126,14 +126,19 @@ func (r *run) identity() []byte {
 	return digest.Sum(nil)
 }
 
-// computeExactly computes the job, a second time if a split of a CSV file may
-// have started in the wrong place. It returns what was read, and how the checks went.
+// computeExactly computes the job, and again if a split of a CSV file may have
+// started in the wrong place, or there were too many folders to scatter rows to.
+// It returns what was read, and how the checks went.
 func (r *run) computeExactly(ctx context.Context) (pieces []pieceNote, verdict error) {
-	for {
+	for firstCuts := true; ; r.Round++ {
 		verdict, err := r.compute(ctx)
+		if len(notesOf[crowdedNote](r.session, r.Round)) > 0 {
+			r.ManyFolders = true
+			continue
+		}
 		pieces := piecesRead(notesOf[pieceNote](r.session, r.Round))
 		doubtful, guessed := err == nil && !seamsHold(pieces) || mayComeFromRows(err), false
-		if doubtful && r.Round == 0 {
+		if doubtful && firstCuts {
 			for _, s := range r.scans {
 				guessed = r.lister.findCuts(s) || guessed
 			}
@@ -142,7 +147,7 @@ func (r *run) computeExactly(ctx context.Context) (pieces []pieceNote, verdict e
 			document.Abandon(withoutOperators(err))
 			return pieces, verdict
 		}
-		r.Round++
+		firstCuts = false
 	}
 }
 

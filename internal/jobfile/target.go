@@ -24,6 +24,7 @@ type target struct {
 	columns   []int         // those in the files, then those that name the folders
 	schema    column.Schema // of the files
 	omitted   []string      // JSON fields that the format cannot take
+	scatters  bool          // whether rows go to their folders unshuffled
 }
 
 func (p *planner) target(out *output, r *relation) *target {
@@ -57,7 +58,7 @@ func (p *planner) target(out *output, r *relation) *target {
 		}
 	}
 	t.checkSchema(r)
-	t.columns = append(t.columns, by...)
+	t.columns, t.scatters = append(t.columns, by...), len(by) > 0 && len(order) == 0 && t.mayScatter(r)
 	t.relation = p.rearrange(out.at, scaffolding.relation(), append(orderColumns(order), by...), nil, func(rows table.Table, k packing) (table.Table, error) {
 		return t.arrange(rows, k.all(by), k.order(order)), nil
 	})
@@ -93,6 +94,9 @@ func (t *target) checkSchema(r *relation) {
 
 // arrange gives each task the rows of whole folders, in the order for the files.
 func (t *target) arrange(rows table.Table, by []int, order []table.Order) table.Table {
+	if t.scatters {
+		return rows
+	}
 	rows = table.Cluster(rows, by, order)
 	if t.fileSize > 0 && len(by) == 0 {
 		// Fewer tasks leave fewer short files. The estimate is far more often high.

@@ -15,8 +15,15 @@ import (
 	"github.com/rddbatch/rddbatch/sink"
 )
 
-// write writes one task's rows, which come folder by folder.
+// write writes one task's rows, which come folder by folder unless t scatters them.
 func (t *target) write(task *rdd.Task, batches iter.Seq[*column.Batch], files *sink.Attempt) error {
+	if t.scatters {
+		return t.scatter(task, batches, func() *partWriter { return t.newPartWriter(task, files) })
+	}
+	return t.newPartWriter(task, files).writeAll(batches, task.Partition() == 0)
+}
+
+func (t *target) newPartWriter(task *rdd.Task, files *sink.Attempt) *partWriter {
 	w := &partWriter{target: t, ctx: task, printer: spelling.NewPrinter(t.planner.zone), buffer: bufio.NewWriterSize(nil, 64<<10)}
 	w.create = func(folders []string) (io.WriteCloser, error) {
 		name := fmt.Sprintf("part-%05d%s", task.Partition(), t.kind.Suffixes[0])
@@ -25,7 +32,7 @@ func (t *target) write(task *rdd.Task, batches iter.Seq[*column.Batch], files *s
 		}
 		return files.Create(name, folders...)
 	}
-	return w.writeAll(batches, task.Partition() == 0)
+	return w
 }
 
 // print yields the bytes of the one file that goes to standard output.

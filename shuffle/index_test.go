@@ -1,0 +1,80 @@
+package shuffle
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/rddbatch/rddbatch/internal/memory"
+)
+
+func numberedKeys(first, end int, key func(i int) string) *Batch {
+	keys := new(Batch)
+	for i := first; i < end; i++ {
+		keys.Append([]byte(key(i)))
+	}
+	return keys
+}
+
+func TestTasksFillOneIndexTogether(t *testing.T) {
+	const distinct, records, tasks = 3000, 5000, 4
+	budget, spec := memory.NewBudget(256<<20), &Spec{Partitions: 1, Buckets: 37}
+	newTask := func() context.Context { return memory.WithAccount(t.Context(), budget.Open(32<<20)) }
+	key := func(i int) string { return fmt.Sprint(i, strings.Repeat("k", i%7*i%200)) }
+	value := func(i int) string { return fmt.Sprint(i) }
+	disk := NewDisk(t.TempDir())
+	w := NewWriter(newTask(), disk, spec)
+	err := w.Write(numberedKeys(0, records, func(i int) string { return key(i % distinct) }), numberedKeys(0, records, value))
+	output, closeErr := w.Close()
+	if err != nil || closeErr != nil {
+		t.Fatal(err, closeErr)
+	}
+	defer output.Free()
+
+	var shared SharedIndex
+	var running sync.WaitGroup
+	for range tasks {
+		running.Go(func() {
+			r := NewReader(newTask(), disk, spec, 0, []*Output{output})
+			defer r.Close()
+			probe, err := shared.Open(r, nil, tasks)
+			if probe == nil || probe.Repeated() == nil {
+				t.Error("no probe, or no repeated key:", err)
+				return
+			}
+			defer probe.Close()
+			for i, match := range probe.Find(numberedKeys(0, 2*distinct, key)) {
+				var got, want []string
+				for at, end := probe.Range(match); at < end; {
+					var start uint32
+					start, at = probe.Value(at)
+					got = append(got, string(probe.Values()[start:at]))
+				}
+				for record := i; i < distinct && record < records; record += distinct {
+					want = append(want, value(record))
+				}
+				if !slices.Equal(got, want) {
+					t.Errorf("key %d has %q, want %q", i, got, want)
+					return
+				}
+			}
+		})
+	}
+	running.Wait()
+}
+
+func TestACensusTellsWhetherKeysRepeat(t *testing.T) {
+	for period, want := range map[int]bool{200_000: true, 10_000_000: false} {
+		var c census
+		pays := false
+		for first := 0; first < 400_000 && !pays; first += step {
+			pays = c.count(numberedKeys(first, first+step, func(i int) string { return fmt.Sprint(i % period) }))
+		}
+		if pays != want {
+			t.Errorf("with %d keys in turn, a large table pays: %v", period, pays)
+		}
+	}
+}
