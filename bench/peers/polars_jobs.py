@@ -78,10 +78,11 @@ def parquet(name: str) -> pl.LazyFrame:
 
 
 def events() -> pl.LazyFrame:
-    return csv(
+    """Parse times afterwards, which is several times faster than in the scan."""
+    rows = csv(
         "events.csv",
         id=pl.Int64,
-        ts=pl.Datetime("us"),
+        ts=pl.String,
         store=pl.String,
         user_id=pl.Int64,
         device=pl.String,
@@ -90,6 +91,8 @@ def events() -> pl.LazyFrame:
         kind=pl.String,
         cents=pl.Int64,
     )
+    ts = pl.col("ts").str.to_datetime("%Y-%m-%d %H:%M:%S", time_unit="us", cache=False)
+    return rows.with_columns(ts)
 
 
 def json_events() -> pl.LazyFrame:
@@ -141,15 +144,20 @@ def csv_newest() -> None:
 
 
 def csv_sessions() -> None:
-    pauses = pl.col("ts").sort().diff() > timedelta(minutes=30)
-    save(events().group_by("user_id").agg(pauses.sum() + 1))
+    rows = events().select("user_id", "ts").sort("user_id", "ts")
+    other_user = pl.col("user_id").diff() != 0
+    starts = other_user | (pl.col("ts").diff() > timedelta(minutes=30))
+    save(
+        rows.with_columns(starts=starts.fill_null(True))
+        .group_by("user_id")
+        .agg(pl.sum("starts"))
+    )
 
 
 def csv_sort() -> None:
     rows = events().select("store", "cents", "id", "user_id", "device")
     save(
         rows.sort("store", "cents", "id", descending=[False, True, False]),
-        SORTER,
         ordered=True,
     )
 

@@ -94,12 +94,12 @@ func AppendInt(dst []byte, n int64) []byte {
 }
 
 func appendInt(dst []byte, n int64, form column.Form) []byte {
-	switch {
-	case form == column.TimeOfDay || form == column.Millis:
+	switch form {
+	case column.TimeOfDay, column.Millis:
 		return appendClock(dst, n*1e3)
-	case form == column.NanosOfDay:
+	case column.NanosOfDay:
 		return appendClock(dst, n)
-	case form == column.Uint64:
+	case column.Uint64:
 		return appendPadded(dst, uint64(n), 1)
 	}
 	return AppendInt(dst, n)

@@ -283,23 +283,28 @@ func (w *window) dates(dst []int64, unusual []uint32) []uint32 {
 }
 
 func (w *window) timestamps(dst []int64, zone *Zone, unusual []uint32) []uint32 {
+	var date [10]byte // of the last value, which neighbours mostly share
+	days, isDate := int64(0), false
 	for i := range dst {
 		text, n := w.at(i)
-		micros, ok := isoTimestamp(text, n, zone)
-		if dst[i] = micros; !ok {
+		if [10]byte(text[:]) != date {
+			date = [10]byte(text[:])
+			days, isDate = isoDate(text)
+		}
+		micros, ok := isoTimestamp(text, n, days, zone)
+		if dst[i] = micros; !ok || !isDate {
 			unusual = append(unusual, uint32(i))
 		}
 	}
 	return unusual
 }
 
-// isoTimestamp reads a date, T or a space, hh:mm:ss, up to seven digits of a
-// fraction, and Z, +hh, +hh:mm or no offset.
-func isoTimestamp(text *[reach]byte, n uint, zone *Zone) (micros int64, ok bool) {
-	days, isDate := isoDate(text)
+// isoTimestamp reads what follows a date: T or a space, hh:mm:ss, up to seven digits
+// of a fraction, and Z, +hh, +hh:mm or no offset.
+func isoTimestamp(text *[reach]byte, n uint, days int64, zone *Zone) (micros int64, ok bool) {
 	clock, isClock := pairs(word(text, 11), 0x30303a30303a3030, 0x0000ff0000ff0000)
 	hour, minute, second := int64(clock&0xff), int64(clock>>24&0xff), int64(clock>>48&0xff)
-	if n < 19 || !isDate || !isClock || text[10] != 'T' && text[10] != ' ' || hour > 23 || minute > 59 || second > 59 {
+	if n < 19 || !isClock || text[10] != 'T' && text[10] != ' ' || hour > 23 || minute > 59 || second > 59 {
 		return 0, false
 	}
 	micros = (days*secondsPerDay + hour*3600 + minute*60 + second) * 1e6

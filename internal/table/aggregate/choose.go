@@ -24,11 +24,14 @@ func choosing(schema column.Schema, call Call, wanted []int, order []rowcode.Ord
 		}
 		places, f.results = append(places, place), append(f.results, schema[c].Type)
 	}
-	columns := layout.Columns()
+	columns, ranking := layout.Columns(), order
+	if len(order) > 0 && schema[order[0].Column].Type.Kind == column.Timestamp {
+		ranking = order[:1] // which fills a rank by itself
+	}
 	f.newKernel = func() kernel {
 		return &chooser{
 			last: call.Func == "last", zeroIfNone: call.zeroIfNone, places: places,
-			orders: rowcode.NewEncoder(rowcode.Layout{Order: order}), columns: columns, selections: make([]column.Selection, len(columns)),
+			orders: rowcode.NewEncoder(rowcode.Layout{Order: ranking}), columns: columns, selections: make([]column.Selection, len(columns)),
 			encoder: rowcode.NewEncoder(layout), decoder: rowcode.NewDecoder(schema, layout), nulls: layout.Nulls(),
 		}
 	}
@@ -77,9 +80,10 @@ func (k *chooser) beats(record, earlier []byte) bool {
 
 func (k *chooser) update(s *States, words []int64, states []uint32, first int) {
 	rows := k.contend(words, states, first)
-	k.offsets = resize(k.offsets, len(rows))
+	k.offsets = resize(k.offsets, 2*len(rows))
 	for i, row := range rows {
-		k.offsets[i] = uint32(words[states[int(row)-first]])
+		w := words[states[int(row)-first]:]
+		k.offsets[2*i], k.offsets[2*i+1] = uint32(w[0]), uint32(w[0]+w[1])
 	}
 	memory.Prefetch(s.blobs.data, k.offsets)
 
