@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"runtime/debug"
 	"strings"
 	"testing"
 
@@ -14,25 +15,52 @@ import (
 	"github.com/rddbatch/rddbatch/rdd"
 )
 
-// FuzzJobFile loads and plans jobs. Their inputs are made up, so no path is opened.
-func FuzzJobFile(f *testing.F) {
+// scriptedJobs returns the job files that the scripts run.
+func scriptedJobs() (jobs []string) {
 	scripts, _ := filepath.Glob("testdata/*.txt")
 	for _, name := range scripts {
 		text, _ := os.ReadFile(name)
 		for _, section := range regexp.MustCompile(`(?m)^-- `).Split(string(text), -1) {
 			if heading, job, _ := strings.Cut(section, "\n"); strings.HasPrefix(heading, "run") {
-				f.Add(strings.ReplaceAll(job, "{day: date}", "{day: {type: date, default: 2026-03-01}}"))
+				jobs = append(jobs, strings.ReplaceAll(job, "{day: date}", "{day: {type: date, default: 2026-03-01}}"))
 			}
 		}
 	}
-	f.Add("a: &a [*a, *a]")
-	f.Add("--- \n--- \n--- x")
+	return jobs
+}
+
+func FuzzJobFile(f *testing.F) {
+	for _, job := range append(scriptedJobs(), "a: &a [*a, *a]", "--- \n--- \n--- x") {
+		f.Add(job)
+	}
+	f.Fuzz(planAnything(f))
+}
+
+func TestAnOddValueInAnyPlaceGetsALine(t *testing.T) {
+	plan, value := planAnything(t), regexp.MustCompile(`"[^"]*"|\[[^][]*]|\{[^{}]*}|[\w.]+`)
+	for _, job := range scriptedJobs() {
+		for _, at := range value.FindAllStringIndex(job, -1) {
+			for _, odd := range []string{"", `""`, "[]", "{}", "[[]]", "{id: }", "null", "_file", "[id, id]", `"\0file"`} {
+				plan(t, job[:at[0]]+odd+job[at[1]:])
+			}
+		}
+	}
+}
+
+// planAnything returns a test that loads and plans a job. Its inputs are made up,
+// so no path is opened.
+func planAnything(tb testing.TB) func(*testing.T, string) {
 	s, err := rdd.NewSession(rdd.Config{Cores: 1})
 	if err != nil {
-		f.Fatal(err)
+		tb.Fatal(err)
 	}
-	defer s.Close()
-	f.Fuzz(func(t *testing.T, text string) {
+	tb.Cleanup(func() { s.Close() })
+	return func(t *testing.T, text string) {
+		defer func() {
+			if value := recover(); value != nil {
+				t.Errorf("%s\npanics: %v\n%s", text, value, debug.Stack())
+			}
+		}()
 		runs, _, err := Script{Name: "job.yaml", Text: text}.Runs()
 		if err == nil {
 			err = document.Catch(func() {
@@ -41,9 +69,9 @@ func FuzzJobFile(f *testing.F) {
 			})
 		}
 		if mistake, ok := errors.AsType[*Error](err); err != nil && (!ok || mistake.Line < 1 || mistake.Error() == "") {
-			t.Errorf("an error without a line: %v", err)
+			t.Errorf("%s\ngives an error without a line: %v", text, err)
 		}
-	})
+	}
 }
 
 func madeUpListings(j *job) map[int]*listing {
