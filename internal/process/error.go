@@ -49,16 +49,20 @@ const (
 // A tail keeps the end of a stream, in bounded memory.
 type tail struct{ lines [][]byte }
 
-// collect reads r to its end. Of an overlong line only the start is seen.
+// collect reads r to its end. A CR ends a line too, as in a progress bar. Of an
+// overlong line only the start is seen.
 func (t *tail) collect(r io.Reader, claim func([]byte) bool) {
 	lines := bufio.NewReaderSize(r, longestLine)
 	for continued := false; ; {
-		line, cut, err := lines.ReadLine()
+		text, cut, err := lines.ReadLine()
 		if err != nil {
 			return
 		}
-		if !continued && (claim == nil || !claim(line)) && len(bytes.TrimSpace(line)) > 0 {
-			t.add(line[:min(len(line), tailLineBytes)])
+		for line := range bytes.SplitSeq(text, []byte("\r")) {
+			if !continued && (claim == nil || !claim(line)) && len(bytes.TrimSpace(line)) > 0 {
+				t.add(line[:min(len(line), tailLineBytes)])
+			}
+			continued = false
 		}
 		continued = cut
 	}

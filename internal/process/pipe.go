@@ -13,11 +13,11 @@ import (
 )
 
 const (
-	pipeBytes = 512 << 10
-
 	// Most programs read and write 4 KB at a time. Waking for each would cost more
 	// than the copying, so we let a large pipe fill, or empty, for a moment first.
-	smallRead  = 32 << 10
+	// Only one that has then not moved is polled, since a goroutine in poll keeps
+	// its processor from the others until the runtime notices.
+	smallRead  = 64 << 10
 	gatherTime = 500 * time.Microsecond
 
 	// pollMilliseconds bounds how long a wait goes without a look at the context.
@@ -67,6 +67,7 @@ type pipe struct {
 	file     *os.File
 	fd       int
 	large    bool
+	flowing  bool        // whether any bytes have been read
 	starved  bool        // whether the last read found little
 	orphaned atomic.Bool // whether the command and all of its own are gone
 }
@@ -82,7 +83,7 @@ func (p *pipe) Read(buffer []byte) (int, error) {
 	if p.starved {
 		p.gather()
 	}
-	for {
+	for flowing := p.flowing && !p.starved; ; flowing = false {
 		orphaned := p.orphaned.Load()
 		if orphaned && p.run.ctx.Err() != nil {
 			return 0, context.Cause(p.run.ctx)
@@ -91,19 +92,19 @@ func (p *pipe) Read(buffer []byte) (int, error) {
 		switch {
 		case n > 0:
 			p.run.active.Store(true)
-			p.starved = n < min(smallRead, len(buffer))
+			p.flowing, p.starved = true, n < min(smallRead, len(buffer))
 			return n, nil
 		case err == nil, err == unix.EAGAIN && orphaned:
 			return 0, io.EOF
 		case err != unix.EAGAIN && err != unix.EINTR:
 			return 0, os.NewSyscallError("read", err)
 		}
-		p.poll(unix.POLLIN, pollMilliseconds)
+		p.await(unix.POLLIN, flowing)
 	}
 }
 
 func (p *pipe) Write(data []byte) (int, error) {
-	for rest := data; p.run.ctx.Err() == nil; {
+	for rest, flowing := data, true; p.run.ctx.Err() == nil; {
 		if len(rest) == 0 {
 			return len(data), nil
 		}
@@ -111,17 +112,26 @@ func (p *pipe) Write(data []byte) (int, error) {
 		switch {
 		case n > 0:
 			p.run.active.Store(true)
-			rest = rest[n:]
+			rest, flowing = rest[n:], true
 		case err == unix.EPIPE, p.orphaned.Load():
 			return 0, errUnread
 		case err == unix.EAGAIN, err == unix.EINTR:
-			p.poll(unix.POLLOUT, pollMilliseconds)
-			p.gather()
+			p.await(unix.POLLOUT, flowing)
+			flowing = false
 		default:
 			return 0, os.NewSyscallError("write", err)
 		}
 	}
 	return 0, context.Cause(p.run.ctx)
+}
+
+// await waits until the pipe may be ready. flowing says that it has just been.
+func (p *pipe) await(events int16, flowing bool) {
+	if flowing && p.large {
+		p.gather()
+	} else {
+		p.poll(events, pollMilliseconds)
+	}
 }
 
 func (p *pipe) gather() {

@@ -15,6 +15,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"slices"
 	"strconv"
 	"sync"
 	"sync/atomic"
@@ -93,7 +94,8 @@ type run struct {
 
 	ended    chan struct{} // closed once nothing of the command is left
 	outcome  outcome
-	lingered bool
+	lingered bool // whether its children held its output open
+	cutShort bool // and were at work
 }
 
 func (c Command) start(ctx context.Context) (_ *run, err error) {
@@ -139,12 +141,7 @@ func (r *run) watch(output *sync.WaitGroup) {
 	exited := whenDone(func() { r.outcome = readOutcome(r.report) })
 	drained := whenDone(output.Wait)
 	r.awaitExit(exited)
-	select {
-	case <-drained:
-	case <-r.ctx.Done():
-	case <-time.After(lingerTime):
-		r.lingered = !r.stdout.hungUp()
-	}
+	r.awaitLeftovers(drained)
 	r.lifeline.Close()
 	select {
 	case <-whenDone(func() { _ = r.supervisor.Wait() }): // its report says more than its status
@@ -179,6 +176,24 @@ func (r *run) awaitExit(exited <-chan struct{}) {
 	r.stop(&Error{Status: -1, How: fmt.Sprintf("timed out: it neither read nor wrote for %v", r.Timeout)})
 }
 
+// awaitLeftovers gives the command's children a while to close its output. One that
+// sleeps was merely forgotten. One that works, as a sort would, may owe us records.
+func (r *run) awaitLeftovers(drained <-chan struct{}) {
+	var working [2][]int
+	for look := range working {
+		select {
+		case <-drained:
+			return
+		case <-r.ctx.Done():
+			return
+		case <-time.After(lingerTime / time.Duration(len(working))):
+			working[look] = atWork(r.supervisor.Process.Pid)
+		}
+	}
+	r.lingered = !r.stdout.hungUp()
+	r.cutShort = r.lingered && slices.ContainsFunc(working[0], func(pid int) bool { return slices.Contains(working[1], pid) })
+}
+
 func whenDone(f func()) <-chan struct{} {
 	done := make(chan struct{})
 	go func() {
@@ -205,6 +220,9 @@ func (r *run) finish() error {
 		return cause
 	default:
 		failure = r.outcome.failure(cause)
+	}
+	if r.cutShort && (failure == nil || failure.Status > 0) {
+		failure = &Error{Status: -1, How: "exited while its children were still at work on its output; have it wait for them"}
 	}
 	if failure != nil {
 		failure.Stderr = r.tail.lines

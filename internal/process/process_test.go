@@ -51,6 +51,7 @@ func TestFailuresSayHowAndShowTheEndOfStderr(t *testing.T) {
 		"echo one >&2; printf 'tw\\033o' >&2; exit 3": "exited with status 3; its stderr ended with:\n    one\n    tw?o",
 		"kill -SEGV $$":                         "was killed by signal 11 (segmentation fault)",
 		"kill -KILL 0":                          "was killed by signal 9 (killed)",
+		"seq -s '\r' 300000 >&2; exit 1":        "\n    299999\n    300000",
 		"seq 300000 >&2; exit 1":                "with:\n    299993\n",
 		"head -c 9000000 /dev/zero >&2; exit 2": "with:\n    " + strings.Repeat("?", tailLineBytes),
 	} {
@@ -141,5 +142,16 @@ func TestASlowReaderLosesNoOutput(t *testing.T) {
 	})
 	if err != nil || bytes.Count(got, []byte("\n")) != 1000 {
 		t.Errorf("got %d bytes, and %v", len(got), err)
+	}
+}
+
+func TestAChildAtWorkIsNotCutShortInSilence(t *testing.T) {
+	t.Parallel()
+	if runtime.GOOS != "linux" {
+		t.Skip("only Linux shows what the children do")
+	}
+	_, err := filter(t.Context(), shell("(while :; do :; done; echo result) &"), nil)
+	if err == nil || !strings.Contains(err.Error(), "still at work") {
+		t.Errorf("got %v", err)
 	}
 }

@@ -18,3 +18,5 @@ func prepareToAdopt() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setpgid
 func killChildren(command int) { _ = syscall.Kill(-command, syscall.SIGKILL) }
 
 func killStrays(command int) { killChildren(command) }
+
+func atWork(int) []int { return nil }
