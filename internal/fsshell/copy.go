@@ -199,7 +199,7 @@ func (s *shell) copyFile(from, to item) (err error) {
 	const attempts = 3
 	for range attempts {
 		err = s.writeFile(to, func(w io.Writer) error { return s.copyTo(w, from) })
-		if _, isHDFS := to.system.(hdfsSystem); err == nil || !isHDFS || retry.IsPermanent(err) || s.ctx.Err() != nil {
+		if _, isHDFS := to.system.(hdfsSystem); err == nil || !isHDFS || from.unsized || retry.IsPermanent(err) || s.ctx.Err() != nil {
 			break
 		}
 	}
@@ -210,7 +210,7 @@ func (s *shell) writeFile(to item, fill func(io.Writer) error) error {
 	if to.exists && (to.IsDir || !s.has("-f")) {
 		return to.fail(errExists)
 	}
-	return to.fail(to.system.write(to.Path, fill))
+	return to.fail(to.system.write(to.Path, s.has("-f"), fill))
 }
 
 // preserve gives a copy the times and the mode of its model, and the owner if
@@ -249,7 +249,7 @@ func (s *shell) getmerge(operands []string) error {
 	if err != nil || s.failed {
 		return err
 	}
-	return to.fail(to.system.write(to.Path, func(w io.Writer) (err error) {
+	return to.fail(to.system.write(to.Path, true, func(w io.Writer) (err error) {
 		for i := 0; i < len(files) && err == nil; i++ {
 			err = s.copyTo(w, files[i])
 			if err == nil && s.has("-nl") && (files[i].Size > 0 || !s.has("-skip-empty-file")) {
@@ -272,7 +272,7 @@ func (s *shell) appendToFile(operands []string) error {
 		if to.exists {
 			return to.fail(to.system.append(to.Path, r))
 		}
-		err := to.system.write(to.Path, from(r))
+		err := to.system.write(to.Path, false, from(r))
 		to.exists = err == nil
 		return to.fail(err)
 	}

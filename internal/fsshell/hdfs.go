@@ -153,10 +153,12 @@ func (h hdfsSystem) allows(name string, access uint32) (bool, error) {
 	return err == nil, err
 }
 
-func (h hdfsSystem) write(name string, fill func(io.Writer) error) error {
+func (h hdfsSystem) write(name string, replace bool, fill func(io.Writer) error) error {
 	return createByDraft(h.ctx, h.Store, name, fill, func(from, to string) error {
-		const overwrite = true
-		return h.tell("rename2", about(from).Text(firstArgument, to).Bool(secondArgument, overwrite))
+		if !replace {
+			return h.Rename(h.ctx, from, to)
+		}
+		return h.tell("rename2", about(from).Text(firstArgument, to).Bool(secondArgument, replace))
 	})
 }
 

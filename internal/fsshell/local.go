@@ -32,7 +32,10 @@ func (localSystem) status(name string) (status, error) {
 	} else if err != nil {
 		return status{}, err
 	}
-	return describeLocal(name, &info), nil
+	found := describeLocal(name, &info)
+	// A pipe is read only if it is named. One met in a folder might never end.
+	found.unsized = found.unsized || !found.IsDir && info.Mode&unix.S_IFMT != unix.S_IFREG
+	return found, nil
 }
 
 func (localSystem) children(dir string) ([]status, error) {
@@ -67,6 +70,7 @@ func describeLocal(name string, info *unix.Stat_t) status {
 		mode:  uint32(info.Mode) & (sticky | 0o777), //nolint:unconvert // it is narrower on macOS
 		owner: users.nameOf(info.Uid), group: groups.nameOf(info.Gid),
 		replicas: 1, accessed: time.Unix(info.Atim.Unix()),
+		unsized: info.Mode&unix.S_IFMT == unix.S_IFREG && info.Size == 0,
 	}
 }
 
@@ -112,11 +116,16 @@ func (localSystem) allows(name string, access uint32) (bool, error) {
 	return unix.Access(name, access) == nil, nil
 }
 
-func (l localSystem) write(name string, fill func(io.Writer) error) error {
+func (l localSystem) write(name string, replace bool, fill func(io.Writer) error) error {
 	if info, err := os.Lstat(name); err == nil && !info.Mode().IsRegular() {
 		return l.writeThrough(name, fill)
 	}
-	return createByDraft(l.ctx, l.Store, name, fill, os.Rename)
+	return createByDraft(l.ctx, l.Store, name, fill, func(from, to string) error {
+		if !replace {
+			return l.Rename(l.ctx, from, to)
+		}
+		return os.Rename(from, to)
+	})
 }
 
 // writeThrough writes to where a link or a device leads, such as /dev/stdout,
@@ -124,7 +133,7 @@ func (l localSystem) write(name string, fill func(io.Writer) error) error {
 func (l localSystem) writeThrough(name string, fill func(io.Writer) error) error {
 	if target, err := l.RealPath(name); err == nil && target != name {
 		if info, err := os.Lstat(target); err == nil && info.Mode().IsRegular() {
-			return l.write(target, fill)
+			return l.write(target, true, fill)
 		}
 	}
 	return openAndFill(name, os.O_CREATE|os.O_TRUNC, fill)

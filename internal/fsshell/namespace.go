@@ -46,7 +46,7 @@ func createEmpty(it item) error {
 	if err := it.needParent(); err != nil {
 		return err
 	}
-	return it.system.write(it.Path, func(io.Writer) error { return nil })
+	return it.system.write(it.Path, it.exists, func(io.Writer) error { return nil })
 }
 
 func (s *shell) rmdir(names []string) error {

@@ -53,7 +53,7 @@ func (s3System) capacity(string) (size, used, available int64, err error) {
 	return math.MaxInt64, 0, math.MaxInt64, nil
 }
 
-func (b s3System) write(name string, fill func(io.Writer) error) error {
+func (b s3System) write(name string, _ bool, fill func(io.Writer) error) error {
 	return create(b.ctx, b.Store, name, fill)
 }
 

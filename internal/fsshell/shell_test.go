@@ -1,6 +1,7 @@
 package fsshell
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"os"
@@ -53,6 +54,33 @@ func TestFailuresLoseNothing(t *testing.T) {
 	if got := expect(t, "-cat d/* keep/two", 0, ""); got != "12" {
 		t.Errorf("got %q", got)
 	}
+}
+
+func TestAPipeIsReadToItsEnd(t *testing.T) {
+	inNewHome(t)
+	check(t, syscall.Mkfifo("d/pipe", 0o600))
+	for _, verb := range []string{"-put", "-appendToFile"} {
+		go os.WriteFile("d/pipe", []byte(verb), 0) //nolint:errcheck // the copy shows it
+		expect(t, verb+" d/pipe copy", 0, "")
+	}
+	expect(t, "-cat copy", 0, "-put-appendToFile")
+	expect(t, "-put d other", 1, "a pipe")
+}
+
+// A rival is an input during whose reading someone else makes the named file.
+type rival string
+
+func (name rival) Read([]byte) (int, error) {
+	return 0, cmp.Or(os.WriteFile(string(name), []byte("theirs"), 0o644), io.EOF)
+}
+
+func TestAFileThatComesMeanwhileIsSpared(t *testing.T) {
+	inNewHome(t)
+	var output strings.Builder
+	if code := Run(t.Context(), []string{"-put", "-", "d/new"}, rival("d/new"), &output, &output); code != 1 || !strings.Contains(output.String(), "File exists") {
+		t.Errorf("exit code %d: %s", code, &output)
+	}
+	expect(t, "-cat d/*", 0, "theirs1")
 }
 
 func TestLinksAreNeitherEnteredNorReplaced(t *testing.T) {

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"cmp"
+	"context"
 	"crypto/md5"
 	"encoding/binary"
 	"errors"
@@ -11,6 +12,7 @@ import (
 	"hash/crc32"
 	"io"
 	"math"
+	"os"
 
 	"github.com/rddbatch/rddbatch/internal/format/avro"
 	"github.com/rddbatch/rddbatch/internal/format/compress"
@@ -29,6 +31,9 @@ func (s *shell) copyTo(w io.Writer, it item) error { return s.read(it, 0, math.M
 
 // read hands a range of a file to use. A negative offset counts from the end.
 func (s *shell) read(it item, offset, length int64, use func(source.File, io.Reader) error) error {
+	if it.unsized && offset == 0 {
+		return s.readUnsized(it, length, use)
+	}
 	file, err := it.system.Stat(s.ctx, it.Path)
 	if err != nil {
 		return it.fail(err)
@@ -42,6 +47,16 @@ func (s *shell) read(it item, offset, length int64, use func(source.File, io.Rea
 	}
 	defer r.Close()
 	return use(file, r)
+}
+
+func (s *shell) readUnsized(it item, length int64, use func(source.File, io.Reader) error) error {
+	file, err := os.Open(it.Path)
+	if err != nil {
+		return it.fail(err)
+	}
+	defer file.Close()
+	defer context.AfterFunc(s.ctx, func() { file.Close() })()
+	return use(it.File, io.LimitReader(file, length))
 }
 
 func to(w io.Writer) func(source.File, io.Reader) error {

@@ -23,8 +23,9 @@ type fileSystem interface {
 	capacity(path string) (size, used, available int64, err error)
 	allows(path string, access uint32) (bool, error)
 
-	// write makes a file appear whole, in place of any other, or not at all.
-	write(path string, fill func(io.Writer) error) error
+	// write makes a file appear whole, or not at all. Unless replace is set it spares
+	// one that has come meanwhile, on the stores that can rename.
+	write(path string, replace bool, fill func(io.Writer) error) error
 	append(path string, r io.Reader) error
 	mkdirAll(dir string) error
 	rename(from status, to string) error
@@ -48,6 +49,9 @@ type status struct {
 	replicas       int
 	accessed       time.Time
 	hasACL, isLink bool
+
+	// unsized marks a local file that is read once, to its end: a pipe, or one of /proc.
+	unsized bool
 }
 
 const (
@@ -117,13 +121,13 @@ func create(ctx context.Context, store source.Store, path string, fill func(io.W
 	return w.Close()
 }
 
-// createByDraft writes a file under another name, and has replace move it.
-func createByDraft(ctx context.Context, store source.Store, path string, fill func(io.Writer) error, replace func(from, to string) error) error {
+// createByDraft writes a file under another name, and has move give it its own.
+func createByDraft(ctx context.Context, store source.Store, path string, fill func(io.Writer) error, move func(from, to string) error) error {
 	err := create(ctx, store, path+draftSuffix, fill)
 	if err != nil {
 		return err
 	}
-	if err = replace(path+draftSuffix, path); err != nil {
+	if err = move(path+draftSuffix, path); err != nil {
 		_ = store.RemoveAll(ctx, path+draftSuffix) // the first failure says more
 	}
 	return err
