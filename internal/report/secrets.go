@@ -33,9 +33,9 @@ func SecretsAmong(settings []string) Secrets {
 	return s
 }
 
-// concealer returns a function that makes a text valid UTF-8, and blots out the
+// Concealer returns a function that makes a text valid UTF-8, and blots out the
 // secrets and the passwords of URLs.
-func (s Secrets) concealer() func(string) string {
+func (s Secrets) Concealer() func(string) string {
 	var pairs []string
 	// One secret may start with another.
 	for _, secret := range slices.SortedFunc(maps.Keys(s), func(a, b string) int { return cmp.Compare(len(b), len(a)) }) {

@@ -37,7 +37,7 @@ func (r *Recorder) Report(command string, ending Ending, secrets Secrets) *Repor
 	if extra := len(report.Inputs) - mostInputs; extra > 0 {
 		report.Inputs, report.InputsOmitted = report.Inputs[:mostInputs], extra
 	}
-	report.conceal(secrets.concealer())
+	report.conceal(secrets.Concealer())
 	return report
 }
 

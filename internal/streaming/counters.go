@@ -92,6 +92,7 @@ type reporter struct {
 	*Scripts
 	log     *Log
 	attempt string
+	conceal func(string) string
 
 	counters map[string]*int64
 	overflow error
@@ -106,7 +107,7 @@ func (r *reporter) read(line []byte) (claimed bool) {
 			r.warn(fmt.Sprintf("%.200q is not %scounter:GROUP,NAME,NUMBER", line, r.ReporterPrefix))
 		}
 	} else if r.Verbose {
-		r.log.Info("streaming.PipeMapRed", "%s: %s", r.attempt, process.Printable(line))
+		r.log.Info("streaming.PipeMapRed", "%s: %s", r.attempt, r.conceal(process.Printable(line)))
 	}
 	return claimed
 }
@@ -137,6 +138,6 @@ func (r *reporter) count(update []byte) bool {
 
 func (r *reporter) warn(message string) {
 	if r.warnings++; r.warnings <= mostWarnings {
-		r.log.Warn("streaming.PipeMapRed", "%s: %s", r.attempt, message)
+		r.log.Warn("streaming.PipeMapRed", "%s: %s", r.attempt, r.conceal(message))
 	}
 }

@@ -36,9 +36,12 @@ func (a *attempt) runScript(step Step, in record.Feed, emit record.Emit) error {
 	case failed && failure.Status > 0 && a.Scripts.IgnoreStatus:
 		a.reporter.warn(name + " " + failure.How + ", which the job ignores")
 	case failed:
-		return fmt.Errorf("%s %w", name, err)
+		for i, line := range failure.Stderr {
+			failure.Stderr[i] = []byte(a.reporter.conceal(string(line)))
+		}
+		return fmt.Errorf("%s %w", a.reporter.conceal(name), err)
 	case err != nil:
-		return fmt.Errorf("%s: %w", name, err)
+		return fmt.Errorf("%s: %w", a.reporter.conceal(name), err)
 	}
 	return nil
 }
@@ -64,7 +67,10 @@ func (a *attempt) prepareFolder() (err error) {
 	}
 	// The real output must not exist before it is published. This has its shape.
 	a.sideDir = filepath.Join(a.folder.Root, "output", path.Base(a.OutputURI), "_temporary", "0", "_temporary", a.reporter.attempt)
-	a.env = a.environment()
+	properties := a.taskProperties()
+	withheld := withholdSecrets(properties)
+	a.env = a.environment(withOldNames(properties))
+	a.reporter.conceal = concealerOf(append(withheld, a.env...))
 	return os.MkdirAll(a.sideDir, 0o700)
 }
 
@@ -72,9 +78,8 @@ func (a *attempt) prepareFolder() (err error) {
 const longestVariable = 128<<10 - 1
 
 // environment returns ours, then the properties, then -cmdenv. The later wins.
-func (a *attempt) environment() []string {
+func (a *attempt) environment(properties conf.Config) []string {
 	env := os.Environ()
-	properties := withOldNames(a.taskProperties())
 	for name, value := range properties {
 		value = properties.Expand(value)
 		if limit := a.Scripts.LongestValue; limit >= 0 {

@@ -152,17 +152,18 @@ func (g *graph) receive(r *shuffle.Reader) record.Feed {
 // countGroups adds the runs of equal keys to n.
 func countGroups(in record.Feed, n *int64) record.Feed {
 	var last []byte
+	var starts []uint32
 	return func(emit record.Emit) error {
 		return in(func(b *record.Batch) error {
-			previous, groups := last, *n
-			for i := range b.Len() {
-				key := b.Keys.At(i)
-				if groups == 0 || !bytes.Equal(key, previous) {
-					groups++
-				}
-				previous = key
+			if b.Len() == 0 {
+				return nil
 			}
-			last, *n = append(last[:0], previous...), groups
+			if *n == 0 && len(b.Keys.At(0)) == 0 {
+				*n = 1 // an empty key does not differ from none
+			}
+			starts = b.Keys.Changes(starts, last)
+			last = append(last[:0], b.Keys.At(b.Len()-1)...)
+			*n += int64(len(starts))
 			return emit(b)
 		})
 	}

@@ -99,6 +99,7 @@ func TestJobs(t *testing.T) {
 			tree{"in/a": "1\n2\n3\n4\n"}, "-mapper cat" + mapOnly, tree{part0: "1\t\n2\t\n3\t\n", part1: "4\t\n"}, []string{"Launched map tasks=2"}},
 		"values keep the order of the input": {
 			tree{"in/a": "k\t3\nj\t9\nk\t1\nk\t2\n"}, "-mapper cat", tree{part0: "j\t9\nk\t3\nk\t1\nk\t2\n"}, []string{"Reduce input groups=2"}},
+		"an empty key is a group": {tree{"in/a": "\na\n\n"}, "-mapper cat", tree{part0: "\t\n\t\na\t\n"}, []string{"Reduce input groups=2"}},
 		"a combiner keeps the order of the map's key": {
 			tree{"in/a": "k\t1\ta\nk\t2\tb\n", "in/b": "k\t1\tc\nk\t2\td\n"},
 			"-D stream.num.map.output.key.fields=2 | -mapper cat | -combiner cat | -reducer cat",
@@ -202,6 +203,14 @@ func TestFailuresSayWhyAndLeaveNoOutput(t *testing.T) {
 		if entries, _ := os.ReadDir("."); len(entries) != 6 {
 			t.Fatalf("%s left %v", args, entries)
 		}
+	}
+}
+
+func TestSecretsReachNeitherScriptsNorTheLog(t *testing.T) {
+	enter(t, tree{"in/a": "", "m": `echo "[$fs_s3a_secret_key] $db_password $TOKEN ${#db_password}" >&2; exit 1`})
+	log, err := runJob(t, "-D fs.s3a.secret.key=hush-1 | -D db.password=hush-2 | -cmdenv TOKEN=hush-3 | -verbose | -mapper m hush-1")
+	if err == nil || !strings.HasSuffix(err.Error(), "[] [secret] [secret] 6") || strings.Contains(log+err.Error(), "hush") {
+		t.Errorf("got %v, and %s", err, log)
 	}
 }
 
