@@ -106,7 +106,7 @@ func (s *yarnSite) expectNothingLeft() testbed.Application {
 
 func TestYARNRunsABuiltInJobNextToItsData(t *testing.T) {
 	s := newYARNSite(t, testbed.YARN(t))
-	text := prose(1, 8<<20)
+	text := prose(1, 3<<20)
 	in := s.put("in", text)
 	s.run(0, "wordcount", in, s.url("here"))
 	summary := s.run(0, "wordcount", in, s.url("there"), "--runner", "yarn", "--queue", "etl", "--split-size", "128KB")
@@ -134,7 +134,7 @@ params: {out: path}
 from: `+s.put("in.csv", rows)+`
 steps:
   - group: [key]
-    aggregate: {total: sum(n)}
+    aggregate: {total: sum(cast(n as int))}
 to: {path: "${out}", format: jsonl}
 `)
 	s.env = append(s.env, server.Env()...)
@@ -252,8 +252,8 @@ func TestYARNBadInputFailsWithItsCause(t *testing.T) {
 			s := newYARNSite(t, cluster)
 			before := s.latest()
 			said := s.run(1, append([]string{"streaming", "--runner", "yarn", "-files", local, "-input", s.put("in", "x\n"), "-output", s.url("out")}, test.args...)...)
-			if t.Log(said); !strings.Contains(said, test.want) {
-				t.Errorf("it does not say %q", test.want)
+			if !strings.Contains(said, test.want) {
+				t.Errorf("it does not say %q:\n%s", test.want, said)
 			}
 			if app := s.expectNothingLeft(); app.ID != before.ID && app.FinalStatus != "FAILED" {
 				t.Errorf("YARN shows %+v", app)

@@ -75,6 +75,11 @@ func (j *Job) run(ctx context.Context, s *rdd.Session, log *Log, options []sink.
 	if failure, ok := errors.AsType[*attemptError](err); ok && ctx.Err() == nil {
 		return fmt.Errorf("%v failed, in attempt %d, on %w", failure.id, failure.number+1, failure)
 	}
+	for id, failure := range progress.lastFailure { // an error from a worker has lost its type
+		if ctx.Err() == nil && errors.Is(err, failure) {
+			return fmt.Errorf("%v failed on %w", id, failure)
+		}
+	}
 	return err
 }
 

@@ -65,14 +65,8 @@ func (a *Application) serveMaster(master *line) {
 	offer(a.masterLeft, struct{}{})
 }
 
-const (
-	// gathering is the longest that a worker waits for the others. Alone, it would
-	// take the tasks whose input is on their hosts.
-	gathering = insistence
-
-	// inquest is how long YARN has to say why a worker has died.
-	inquest = 3 * heartbeat
-)
+// inquest is how long YARN has to say why a worker has died.
+const inquest = 3 * heartbeat
 
 func (a *Application) serveWorker(conn net.Conn, number int64, cluster *exec.Cluster) {
 	w := a.pool.worker(number)
@@ -84,7 +78,9 @@ func (a *Application) serveWorker(conn net.Conn, number int64, cluster *exec.Clu
 	if !ok {
 		return
 	}
-	a.pause(gathering, a.pool.gathered())
+	for arrival := time.Now(); a.ctx.Err() == nil && a.pool.expectsMore(time.Since(arrival)); {
+		a.pause(20*time.Millisecond, nil)
+	}
 	stream := &workerStream{Conn: conn}
 	stream.close = sync.OnceValue(func() error {
 		conn.Close()

@@ -44,7 +44,7 @@ func (b briefing) launch(number int64, tokens []rpc.Token) api.Launch {
 	return api.Launch{
 		Files:       map[string]api.File{"rddbatch": binary},
 		Credentials: rpc.Credentials{Tokens: tokens, Secrets: map[string][]byte{briefingName: encoded}},
-		Command:     fmt.Sprintf("exec env %s=%d ./rddbatch 1><LOG_DIR>/stdout 2><LOG_DIR>/stderr", numberVariable, number),
+		Command:     fmt.Sprintf("export %s=%d; exec ./rddbatch 1><LOG_DIR>/stdout 2><LOG_DIR>/stderr", numberVariable, number),
 	}
 }
 

@@ -25,6 +25,10 @@ const (
 	// two stages should not lose it its place in the queue.
 	secondThoughts = 10 * time.Second
 
+	// startingTime is how long a granted container is worth waiting for. Its node
+	// may have to fetch the binary.
+	startingTime = 15 * time.Second
+
 	// falseStarts is how many workers in a row, beyond one for each that is wanted,
 	// may fail before they are ready.
 	falseStarts = 2 * mostStrikes
@@ -46,7 +50,6 @@ type pool struct {
 	ceiling   int
 	raised    time.Time
 	failures  int
-	gathering chan struct{} // is closed once every worker has arrived
 	progress  float32
 	verdict   *verdict
 	concluded bool
@@ -72,7 +75,7 @@ type worker struct {
 func newPool(s Sizing, size api.Resource, nodes []api.Node, idle time.Duration, gradual bool) *pool {
 	p := &pool{
 		most: s.Workers, ceiling: s.Workers, slots: exec.Slots(s.Cores, s.Memory), idle: idle, hosts: newHosts(nodes, size),
-		changed: make(chan struct{}, 1), hopeless: make(chan error, 1), gathering: make(chan struct{}),
+		changed: make(chan struct{}, 1), hopeless: make(chan error, 1),
 		stages: map[int64]*stage{}, workers: map[int64]*worker{},
 	}
 	if gradual {
@@ -169,23 +172,17 @@ func (p *pool) allArrived() bool {
 	return true
 }
 
-// gathered returns a channel that is closed once no worker is worth waiting for.
-func (p *pool) gathered() <-chan struct{} {
+// expectsMore reports whether a worker that has waited so long should wait on for
+// the others. Alone, it would take the tasks whose input is on their hosts.
+func (p *pool) expectsMore(waited time.Duration) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	gathering := p.gathering
-	p.checkGathering()
-	return gathering
-}
-
-func (p *pool) checkGathering() {
 	for _, w := range p.workers {
-		if w.conn == nil && w.wanted.Host != "" {
-			return
+		if w.conn == nil && w.wanted.Host != "" && (waited < insistence || w.host != "" && waited < startingTime) {
+			return true
 		}
 	}
-	close(p.gathering)
-	p.gathering = make(chan struct{})
+	return false
 }
 
 func (p *pool) hear(n news) {
@@ -266,7 +263,6 @@ func (p *pool) remove(w *worker) {
 	if w.conn != nil {
 		go w.conn.Close()
 	}
-	p.checkGathering()
 	offer(p.changed, struct{}{})
 }
 
