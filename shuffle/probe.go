@@ -16,6 +16,7 @@ type Probe struct {
 	matches              []Match
 	hashes               [step]uint64
 	places, starts, ends [step]uint32
+	rows                 [step]uint8 // whose ranges those are
 }
 
 // A Match stands for the values of one key, which may be none. It is never 0.
@@ -44,14 +45,14 @@ func (p *Probe) Find(keys *Batch) []Match {
 	p.matches = slices.Grow(p.matches[:0], keys.Len())[:keys.Len()]
 	for first := 0; first < keys.Len(); first += step {
 		some := keys.Slice(first, min(first+step, keys.Len()))
-		p.findRanges(&some)
-		p.match(&some, p.matches[first:][:some.Len()])
+		p.match(&some, p.findRanges(&some), p.matches[first:][:some.Len()])
 	}
 	return p.matches
 }
 
 // findRanges looks a step of keys up in the directory, and asks for their records.
-func (p *Probe) findRanges(keys *Batch) {
+// It returns how many of the ranges have any.
+func (p *Probe) findRanges(keys *Batch) (count int) {
 	x, places := p.index, p.places[:keys.Len()]
 	sortpartition.HashAll(p.hashes[:], keys)
 	for i := range places {
@@ -61,19 +62,23 @@ func (p *Probe) findRanges(keys *Batch) {
 	memory.Prefetch(x.directory, places)
 	for i, place := range places {
 		around := memory.As[uint32](x.directory[place : place+2*offsetBytes])
-		p.starts[uint8(i)], p.ends[uint8(i)] = around[0], around[1]
-		places[i] = around[1] - 1
+		start, end := around[0], around[1]
+		p.rows[uint8(count)], p.starts[uint8(count)], p.ends[uint8(count)] = uint8(i), start, end
+		count += int((start - end) >> 31)
 	}
-	if memory.Prefetch(x.data, p.starts[:len(places)]); len(x.data) > cacheBytes {
-		memory.Prefetch(x.data, places)
+	if memory.Prefetch(x.data, p.starts[:count]); len(x.data) > cacheBytes {
+		memory.Prefetch(x.data, p.ends[:count])
 	}
+	return count
 }
 
-func (p *Probe) match(keys *Batch, matches []Match) {
+func (p *Probe) match(keys *Batch, ranges int, matches []Match) {
 	data := p.index.data
 	for i := range matches {
 		matches[i] = p.index.none
-		for at, key := p.starts[uint8(i)], keys.At(i); at < p.ends[uint8(i)]; {
+	}
+	for n, i := range p.rows[:ranges] {
+		for at, key := p.starts[uint8(n)], keys.At(int(i)); at < p.ends[uint8(n)]; {
 			start, end := field(data, int(at))
 			if sortpartition.Equal(key, data[start:end]) {
 				matches[i] = Match(end)

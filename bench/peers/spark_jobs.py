@@ -35,7 +35,7 @@ def sort() -> None:
 
 def stop() -> None:
     """Wait for the JVM, so that its memory and CPU time count as ours."""
-    jvm = SparkContext._gateway.proc  # type: ignore[union-attr]
+    jvm = SparkContext._gateway.proc  # type: ignore[union-attr, unused-ignore]
     spark.stop()
     jvm.stdin.close()
     jvm.wait()
