@@ -180,7 +180,7 @@ func checkContains(c *call) *Expr {
 	case column.Map:
 		return checkListContains(c.as("list_contains", checkMapKeys(c.as("map_keys", c.args[0])), c.args[1]))
 	}
-	return textTest(bytes.Contains)(c)
+	return textTest(containsText)(c)
 }
 
 //go:noinline
