@@ -41,13 +41,13 @@ order of the input.`,
 }
 
 func (o *sortOptions) run(command *cobra.Command, args []string) error {
-	var letters string
-	for letter, given := range map[string]bool{"b": o.blanks, "f": o.foldCase, "n": o.numeric, "r": o.reverse} {
+	var letters []byte
+	for letter, given := range map[byte]bool{'b': o.blanks, 'f': o.foldCase, 'n': o.numeric, 'r': o.reverse} {
 		if given {
-			letters += letter
+			letters = append(letters, letter)
 		}
 	}
-	order, err := builtin.ParseLineOrder(o.separator, o.keys, letters)
+	order, err := builtin.ParseLineOrder(o.separator, o.keys, string(letters))
 	if err != nil {
 		return usageError{err}
 	}
