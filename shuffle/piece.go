@@ -111,13 +111,15 @@ func (p *piece) next() bool {
 
 const prefetchAhead = 16
 
+// prefetch asks for the keys and values to come, and for where they are likely to end.
 func (p *piece) prefetch() {
-	var offsets [2 * prefetchAhead]uint32
+	var offsets [3 * prefetchAhead]uint32
+	usual, last := uint32(len(p.data)/len(p.entries)), uint32(len(p.data)-1)
 	ahead := p.entries[min(p.done+prefetchAhead, len(p.entries)):min(p.done+2*prefetchAhead, len(p.entries))]
 	for i, e := range ahead {
-		offsets[2*i], offsets[2*i+1] = e.Start, e.Start+e.Len
+		offsets[3*i], offsets[3*i+1], offsets[3*i+2] = e.Start, e.Start+e.Len, min(e.Start+usual-2, last)
 	}
-	memory.Prefetch(p.data, offsets[:2*len(ahead)])
+	memory.Prefetch(p.data, offsets[:3*len(ahead)])
 }
 
 // reusable is a buffer that is replaced only when it is too small.

@@ -3,6 +3,7 @@ package sortpartition
 import (
 	"bytes"
 	"math"
+	"math/bits"
 )
 
 // A Head is the next key of one ordered stream.
@@ -44,9 +45,13 @@ func (t *Tournament) Advance(head Head) {
 	for node := (int(winner) + len(heads)) / 2; node > 0; node /= 2 {
 		rival := t.losers[node]
 		rivalRank := heads[rival].Rank
-		if rivalRank < rank || rivalRank == rank && t.winsTie(rival, winner) {
-			t.losers[node], winner, rank = winner, rival, rivalRank
+		// Who wins is a toss-up, so a mask swaps the two, and not a branch.
+		_, loses := bits.Sub64(rivalRank, rank, 0)
+		if rivalRank == rank && t.winsTie(rival, winner) {
+			loses = 1
 		}
+		swap := (winner ^ rival) & -int32(loses)
+		t.losers[node], winner, rank = rival^swap, winner^swap, rank^(rank^rivalRank)&-loses
 	}
 	t.winner = winner
 }
