@@ -21,7 +21,7 @@ func commandNamed(program string) *cobra.Command {
 	case "yarn":
 		return newLink(name, newKillCommand("application", "app"), newJarCommand(), newHadoopVersionCommand())
 	case "mapred":
-		return newLink(name, newKillCommand("job"), newStreamingCommand(), newHadoopVersionCommand())
+		return newLink(name, newKillCommand("job"), newMapredStreamingCommand(), newHadoopVersionCommand())
 	}
 	return newRootCommand()
 }
@@ -36,6 +36,14 @@ func newLink(name string, commands ...*cobra.Command) *cobra.Command {
 	}
 	link.AddCommand(commands...)
 	return link
+}
+
+// newMapredStreamingCommand returns `mapred streaming`, which exits as Hadoop's does.
+func newMapredStreamingCommand() *cobra.Command {
+	command := newStreamingCommand()
+	run := command.RunE
+	command.RunE = func(command *cobra.Command, args []string) error { return withHadoopsCode(run(command, args)) }
+	return command
 }
 
 // newKillCommand returns `yarn application` or `mapred job`. The name also starts

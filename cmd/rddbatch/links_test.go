@@ -24,6 +24,7 @@ func TestLinks(t *testing.T) {
 		{"rddbatch version", "rddbatch ", 0},
 		{"hdfs dfs -test -e file:///no/such/file", "", 1},
 		{"hadoop distcp a b", "rddbatch: unknown command", 2},
+		{"mapred streaming -input in", "rddbatch: both", 1},
 		{"yarn application -list", "rddbatch: only", 255},
 		{"yarn application -kill application_1_0001", "rddbatch: application_1_0001: no such job", 255},
 		{"mapred job -kill job_" + id, "Killed job job_" + id, 0},

@@ -1,8 +1,10 @@
 package fsshell
 
 import (
+	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path"
 	"strconv"
@@ -46,7 +48,10 @@ func createEmpty(it item) error {
 	if err := it.needParent(); err != nil {
 		return err
 	}
-	return it.system.write(it.Path, it.exists, func(io.Writer) error { return nil })
+	if err := it.system.write(it.Path, it.exists, func(io.Writer) error { return nil }); !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	return nil // it has come meanwhile
 }
 
 func (s *shell) rmdir(names []string) error {

@@ -81,6 +81,7 @@ func TestAFileThatComesMeanwhileIsSpared(t *testing.T) {
 		t.Errorf("exit code %d: %s", code, &output)
 	}
 	expect(t, "-cat d/*", 0, "theirs1")
+	expect(t, "-touchz twice twice", 0, "")
 }
 
 func TestLinksAreNeitherEnteredNorReplaced(t *testing.T) {
