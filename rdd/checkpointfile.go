@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"slices"
 
 	"github.com/klauspost/compress/s2"
 
@@ -115,10 +116,9 @@ func (r *checkpointFile) next() (count uint64, err error) {
 
 // damaged tells a fault in the file from one of its store.
 func damaged(err error) error {
-	for _, fault := range []error{io.EOF, io.ErrUnexpectedEOF, s2.ErrCorrupt, s2.ErrCRC, s2.ErrUnsupported, s2.ErrTooLarge} {
-		if err == fault { //nolint:errorlint // a store wraps its own
-			return Permanent(fmt.Errorf("it is cut short or corrupt: %w", err))
-		}
+	// A store wraps its own errors, so only the bare ones count.
+	if slices.Contains([]error{io.EOF, io.ErrUnexpectedEOF, s2.ErrCorrupt, s2.ErrCRC, s2.ErrUnsupported, s2.ErrTooLarge}, err) {
+		return Permanent(fmt.Errorf("it is cut short or corrupt: %w", err))
 	}
 	return err
 }

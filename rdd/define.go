@@ -85,7 +85,7 @@ func (b *builder[A, R]) codecs() (argument, result *codec.MixedCodec, err error)
 func mixedCodec[T any]() (*codec.MixedCodec, error) {
 	c, err := codec.Mixed(reflect.TypeFor[T](), isHandle)
 	for _, t := range c.Handles() {
-		if b, ok := reflect.Zero(t).Interface().(interface{ encodable() error }); ok && err == nil {
+		if b, ok := reflect.TypeAssert[interface{ encodable() error }](reflect.Zero(t)); ok && err == nil {
 			err = b.encodable()
 		}
 	}

@@ -159,7 +159,9 @@ func (e *keyEncoder) fieldEnd(line []byte, at int) int {
 		}
 		return len(line)
 	}
-	for at = skipBlanks(line, at); at < len(line) && !isBlank(line[at]); at++ {
+	at = skipBlanks(line, at)
+	for at < len(line) && !isBlank(line[at]) {
+		at++
 	}
 	return at
 }

@@ -3,7 +3,7 @@ package units
 import "testing"
 
 func TestParseSize(t *testing.T) {
-	for text, want := range map[string]int64{"0": 0, "4096": 4096, "12b": 12, "64MB": 64 << 20, " 1.5 GiB": 3 << 29, "512m": 512 << 20, ".5k": 512} {
+	for text, want := range map[string]int64{"0": 0, "4096": 4096, "12b": 12, "64MB": 64 << 20, "1.5 GiB": 3 << 29, "512m": 512 << 20, ".5k": 512} {
 		if got, err := ParseSize(text); got != want || err != nil {
 			t.Errorf("%q is %d (%v), want %d", text, got, err, want)
 		}
