@@ -168,7 +168,7 @@ func TestScriptCannotLeakSecretsIntoReports(t *testing.T) {
 	t.Setenv("AWS_SECRET_ACCESS_KEY", "hush-from-environment")
 	writeFile(t, "in", "a\n")
 	writeFile(t, "site.xml", "<configuration><property><name>fs.s3a.access.key</name><value>hush-from-file</value></property></configuration>")
-	writeFile(t, "leak.sh", `all="$AWS_SECRET_ACCESS_KEY $fs_s3a_secret_key $fs_s3a_access_key $DB_PASSWORD"
+	writeFile(t, "leak.sh", `all="$AWS_SECRET_ACCESS_KEY hush-from-property hush-from-file $DB_PASSWORD"
 [ "$1" = fail ] && echo "$all" >&2 && exit 1
 echo "reporter:counter:group,$all,1" >&2; echo "$all"; echo "$all"`)
 	for _, reducer := range []string{"cat", "sh leak.sh fail"} {
@@ -176,7 +176,7 @@ echo "reporter:counter:group,$all,1" >&2; echo "$all"; echo "$all"`)
 			_, _, stderr := invoke(t, "streaming", "-conf", "site.xml", "-D", "fs.s3a.secret.key=hush-from-property", "-D", "mapreduce.reduce.maxattempts=1",
 				"-cmdenv", "DB_PASSWORD=hush-from-option", "-files", "leak.sh", "-input", "in", "-output", "out", "--mode", "replace",
 				"-mapper", "sh leak.sh", "-reducer", reducer, "--report", file, "--metrics-file", "job.prom")
-			if all := textOf(t, file) + textOf(t, "job.prom"); strings.Contains(all, "hush") || !strings.Contains(all, strings.Repeat("[secret] ", 3)+"[secret]") {
+			if all := textOf(t, file) + textOf(t, "job.prom"); strings.Contains(all+stderr, "hush") || !strings.Contains(all, strings.Repeat("[secret] ", 3)+"[secret]") {
 				t.Errorf("%s\n%s", all, stderr)
 			}
 		}

@@ -126,7 +126,7 @@ func (a *attempt) addCounters() {
 		a.task.Count(name, *n)
 	}
 	for name, n := range a.reporter.counters {
-		a.task.Count(name, *n)
+		a.task.Count(a.reporter.conceal(name), *n)
 	}
 }
 
