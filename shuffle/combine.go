@@ -52,6 +52,10 @@ const restFactor = 8
 
 func worthwhile(records, keys int) bool { return 4*records >= 5*keys }
 
+// ampleRecords for each key is so good that a larger table would save less than
+// its fresh pages cost.
+const ampleRecords = 4
+
 // combining is the part of a Writer that folds equal keys.
 type combining struct {
 	writer   *Writer
@@ -97,7 +101,7 @@ func (c *combining) add(first int, keys *Batch) error {
 	switch {
 	case !c.mayGrow:
 		c.table.most = cachedSlots
-	case !pays:
+	case !pays, records >= ampleRecords*c.table.count:
 		c.table.most = trialSlots
 	default:
 		c.table.most = mostSlots

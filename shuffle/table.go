@@ -23,7 +23,7 @@ const (
 	slotBytes   = 32
 	fewestSlots = 2048
 	cachedSlots = 1 << 17 // the most until a census speaks for more
-	trialSlots  = 1 << 21 // the most until the table has proved its worth
+	trialSlots  = 1 << 21 // the most unless a larger table has much to gain
 	mostSlots   = 1 << 23
 	freshBit    = 1 << 31
 )
