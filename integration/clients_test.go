@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"syscall"
 	"testing"
@@ -118,7 +119,14 @@ func luigiHost(t *testing.T) (h clientHost, run func(task ...string) []string) {
 
 func TestLuigiRunsThroughTheLink(t *testing.T) {
 	h, luigi := luigiHost(t)
-	h.expect(0, luigi("Fetch"), "3 ran successfully", "words=6")
+	// Luigi stops reading a job's log when the job exits, so it may miss the counters there.
+	h.env = append(h.env, "RDDBATCH_REPORT="+h.dir+"/run.json")
+	h.expect(0, luigi("Fetch"), "3 ran successfully")
+	report, err := os.ReadFile(h.dir + "/run.json")
+	noError(t, err)
+	if !regexp.MustCompile(`"flow,words": 6\b`).Match(report) {
+		t.Errorf("the job did not count 6 words:\n%s", report)
+	}
 	counts, err := os.ReadFile(h.dir + "/counts")
 	noError(t, err)
 	if want := "be\t2\nnot\t1\nor\t1\nto\t2\n"; string(counts) != want {

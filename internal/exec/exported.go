@@ -4,7 +4,10 @@ import (
 	"bufio"
 	"context"
 	"crypto/rand"
+	"errors"
+	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path"
 	"slices"
@@ -67,7 +70,10 @@ func (f folder) export(ctx context.Context, output *shuffle.Output) (*Exported, 
 		return nil, err
 	}
 	e.Digest = max(digest.Sum64(), 1)
-	e.File, err = store.Stat(ctx, name)
+	if e.File, err = store.Stat(ctx, name); errors.Is(err, fs.ErrNotExist) {
+		// Unlike a missing input, this is cured by another attempt.
+		return nil, fmt.Errorf("the map output %s was deleted as it was written", store.URL(name))
+	}
 	return &e, err
 }
 

@@ -25,6 +25,11 @@ func explain(err error) error {
 	switch remote.Exception() {
 	case "FileNotFoundException":
 		return fs.ErrNotExist
+	case "IOException":
+		// A file that is deleted while it is written is known only by its lost block.
+		if strings.Contains(detail, ":blk_") && strings.Contains(detail, " does not exist") {
+			return fs.ErrNotExist
+		}
 	case "FileAlreadyExistsException":
 		return retry.Permanent(fs.ErrExist)
 	case "ParentNotDirectoryException":
