@@ -27,7 +27,7 @@ func explain(err error) error {
 		return fs.ErrNotExist
 	case "IOException":
 		// A file that is deleted while it is written is known only by its lost block.
-		if strings.Contains(detail, ":blk_") && strings.Contains(detail, " does not exist") {
+		if strings.Contains(detail, "blk_") && strings.Contains(detail, " does not exist") {
 			return fs.ErrNotExist
 		}
 	case "FileAlreadyExistsException":
