@@ -253,11 +253,14 @@ func (a *Application) Close(failure error) error {
 
 // finish has the master, if there is one, clean up and end the application.
 func (a *Application) finish(succeeded bool, text string) (done bool) {
-	if a.master.Load() == nil {
+	// Workers can finish a job while their master is being replaced, and only a
+	// master can say that it succeeded.
+	awaitsMaster := succeeded && a.submitted.Load()
+	if a.master.Load() == nil && !awaitsMaster {
 		return false
 	}
 	a.pool.conclude(verdict{succeeded, text})
-	for timeout := time.After(closingTime); a.master.Load() != nil; {
+	for timeout := time.After(closingTime); a.master.Load() != nil || awaitsMaster && !a.pool.isConcluded(); {
 		select {
 		case <-a.masterLeft:
 		case <-timeout:
