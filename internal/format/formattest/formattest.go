@@ -7,8 +7,8 @@ import (
 	"context"
 	"io"
 	"os"
+	"os/exec"
 	"path/filepath"
-	"runtime"
 	"strconv"
 	"strings"
 	"testing"
@@ -58,8 +58,11 @@ func (s *Store) FailAfter(n int64, fault error) {
 // skips the test if the samples are not beside the repository.
 func Samples(t testing.TB, glob string) []*Store {
 	t.Helper()
-	_, self, _, _ := runtime.Caller(0)
-	dir := filepath.Join(filepath.Dir(self), "../../../../shared/formats")
+	module, err := exec.CommandContext(t.Context(), "go", "env", "GOMOD").Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	dir := filepath.Join(filepath.Dir(string(module)), "../shared/formats")
 	if _, err := os.Stat(dir); err != nil {
 		t.Skip("no sample files:", err)
 	}
