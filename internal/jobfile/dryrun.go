@@ -43,16 +43,24 @@ func DryRun(ctx context.Context, s *rdd.Session, script Script, streams Streams)
 }
 
 func (s *scan) describe(text *strings.Builder) {
-	var bytes int64
-	for _, number := range s.files {
-		bytes += s.listing.Files[number].Size
+	describe := s.describeFiles
+	if s.input.feed != nil {
+		describe = s.describeFeed
 	}
-	fmt.Fprintf(text, "Input %s: %s, %d of %d files, %s\n", s.input.name, s.kind.Name, len(s.files), len(s.listing.Files), units.FormatSize(bytes))
+	fmt.Fprintf(text, "Input %s: %s\n", s.input.name, describe())
 	for _, i := range s.neededColumns() {
 		if c := s.columns[i]; c.role != origin {
 			fmt.Fprintf(text, "  %s: %s\n", c.Name, typeName(c.Type))
 		}
 	}
+}
+
+func (s *scan) describeFiles() string {
+	var bytes int64
+	for _, number := range s.files {
+		bytes += s.listing.Files[number].Size
+	}
+	return fmt.Sprintf("%s, %d of %d files, %s", s.kind.Name, len(s.files), len(s.listing.Files), units.FormatSize(bytes))
 }
 
 func (t *target) describe(text *strings.Builder) {

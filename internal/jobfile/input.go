@@ -15,7 +15,7 @@ import (
 	"github.com/rddbatch/rddbatch/internal/table/expr"
 )
 
-// An input is files, how to read them, and the steps that only they go through.
+// An input is files or a feed, how to read it, and the steps that only it goes through.
 type input struct {
 	number int // in job.inputs
 	name   string
@@ -23,6 +23,7 @@ type input struct {
 	at     document.Node
 	fields document.Fields
 
+	feed     feed // nil for files
 	paths    []inputPath
 	kind     *registry.Kind // nil if the files' names are to say
 	options  registry.Options
@@ -70,7 +71,10 @@ func (j *job) loadInput(in *input, n document.Node) {
 	in.number, in.at = len(j.inputs), n
 	j.inputs = append(j.inputs, in)
 	if n.IsMapping() {
-		in.fields = n.Fields(inputKeys...)
+		if j.loadFeed(in, n) {
+			return
+		}
+		in.fields = n.Fields(append(feedKeys(), inputKeys...)...) // so that a misspelled one is recognized
 		in.at = in.fields.Need("path")
 	}
 	always, after := j.loadOptional(in.fields.Get("optional"))

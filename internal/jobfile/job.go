@@ -1,11 +1,12 @@
 // Package jobfile runs jobs that are written in YAML.
 //
 // A job is loaded (job.go, input.go, output.go), and its inputs are listed
-// (listing.go, survey.go). Its steps then become relations, whose columns are
-// checked as they are made (relation.go, steps*.go). Going back from the outputs,
-// each relation learns which of its columns are needed, and filters sink towards
-// the scans. What is left is built as an rdd graph of column batches, from plain
-// data alone, so that workers can build the same (plan.go). run.go sees it through.
+// (listing.go, survey.go, and feed.go for those that are not files). Its steps then
+// become relations, whose columns are checked as they are made (relation.go,
+// steps*.go). Going back from the outputs, each relation learns which of its columns
+// are needed, and filters sink towards the scans. What is left is built as an rdd
+// graph of column batches, from plain data alone, so that workers can build the same
+// (plan.go). run.go sees it through.
 package jobfile
 
 import (

@@ -33,6 +33,9 @@ type listing struct {
 
 	// Cuts, if set, holds the places in each file at which a split's rows start.
 	Cuts map[string][]int64
+
+	// Feed is set for a feed, each of whose parts is among Files.
+	Feed *feedListing
 }
 
 type listedFile struct {
@@ -54,6 +57,9 @@ type lister struct {
 	stdin   io.Reader
 	spooled *os.File // a copy of stdin, once it is needed
 
+	// held is what keeps the listings of feeds true, until the job ends.
+	held []io.Closer
+
 	// hasty says that the plan will not be run, and need not know every column.
 	hasty bool
 
@@ -63,6 +69,9 @@ type lister struct {
 }
 
 func (l *lister) list(j *job, in *input) *listing {
+	if in.feed != nil {
+		return l.listFeed(in)
+	}
 	found, absences := make([][]listedFile, len(in.paths)), make([]error, len(in.paths))
 	group, ctx := errgroup.WithContext(l.ctx)
 	group.SetLimit(atOnce)
@@ -160,6 +169,9 @@ func (l *lister) spool(in *input) string {
 func (l *lister) close() {
 	if l.spooled != nil {
 		l.spooled.Close()
+	}
+	for _, held := range l.held {
+		held.Close()
 	}
 }
 

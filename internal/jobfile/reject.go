@@ -129,6 +129,12 @@ func (r *rejecter) finish(err error) error {
 func (p *planner) locate(ctx context.Context, stores source.Resolver, ref fileRef, positions []int64, found func(url string, line int64, text []byte)) error {
 	s := p.scans[ref.scan()]
 	file := s.listing.Files[ref.file()]
+	if s.input.feed != nil {
+		for _, position := range positions {
+			found(file.URL, position, nil)
+		}
+		return nil
+	}
 	store, _, err := stores.Resolve(ctx, file.URL)
 	if err != nil {
 		return err

@@ -44,6 +44,7 @@ func Run(ctx context.Context, s *rdd.Session, script Script, streams Streams) (s
 // mistake now than after clearing the way.
 func findMistake(ctx context.Context, s *rdd.Session, script Script) error {
 	l := &lister{ctx: ctx, session: s, hasty: true}
+	defer l.close()
 	err := document.Catch(func() { newPlan(ctx, s, script.load(), newBlueprint(script), l) })
 	if mistake, ok := errors.AsType[*Error](err); ok {
 		return mistake
@@ -118,6 +119,10 @@ func (r *run) identity() []byte {
 	digest := sha256.New()
 	fmt.Fprintf(digest, "%s %q\n", r.root.Canonical(), r.Params)
 	for _, s := range r.scans {
+		if fed := s.listing.Feed; fed != nil {
+			fmt.Fprintf(digest, "%d %q\n", s.input.number, fed.Identity)
+			continue
+		}
 		for _, number := range s.files {
 			file := s.listing.Files[number]
 			fmt.Fprintf(digest, "%d %q %d %q\n", s.input.number, file.URL, file.Size, file.Version)

@@ -45,7 +45,7 @@ func (p *planner) scan(in *input) *scan {
 	p.scans = append(p.scans, s)
 	s.relation = p.derive(s.attributes())
 	for _, file := range s.listing.Files {
-		if s.bytes += file.Size; s.kind.Typed || compress.BySuffix(file.Path) != nil {
+		if s.bytes += file.Size; in.feed == nil && s.kind.Typed || compress.BySuffix(file.Path) != nil {
 			s.bytes += (plainFactor - 1) * file.Size
 		}
 	}
@@ -55,12 +55,15 @@ func (p *planner) scan(in *input) *scan {
 		p.surveyLater(s)
 	}
 	s.demand, s.narrow, s.build = func() {}, s.applyFilter, s.read
+	if in.feed != nil {
+		s.demand = s.refuseUnreadable
+	}
 	return s
 }
 
 func (s *scan) attributes() (columns []attribute) {
 	schema := slices.Clone(s.listing.Columns)
-	if len(s.listing.Files) == 0 && s.input.isSurelyText() {
+	if len(s.listing.Files) == 0 && s.input.feed == nil && s.input.isSurelyText() {
 		schema = column.Schema{{Name: "line", Type: column.Of(column.String)}}
 	}
 	s.stored = len(schema)
@@ -74,7 +77,7 @@ func (s *scan) attributes() (columns []attribute) {
 	}
 	for i, field := range schema {
 		c := attribute{Field: field}
-		if s.kind.Schemaless && !s.folders[i] {
+		if s.kind.Schemaless && !s.folders[i] && (s.input.feed == nil || field.Type.Undeclared) {
 			c.role = unlisted
 		} else if field.Type.Undeclared {
 			c.Type = undeclaredText
@@ -90,7 +93,7 @@ func (s *scan) attributes() (columns []attribute) {
 			s.failOn(declared)
 		}
 	}
-	if schema.Index("_file") < 0 {
+	if schema.Index("_file") < 0 && s.input.feed == nil {
 		s.fileName = len(columns)
 		columns = append(columns, attribute{column.Field{Name: "_file", Type: column.Of(column.String)}, onRequest})
 	}
@@ -172,6 +175,9 @@ func (s *scan) constant(fileNumber, i int) (*column.Vector, error) {
 func (s *scan) read() rows {
 	r := newScanReader(s)
 	session := s.planner.session
+	if s.input.feed != nil {
+		return rdd.FromSource(session, feedSource{r})
+	}
 	format := rdd.Format[*column.Batch]{Name: "scan", Read: r.read, Plan: func(context.Context, []string) ([]inputsplit.Split, error) {
 		return cutExactly(s.splits(session), s.listing.Cuts), nil
 	}}

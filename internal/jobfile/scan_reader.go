@@ -44,8 +44,21 @@ func newScanReader(s *scan) *scanReader {
 	return r
 }
 
-func (r *scanReader) read(t *rdd.Task, store source.Store, piece inputsplit.Piece, yield func(*column.Batch) bool) (err error) {
-	number := r.numbers[piece.URL]
+func (r *scanReader) read(t *rdd.Task, store source.Store, piece inputsplit.Piece, yield func(*column.Batch) bool) error {
+	request, cuts := r.request, r.listing.Cuts[piece.URL]
+	request.Store, request.File, request.Offset, request.Length = store, piece.File.File, piece.Offset, piece.Length
+	request.Exact = slices.Contains(cuts, piece.Offset) && slices.Contains(cuts, piece.Offset+piece.Length)
+	return r.readWith(t, r.numbers[piece.URL], request, yield, func(request tabular.Request, yield func(*column.Batch) bool) (tabular.Seam, error) {
+		return r.format.Read(t, request, yield)
+	})
+}
+
+// A requestReader serves a request, as a format does.
+type requestReader func(tabular.Request, func(*column.Batch) bool) (tabular.Seam, error)
+
+// readWith reads from the listing's file of the given number. It completes the
+// batches, and tells the driver of the rows, good and bad.
+func (r *scanReader) readWith(t *rdd.Task, number int, request tabular.Request, yield func(*column.Batch) bool, read requestReader) (err error) {
 	filler := &filler{scanReader: r, file: r.listing.Files[number], out: column.Batch{Columns: make([]*column.Vector, len(r.columns))}}
 	for _, i := range r.constants {
 		value, err := r.constant(number, i)
@@ -57,17 +70,14 @@ func (r *scanReader) read(t *rdd.Task, store source.Store, piece inputsplit.Piec
 	filler.repeated = make([]column.Selection, len(r.constants))
 
 	rejects := r.planner.newRejecter(t, -1)
-	note := pieceNote{File: r.ref(number), Offset: piece.Offset, Finished: true}
-	request, cuts := r.request, r.listing.Cuts[piece.URL]
-	request.Store, request.File, request.Offset, request.Length = store, piece.File.File, piece.Offset, piece.Length
-	request.Exact = slices.Contains(cuts, piece.Offset) && slices.Contains(cuts, piece.Offset+piece.Length)
+	note := pieceNote{File: r.ref(number), Offset: request.Offset, Finished: true}
 	request.BadRow = func(position int64, reason error) error {
 		note.Rows++
 		rejects.at(note.File, position, func() error { return reason })
 		return rejects.failure
 	}
 	var clash error
-	note.Seam, err = r.format.Read(t, request, func(b *column.Batch) bool {
+	note.Seam, err = read(request, func(b *column.Batch) bool {
 		note.Rows += int64(b.Len)
 		clash = filler.fill(b)
 		note.Finished = clash == nil && (b.Len == 0 || yield(&filler.out))

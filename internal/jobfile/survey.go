@@ -57,7 +57,7 @@ func (s *scan) hasUnsurveyedFiles() bool {
 func (in *input) format(l *listing) (*registry.Kind, tabular.Format) {
 	kind, err := registry.ByName(l.Format)
 	document.Abandon(err)
-	if len(l.Files) == 0 && in.kind == nil {
+	if in.feed != nil || len(l.Files) == 0 && in.kind == nil {
 		return kind, nil // the options may be for a format that no file is here to show
 	}
 	return kind, newFormat(kind, in.options, in.fields)

@@ -39,6 +39,9 @@ func (n Node) Text() string {
 	return n.yaml.Value
 }
 
+// Is reports whether n is the given word, in any letter case.
+func (n Node) Is(word string) bool { return strings.EqualFold(word, n.Text()) }
+
 // Expression returns a single value as SQL, in which single quotes make text.
 func (n Node) Expression() string {
 	n.Text()
@@ -78,7 +81,7 @@ func (n Node) Count(text string, least int64) int64 {
 
 // OneOf returns the place of n among the choices, in any letter case.
 func (n Node) OneOf(what string, choices ...string) int {
-	i := slices.IndexFunc(choices, func(choice string) bool { return strings.EqualFold(choice, n.Text()) })
+	i := slices.IndexFunc(choices, n.Is)
 	if i < 0 {
 		n.Fail("unknown %s %q%s", what, n.Text(), cmp.Or(suggest.Hint(n.Text(), choices), "; choose from "+strings.Join(choices, ", ")))
 	}
