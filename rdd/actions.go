@@ -22,7 +22,7 @@ func NumPartitions[T any](ctx context.Context, d *Dataset[T]) (int, error) {
 
 // Count returns the number of records.
 func Count[T any](ctx context.Context, d *Dataset[T]) (int64, error) {
-	counts, err := run(ctx, countJob(d))
+	counts, err := run(ctx, countJob(d.node))
 	if err != nil {
 		return 0, err
 	}
@@ -33,9 +33,9 @@ func Count[T any](ctx context.Context, d *Dataset[T]) (int64, error) {
 	return total, nil
 }
 
-func countJob[T any](d *Dataset[T]) job[int64] {
-	return job[int64]{node: d.node, request: request{Kind: toCount}, work: func(t *Task) (count int64, err error) {
-		err = d.each(t, t.partition, func(T) bool {
+func countJob(d *node) job[int64] {
+	return job[int64]{node: d, request: request{Kind: toCount}, work: func(t *Task) (count int64, err error) {
+		_, err = d.dataset.cursor().walk(t, d, t.partition, func() bool {
 			count++
 			return true
 		})
@@ -45,7 +45,7 @@ func countJob[T any](d *Dataset[T]) job[int64] {
 
 // CountByKey returns the number of records that have each key.
 func CountByKey[K comparable, V any](ctx context.Context, d *Dataset[Pair[K, V]]) (map[K]int64, error) {
-	counted, err := keyCounter[K, V]().call(d.session, d)
+	counted, err := keyCounter().call(d.session, &nodeHandle{d.node})
 	if err != nil {
 		return nil, err
 	}
@@ -53,17 +53,44 @@ func CountByKey[K comparable, V any](ctx context.Context, d *Dataset[Pair[K, V]]
 	if err != nil {
 		return nil, err
 	}
+	keys, err := codec.Key[K]()
+	if err != nil {
+		return nil, err
+	}
+	var key K
+	var arena codec.Arena
 	counts := make(map[K]int64, len(pairs))
 	for _, p := range pairs {
-		counts[p.Key] = p.Value
+		keys.Decode(p.Key, &key, &arena)
+		counts[key] = p.Value
 	}
 	return counts, nil
 }
 
-func keyCounter[K, V any]() *builder[*Dataset[Pair[K, V]], *Dataset[Pair[K, int64]]] {
-	return ownBuilder[Pair[K, V]]("CountByKey", func(_ *Session, d *Dataset[Pair[K, V]]) *Dataset[Pair[K, int64]] {
+// keyCounter counts pairs by their keys' encodings. Those are their own encodings
+// in turn, and so are partitioned as the keys are.
+func keyCounter() *builder[*nodeHandle, *Dataset[Pair[[]byte, int64]]] {
+	return ownBuilder("CountByKey", func(s *Session, d *nodeHandle) *Dataset[Pair[[]byte, int64]] {
+		open := func() (cursor, func([]byte) []byte, error) {
+			pairs := d.node.dataset.cursor()
+			key, _, _ := splitPair(pairs.record)
+			appendKey, err := codec.KeyAt(key)
+			return pairs, appendKey, err
+		}
+		ones := keepsKeys(newDataset[Pair[[]byte, int64]](s, "CountByKey", d.node))
+		_, _, err := open()
+		ones.refuse(err)
+		ones.compute = func(t *Task, partition int, yield func(Pair[[]byte, int64]) bool) error {
+			pairs, appendKey, _ := open()
+			var key []byte // a combiner copies it at once
+			_, err := pairs.walk(t, ones.node, partition, func() bool {
+				key = appendKey(key[:0])
+				return yield(Pair[[]byte, int64]{key, 1})
+			})
+			return err
+		}
 		add := func(a, b int64) int64 { return a + b }
-		return combineAs("CountByKey", d, func(V) int64 { return 1 }, func(n int64, _ V) int64 { return n + 1 }, add, nil)
+		return combineAs("CountByKey", ones, func(n int64) int64 { return n }, add, add, nil)
 	})
 }
 
@@ -126,11 +153,30 @@ func collectJob[T any](op string, d *Dataset[T], limit int) job[[]T] {
 	}}
 }
 
+// collectEncoded is what a worker does for a collectJob.
+func collectEncoded(d *node, r request) job[[]byte] {
+	return job[[]byte]{node: d, request: r, work: func(t *Task) ([]byte, error) {
+		records := d.dataset.cursor()
+		record, err := codec.ValueAt(records.record)
+		if err != nil {
+			return nil, Permanent(err)
+		}
+		var encoded []byte
+		count := 0
+		_, err = records.walk(t, d, t.partition, func() bool {
+			encoded = record.Append(encoded)
+			count++
+			return count != r.Number
+		})
+		return codec.AsSlice(encoded, count), err
+	}}
+}
+
 // keeping returns d's node for an action that keeps records, or one with a
 // mistake if they cannot be kept.
-func keeping[T any](op string, d *Dataset[T]) *node {
+func keeping(op string, d *node) *node {
 	if !d.lends {
-		return d.node
+		return d
 	}
 	n := forAction(op, d)
 	n.refuse(errors.New("a group lasts only for the call that gets it: map it first, for example with slices.Collect"))
@@ -140,11 +186,11 @@ func keeping[T any](op string, d *Dataset[T]) *node {
 // sending is like keeping, for records that may have to come from workers.
 func sending[T any](op string, d *Dataset[T]) *node {
 	if _, err := codec.Value[T](); err != nil && !d.lends && d.session.cluster != nil {
-		n := forAction(op, d)
+		n := forAction(op, d.node)
 		n.refuse(err)
 		return n
 	}
-	return keeping(op, d)
+	return keeping(op, d.node)
 }
 
 // detacher returns a function that copies a record out of the chunks that it
@@ -177,7 +223,7 @@ func detacher[T any](t *Task) func(T) T {
 // last calls together have each record once. With workers, f runs on the driver:
 // see [Aggregate].
 func ForEachPartition[T any](ctx context.Context, d *Dataset[T], f func(t *Task, records iter.Seq[T]) error) error {
-	n := forAction("ForEachPartition", d)
+	n := forAction("ForEachPartition", d.node)
 	_, err := runClosure(ctx, n, d, func(t *Task, d *Dataset[T]) (struct{}, error) {
 		return struct{}{}, consume(t, n, d, t.partition, f)
 	})

@@ -22,7 +22,7 @@ import (
 //		...
 //	}
 func All[T any](ctx context.Context, d *Dataset[T]) iter.Seq2[T, error] {
-	action := forAction("All", d)
+	action := forAction("All", d.node)
 	return func(yield func(T, error) bool) {
 		var arena codec.Arena
 		more := true
@@ -66,8 +66,7 @@ var errChanged = errors.New("a lost shuffle output may have come out different w
 
 // relay computes d in waves, and hands each to use until that returns false.
 func relay[T any](ctx context.Context, action *node, d *Dataset[T], use func(*wave[T]) (more bool, _ error)) error {
-	values, err := codec.Value[T]()
-	if err != nil {
+	if _, err := codec.Value[T](); err != nil {
 		return action.blame(err)
 	}
 	if action.mistake != nil {
@@ -76,7 +75,7 @@ func relay[T any](ctx context.Context, action *node, d *Dataset[T], use func(*wa
 	partitions, err := act(ctx, d.node, func(context.Context) (int, error) { return d.vertex.Partitions, nil })
 	changed := d.watch()
 	for start, more := 0, true; start < partitions && more && err == nil; {
-		w := &wave[T]{session: d.session, values: values, start: start, end: min(start+d.session.parallelism(), partitions)}
+		w := &wave[T]{session: d.session, start: start, end: min(start+d.session.parallelism(), partitions)}
 		err = w.compute(ctx, d, func() (err error) {
 			if !changed() {
 				start = w.end
@@ -93,7 +92,6 @@ func relay[T any](ctx context.Context, action *node, d *Dataset[T], use func(*wa
 // A wave is partitions that were computed side by side, for the driver to read.
 type wave[T any] struct {
 	session    *Session
-	values     *codec.ValueCodec[T]
 	start, end int
 	packed     []packed
 }
@@ -101,14 +99,8 @@ type wave[T any] struct {
 // A packed partition is a *shuffle.Output, or from a worker an *exec.Exported.
 type packed any
 
-func packJob[T any](d *Dataset[T]) job[packed] {
-	return job[packed]{node: d.node, request: request{Kind: toPack}, work: func(t *Task) (packed, error) {
-		values, err := codec.Value[T]()
-		if err != nil {
-			return nil, err
-		}
-		return pack(t, values, func(yield func(T) bool) error { return d.each(t, t.partition, yield) })
-	}}
+func packJob(d *node) job[packed] {
+	return job[packed]{node: d, request: request{Kind: toPack}, work: func(t *Task) (packed, error) { return pack(t, d) }}
 }
 
 // compute fills the wave for as long as use runs.
@@ -123,7 +115,7 @@ func (w *wave[T]) compute(ctx context.Context, d *Dataset[T], use func() error) 
 			}
 		}
 	}()
-	j := packJob(d).on(w.start, w.end)
+	j := packJob(d.node).on(w.start, w.end)
 	work := j.work
 	j.work = func(t *Task) (packed, error) {
 		p, err := work(t)
@@ -153,5 +145,5 @@ func (w *wave[T]) read(ctx context.Context, partition int, arena *codec.Arena, y
 			return err
 		}
 	}
-	return unpack(ctx, output, w.values, arena, yield)
+	return unpack(ctx, output, decodeBlocks(arena, yield))
 }

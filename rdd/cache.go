@@ -67,37 +67,52 @@ func Unpersist[T any](d *Dataset[T]) {
 }
 
 // eachCached reads a partition from the cache, or computes it and puts it there.
-func (d *Dataset[T]) eachCached(t *Task, partition int, level StorageLevel, yield func(T) bool) error {
-	values, err := codec.Value[T]()
+func eachCached[T any](d *Dataset[T], t *Task, partition int, level StorageLevel, yield func(T) bool) error {
+	key := scheduler.CachedPartition{Node: d.vertex.ID, Partition: partition}
+	if found, err := readCache(t, key, decodeBlocks(&t.arena, yield)); found {
+		return err
+	}
+	record := new(T)
+	return fillCache(t, key, level, record, func(t *Task, keep func() bool) (whole bool, err error) {
+		whole = true
+		err = d.compute(t, partition, func(value T) bool {
+			*record = value
+			whole = keep() && yield(value)
+			return whole
+		})
+		return whole, err
+	})
+}
+
+func readCache(t *Task, key scheduler.CachedPartition, use func(block []byte, count int) bool) (found bool, err error) {
+	output, release, found := t.attempt.Cached(key)
+	if !found {
+		return false, nil
+	}
+	defer release()
+	err = unpack(t, output, use)
+	if _, lost := errors.AsType[*shuffle.LostError](err); lost {
+		t.attempt.Evict(key) // so that the next attempt computes it
+	}
+	return true, err
+}
+
+// fillCache caches what record points to whenever compute calls keep, provided that
+// compute gets through the whole partition.
+func fillCache(t *Task, key scheduler.CachedPartition, level StorageLevel, record any, compute func(t *Task, keep func() bool) (whole bool, _ error)) error {
+	value, err := codec.ValueAt(record)
 	if err != nil {
 		return err
 	}
-	key := scheduler.CachedPartition{Node: d.vertex.ID, Partition: partition}
-	if output, release, ok := t.attempt.Cached(key); ok {
-		defer release()
-		err := unpack(t, output, values, &t.arena, yield)
-		if _, lost := errors.AsType[*shuffle.LostError](err); lost {
-			t.attempt.Evict(key) // so that the next attempt computes it
-		}
-		return err
-	}
-	return d.fillCache(t, key, level, values, yield)
-}
-
-func (d *Dataset[T]) fillCache(t *Task, key scheduler.CachedPartition, level StorageLevel, values *codec.ValueCodec[T], yield func(T) bool) error {
 	defer t.readWhole()()
-	p, whole := newPacker(t, values), true
+	p := newPacker(t, value)
 	defer p.writer.Abort()
 	if level == MemoryOnly {
 		p.writer.PreferDropping()
 	}
 	filling := *t
 	filling.cacheCounters = scheduler.Counters{}
-	err := d.compute(&filling, key.Partition, func(record T) bool {
-		whole = p.add(record) && yield(record)
-		return whole
-	})
-	if err != nil || !whole {
+	if whole, err := compute(&filling, p.add); err != nil || !whole {
 		for name, n := range filling.cacheCounters {
 			t.Count(name, n)
 		}

@@ -35,7 +35,7 @@ type nodeRecord struct {
 }
 
 func (n *node) record() nodeRecord {
-	r := nodeRecord{ID: n.vertex.ID, Op: n.vertex.Op, Site: n.vertex.Site, Type: reflect.TypeOf(n.dataset).String()}
+	r := nodeRecord{ID: n.vertex.ID, Op: n.vertex.Op, Site: n.vertex.Site, Type: fmt.Sprintf("%T", n.dataset)}
 	for _, parent := range n.parents {
 		r.Parents = append(r.Parents, parent.vertex.ID)
 	}

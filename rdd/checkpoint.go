@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"iter"
 	"path"
 	"slices"
 
@@ -23,7 +22,7 @@ import (
 // one then fails. The folder stays until you delete it.
 func Checkpoint[T any](ctx context.Context, d *Dataset[T], dir string) (*Dataset[T], error) {
 	s := d.session
-	files, err := checkpointWriter[T]().call(s, d)
+	files, err := checkpointWriter().call(s, &nodeHandle{d.node})
 	if err == nil {
 		err = Save(ctx, files.To(dir, sink.Replace))
 	}
@@ -35,26 +34,26 @@ func Checkpoint[T any](ctx context.Context, d *Dataset[T], dir string) (*Dataset
 	if unstored && s.cluster != nil {
 		place.Layout.node = d.layoutOrigin()
 	}
-	out, err := checkpointReader[T]().call(s, place)
+	out, err := checkpointReader(d).call(s, place)
 	if err != nil {
 		return nil, err
 	}
 	// Listing it now ties the dataset to these very files.
-	if err := out.planned(ctx); err != nil {
+	if err := out.node.planned(ctx); err != nil {
 		return nil, err
 	}
 	if unstored {
-		out.layout = d.layout
+		out.node.layout = d.layout
 	}
-	return out, nil
+	return out.node.dataset.(*Dataset[T]), nil
 }
 
 // OpenCheckpoint returns the records that [Checkpoint] wrote to dir, in this run
 // or an earlier one. Of partitioners, it brings back only a [HashPartitioner].
 func OpenCheckpoint[T any](s *Session, dir string) *Dataset[T] {
-	out, err := checkpointReader[T]().call(s, checkpointPlace{Dir: dir, Layout: new(nodeHandle)})
-	out.refuse(err)
-	return out
+	out, err := checkpointReader((*Dataset[T])(nil)).call(s, checkpointPlace{Dir: dir, Layout: new(nodeHandle)})
+	out.node.refuse(err)
+	return out.node.dataset.(*Dataset[T])
 }
 
 // layoutOrigin returns the earliest node that is partitioned as n is.
@@ -63,19 +62,21 @@ func (n *node) layoutOrigin() *node {
 	return nodes[slices.IndexFunc(nodes, func(other *node) bool { return n.layout.equal(other.layout) })]
 }
 
-func checkpointWriter[T any]() *builder[*Dataset[T], Files] {
-	return ownBuilder[T]("Checkpoint", func(_ *Session, d *Dataset[T]) Files {
-		values, err := codec.Value[T]()
-		files := asFiles("Checkpoint", d, func(t *Task, records iter.Seq[T], files *sink.Attempt) error {
+func checkpointWriter() *builder[*nodeHandle, Files] {
+	return ownBuilder("Checkpoint", func(_ *Session, h *nodeHandle) Files {
+		d := h.node
+		files := ownFiles("Checkpoint", d, func(t *Task, record any, each func(func() bool) error, files *sink.Attempt) error {
 			file, err := files.CreateRaw(checkpointName(t.partition))
 			if err != nil {
 				return err
 			}
+			value, _ := codec.ValueAt(record) // checked below
 			return writeCheckpoint(file, checkpointHeader{
-				Type: values.Signature(), Partition: t.partition, Partitions: d.vertex.Partitions,
+				Type: value.Signature(), Partition: t.partition, Partitions: d.vertex.Partitions,
 				Hashed: d.layout != nil && d.layout.kind == byHash,
-			}, values, records)
+			}, value, each)
 		})
+		_, err := codec.ValueAt(d.dataset.cursor().record)
 		files.parts.refuse(err)
 		return files
 	})
@@ -96,33 +97,37 @@ type checkpointListing struct {
 	Hashed bool
 }
 
-func checkpointReader[T any]() *builder[checkpointPlace, *Dataset[T]] {
-	return ownBuilder[T]("OpenCheckpoint", func(s *Session, place checkpointPlace) *Dataset[T] {
-		values, err := codec.Value[T]()
-		out := newDataset[T](s, "Checkpoint")
+// checkpointReader returns the builder of checkpoints that have the type of like.
+func checkpointReader(like anyDataset) *builder[checkpointPlace, *nodeHandle] {
+	b := ownBuilder("OpenCheckpoint", func(s *Session, place checkpointPlace) *nodeHandle {
+		sample, err := codec.ValueAt(like.cursor().record)
+		out := newNode(s, "Checkpoint")
 		out.details, out.layoutFrom = place.Dir, place.Layout.node
 		out.refuse(err)
 		var listing checkpointListing
 		out.plan.do = func(ctx context.Context) (err error) {
-			listing, err = decide(out.node, func() (checkpointListing, error) { return s.listCheckpoint(ctx, place.Dir, values.Signature()) })
+			listing, err = decide(out, func() (checkpointListing, error) { return s.listCheckpoint(ctx, place.Dir, sample.Signature()) })
 			if err != nil {
 				return out.blame(err)
 			}
-			return listing.describe(ctx, out.node)
+			return listing.describe(ctx, out)
 		}
-		out.compute = func(t *Task, partition int, yield func(T) bool) error {
+		like.readBy(out, func(t *Task, partition int, record any, visit func() bool) error {
+			value, _ := codec.ValueAt(record) // checked above
 			file := listing.Parts[partition].Pieces[0].File
-			want := checkpointHeader{values.Signature(), partition, len(listing.Parts), listing.Hashed}
+			want := checkpointHeader{value.Signature(), partition, len(listing.Parts), listing.Hashed}
 			t.input = file.URL
 			return s.openCheckpointFile(t, file, func(r *checkpointFile) error {
 				if r.header != want {
 					return Permanent(fmt.Errorf("it is not part %d of this checkpoint", partition))
 				}
-				return readCheckpoint(r, values, &t.arena, func(record T) bool { return yield(record) && t.alive() })
+				return readCheckpoint(r, value, &t.arena, func() bool { return visit() && t.alive() })
 			})
-		}
-		return out
+		})
+		return &nodeHandle{out}
 	})
+	b.Of = fmt.Sprintf("%T", like)
+	return b
 }
 
 // describe plans the node of a checkpoint.

@@ -9,7 +9,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"iter"
 	"slices"
 
 	"github.com/klauspost/compress/s2"
@@ -44,7 +43,7 @@ func (h checkpointHeader) check(signature string, partitions int) error {
 	return nil
 }
 
-func writeCheckpoint[T any](file io.Writer, header checkpointHeader, values *codec.ValueCodec[T], records iter.Seq[T]) error {
+func writeCheckpoint(file io.Writer, header checkpointHeader, record codec.Variable, each func(visit func() bool) error) error {
 	block, err := json.Marshal(header)
 	if err != nil {
 		return err
@@ -62,14 +61,16 @@ func writeCheckpoint[T any](file io.Writer, header checkpointHeader, values *cod
 	if err := flush(); err != nil {
 		return err
 	}
-	var record T
-	for record = range records {
-		block = values.Append(block, &record)
+	var failure error
+	err = each(func() bool {
+		block = record.Append(block)
 		if count++; len(block) >= checkpointBlock {
-			if err := flush(); err != nil {
-				return err
-			}
+			failure = flush()
 		}
+		return failure == nil
+	})
+	if err = cmp.Or(err, failure); err != nil {
+		return err
 	}
 	if count > 0 {
 		err = flush()
@@ -123,16 +124,14 @@ func damaged(err error) error {
 	return err
 }
 
-func readCheckpoint[T any](r *checkpointFile, values *codec.ValueCodec[T], arena *codec.Arena, yield func(T) bool) error {
-	var record T
+func readCheckpoint(r *checkpointFile, record codec.Variable, arena *codec.Arena, visit func() bool) error {
 	for {
 		count, err := r.next()
 		if err != nil || count == 0 {
 			return err
 		}
 		for block := r.block.Bytes(); count > 0; count-- {
-			record = *new(T)
-			if block = values.Decode(block, &record, arena); !yield(record) {
+			if block = record.Decode(block, arena); !visit() {
 				return nil
 			}
 		}

@@ -38,9 +38,9 @@ type node struct {
 	vertex  *graph.Node
 	session *Session
 	parents []*node
-	dataset anyDataset
-	builtIn bool  // whether one of our commands made it, rather than a user's code
-	mistake error // in how this node or an ancestor was built
+	dataset anyDataset // unless it stands for an action
+	builtIn bool       // whether one of our commands made it, rather than a user's code
+	mistake error      // in how this node or an ancestor was built
 
 	// plan sets the vertex's partitions and dependencies, and the fields below.
 	// It may list files, but reads none.
@@ -73,9 +73,16 @@ type step struct {
 	done atomic.Bool
 }
 
-// newDataset returns a dataset whose partitions are those of its first parent,
-// until the caller gives it another plan.
+// newDataset returns a dataset with a node from newNode.
 func newDataset[T any](s *Session, op string, parents ...*node) *Dataset[T] {
+	d := &Dataset[T]{node: newNode(s, op, parents...)}
+	d.dataset = d
+	return d
+}
+
+// newNode returns a node whose partitions are those of its first parent, until
+// the caller gives it another plan.
+func newNode(s *Session, op string, parents ...*node) *node {
 	site, builtIn := callSite()
 	n := &node{vertex: &graph.Node{ID: graph.NewID(), Op: op, Site: site}, session: s, parents: parents, builtIn: builtIn}
 	n.plan.turn, n.prepare.turn = make(chan struct{}, 1), make(chan struct{}, 1)
@@ -92,19 +99,21 @@ func newDataset[T any](s *Session, op string, parents ...*node) *Dataset[T] {
 		n.vertex.Deps = []graph.Dependency{{Parent: parents[0].vertex}}
 		return nil
 	}
-	d := &Dataset[T]{node: n}
-	n.dataset = d
-	return d
+	return n
 }
 
 // keepsKeys marks a narrow dataset that cannot change a key or its partition.
-func (d *Dataset[T]) keepsKeys() *Dataset[T] {
-	plan := d.plan.do
-	d.plan.do = func(ctx context.Context) error {
-		d.layout = d.parents[0].layout
+func keepsKeys[T any](d *Dataset[T]) *Dataset[T] {
+	d.inheritLayout()
+	return d
+}
+
+func (n *node) inheritLayout() {
+	plan := n.plan.do
+	n.plan.do = func(ctx context.Context) error {
+		n.layout = n.parents[0].layout
 		return plan(ctx)
 	}
-	return d
 }
 
 // refuse notes a mistake, if err is one, for the action to return.
@@ -186,7 +195,7 @@ func decide[D any](n *node, onDriver func() (D, error)) (D, error) {
 // each computes a partition, or reads it from the cache.
 func (d *Dataset[T]) each(t *Task, partition int, yield func(T) bool) error {
 	if level := StorageLevel(d.storage.Load()); level != 0 {
-		return d.eachCached(t, partition, level, yield)
+		return eachCached(d, t, partition, level, yield)
 	}
 	return d.compute(t, partition, yield)
 }

@@ -47,10 +47,8 @@ type definition interface {
 // A builderName is how a worker finds a builder.
 type builderName struct {
 	Name string
-
-	// Of is set for the package's own builders, of which there is one for each
-	// type of dataset.
-	Of string
+	Own  bool   // whether it is one of the package's
+	Of   string // the type of dataset that it makes, if it serves many
 }
 
 type builder[A, R any] struct {
@@ -62,11 +60,11 @@ type builder[A, R any] struct {
 	mistake          error
 }
 
-// ownBuilder returns a builder that the package calls for a user with a dataset
-// of T. It must be listed in [Dataset.builder].
-func ownBuilder[T, A, R any](name string, build func(*Session, A) R) *builder[A, R] {
+// ownBuilder returns a builder that the package calls for a user. It must be
+// listed in findDefinition.
+func ownBuilder[A, R any](name string, build func(*Session, A) R) *builder[A, R] {
 	return &builder[A, R]{
-		builderName: builderName{name, reflect.TypeFor[*Dataset[T]]().String()},
+		builderName: builderName{Name: name, Own: true},
 		build:       func(s *Session, arg A) (R, error) { return build(s, arg), nil },
 	}
 }
@@ -172,11 +170,21 @@ func lineage(nodes, known []*node) (list []*node) {
 
 // findDefinition returns the builder that has a name.
 func findDefinition(name builderName) (found definition, err error) {
-	if name.Of == "" {
+	if !name.Own {
 		if d, ok := definitions.Load(name.Name); ok {
 			return d.(definition), nil
 		}
 		return nil, fmt.Errorf("a worker has no builder %q: call rdd.Define at package level", name.Name)
+	}
+	switch name.Name {
+	case "AsText":
+		return textWriter(), nil
+	case "AsSequenceFile":
+		return sequenceWriter(), nil
+	case "Checkpoint":
+		return checkpointWriter(), nil
+	case "CountByKey":
+		return keyCounter(), nil
 	}
 	// A program can name a generic type at run time only if it has a value of it.
 	for _, d := range definitions.Range {
@@ -187,7 +195,7 @@ func findDefinition(name builderName) (found definition, err error) {
 		for _, c := range []*codec.MixedCodec{argument, result} {
 			for _, t := range c.Handles() {
 				if t.String() == name.Of {
-					return reflect.Zero(t).Interface().(anyDataset).builder(name.Name), nil
+					return checkpointReader(reflect.Zero(t).Interface().(anyDataset)), nil
 				}
 			}
 		}

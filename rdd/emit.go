@@ -66,7 +66,7 @@ type encoding[K, V any] struct {
 func pairsOf[K, V any](x *exchange, d *Dataset[Pair[K, V]], e encoding[K, V]) input {
 	return input{parent: d.node, write: func(t *Task, partition int, w *shuffle.Writer) error {
 		out := &emitter[K, V]{encoding: e, task: t, exchange: x, writer: w}
-		out.assign, _ = x.layout.assign.(func(K) int)
+		out.assign = x.layout.assign
 		if e.sortKey != nil {
 			out.appendKey = e.sortKey()
 		}
@@ -84,7 +84,7 @@ type emitter[K, V any] struct {
 	task      *Task
 	exchange  *exchange
 	writer    *shuffle.Writer
-	assign    func(K) int
+	assign    func(key any) int
 	appendKey func([]byte, *Pair[K, V]) []byte
 
 	pair                 Pair[K, V]
@@ -102,7 +102,7 @@ func (e *emitter[K, V]) add(pair Pair[K, V]) bool {
 	}
 	e.valueBatch.Extend(e.values.Append(append(e.valueBatch.Data, e.side...), &e.pair.Value))
 	if e.assign != nil {
-		partition, count := e.assign(pair.Key), e.exchange.layout.partitions
+		partition, count := e.assign(&e.pair.Key), e.exchange.layout.partitions
 		if partition < 0 || partition >= count {
 			err := fmt.Errorf("the partitioner put the key %v in partition %d, but there are only %d", pair.Key, partition, count)
 			e.failure = Permanent(e.task.blame(e.exchange.node, err))

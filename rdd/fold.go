@@ -13,7 +13,7 @@ import (
 // records come to the driver, a few partitions at a time, and are folded there.
 // The same holds for [Reduce] and [Top]. Do heavy folding inside [Define].
 func Aggregate[T, U any](ctx context.Context, d *Dataset[T], zero func() U, add func(U, T) U, merge func(U, U) U) (U, error) {
-	return fold(ctx, forAction("Aggregate", d), d, func(*Task) (U, func(U, T) U) { return zero(), add }, zero, merge)
+	return fold(ctx, forAction("Aggregate", d.node), d, func(*Task) (U, func(U, T) U) { return zero(), add }, zero, merge)
 }
 
 // Reduce folds all records into one with f, which must be associative. It
@@ -31,8 +31,8 @@ func Reduce[T any](ctx context.Context, d *Dataset[T], f func(T, T) T) (T, error
 		}
 		return add(a, b.Value)
 	}
-	n := forAction("Reduce", d)
-	n.mistake = cmp.Or(n.mistake, keeping("Reduce", d).mistake)
+	n := forAction("Reduce", d.node)
+	n.mistake = cmp.Or(n.mistake, keeping("Reduce", d.node).mistake)
 	none := func() Optional[T] { return Optional[T]{} }
 	sum, err := fold(ctx, n, d, func(*Task) (Optional[T], func(Optional[T], T) Optional[T]) { return none(), add }, none, merge)
 	if err == nil && !sum.OK {
@@ -64,8 +64,8 @@ func Top[T any](ctx context.Context, d *Dataset[T], n int, compare func(a, b T) 
 			return best
 		}
 	}
-	action := forAction("Top", d)
-	action.mistake = cmp.Or(action.mistake, keeping("Top", d).mistake)
+	action := forAction("Top", d.node)
+	action.mistake = cmp.Or(action.mistake, keeping("Top", d.node).mistake)
 	return fold(ctx, action, d, start, func() []T { return nil }, func(a, b []T) []T { return trim(append(a, b...)) })
 }
 

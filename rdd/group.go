@@ -21,9 +21,9 @@ func GroupByKey[K, V any](d *Dataset[Pair[K, V]], opts ...Option) *Dataset[Pair[
 
 // MapGroups is [GroupByKey] with f applied to each group. It keeps the partitioner.
 func MapGroups[K, V, U any](d *Dataset[Pair[K, V]], f func(key K, values iter.Seq[V]) U, opts ...Option) *Dataset[Pair[K, U]] {
-	return mapAs("MapGroups", groupAs("MapGroups", d, opts), func(group Pair[K, iter.Seq[V]]) Pair[K, U] {
+	return keepsKeys(mapAs("MapGroups", groupAs("MapGroups", d, opts), func(group Pair[K, iter.Seq[V]]) Pair[K, U] {
 		return Pair[K, U]{group.Key, f(group.Key, group.Value)}
-	}).keepsKeys()
+	}))
 }
 
 func groupAs[K, V any](op string, d *Dataset[Pair[K, V]], opts []Option) *Dataset[Pair[K, iter.Seq[V]]] {

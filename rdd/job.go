@@ -27,11 +27,17 @@ type job[R any] struct {
 
 // on limits the job to the partitions from start up to end.
 func (j job[R]) on(start, end int) job[R] {
-	j.partitions = make([]int, end-start)
-	for i := range j.partitions {
-		j.partitions[i] = start + i
-	}
+	j.partitions = span(start, end)
 	return j
+}
+
+// span returns the numbers from start up to end.
+func span(start, end int) []int {
+	numbers := make([]int, end-start)
+	for i := range numbers {
+		numbers[i] = start + i
+	}
+	return numbers
 }
 
 func (j job[R]) uncounted() job[R] {
@@ -140,9 +146,7 @@ func runTogether[R any](ctx context.Context, jobs []job[R]) ([]R, error) {
 
 // forAction returns a node that stands for an action on d, so that the action's
 // functions are blamed with its name and line.
-func forAction[T any](op string, d *Dataset[T]) *node {
-	return newDataset[T](d.session, op, d.node).node
-}
+func forAction(op string, d *node) *node { return newNode(d.session, op, d) }
 
 func (s *Session) noteChange(shuffle graph.ID) {
 	s.mu.Lock()

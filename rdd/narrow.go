@@ -76,7 +76,7 @@ func Values[K, V any](d *Dataset[Pair[K, V]]) *Dataset[V] {
 
 // MapValues applies f to each value, and keeps the partitioner.
 func MapValues[K, V, W any](d *Dataset[Pair[K, V]], f func(V) W) *Dataset[Pair[K, W]] {
-	return mapAs("MapValues", d, func(p Pair[K, V]) Pair[K, W] { return Pair[K, W]{p.Key, f(p.Value)} }).keepsKeys()
+	return keepsKeys(mapAs("MapValues", d, func(p Pair[K, V]) Pair[K, W] { return Pair[K, W]{p.Key, f(p.Value)} }))
 }
 
 // FlatMap replaces each record with those that f gives. For a slice, return
@@ -108,7 +108,7 @@ func Filter[T any](d *Dataset[T], keep func(T) bool) *Dataset[T] {
 }
 
 func filterAs[T any](op string, d *Dataset[T], test func(partition int) func(T) bool) *Dataset[T] {
-	out := newDataset[T](d.session, op, d.node).keepsKeys()
+	out := keepsKeys(newDataset[T](d.session, op, d.node))
 	out.lends = d.lends
 	out.compute = func(t *Task, partition int, yield func(T) bool) error {
 		state, n, keep := t.taskState, out.node, test(partition)
@@ -163,7 +163,7 @@ func ZipWithIndex[T any](d *Dataset[T]) *Dataset[Pair[T, int64]] {
 	var starts []int64
 	out.prepare.do = func(ctx context.Context) (err error) {
 		starts, err = decide(out.node, func() ([]int64, error) {
-			counts, err := gather(ctx, countJob(d).on(0, max(d.vertex.Partitions-1, 0)).uncounted())
+			counts, err := gather(ctx, countJob(d.node).on(0, max(d.vertex.Partitions-1, 0)).uncounted())
 			starts := make([]int64, len(counts)+1)
 			for i, n := range counts {
 				starts[i+1] = starts[i] + n

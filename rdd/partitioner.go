@@ -12,7 +12,8 @@ import (
 type Partitioner struct {
 	kind       partitionerKind
 	partitions int
-	assign     any // a func(K) int
+	keyType    reflect.Type      // if it is custom
+	assign     func(key any) int // of a pointer to such a key
 }
 
 type partitionerKind string
@@ -34,13 +35,13 @@ func RangePartitioner(n int) *Partitioner { return &Partitioner{kind: byRange, p
 // CustomPartitioner puts each key in the partition that assign returns, from 0
 // to n-1. It is equal only to itself.
 func CustomPartitioner[K any](n int, assign func(K) int) *Partitioner {
-	return &Partitioner{kind: byCustom, partitions: n, assign: assign}
+	return &Partitioner{kind: byCustom, partitions: n, keyType: reflect.TypeFor[K](), assign: func(key any) int { return assign(*key.(*K)) }}
 }
 
-// suits reports why the partitioner cannot serve keys of type K, if it cannot.
-func suits[K any](p *Partitioner) error {
-	if _, ok := p.assign.(func(K) int); p.kind == byCustom && !ok {
-		return fmt.Errorf("the partitioner's function is a %T, but the keys are of type %v", p.assign, reflect.TypeFor[K]())
+// suits reports why the partitioner cannot serve what key points to, if it cannot.
+func (p *Partitioner) suits(key any) error {
+	if t := reflect.TypeOf(key).Elem(); p.kind == byCustom && t != p.keyType {
+		return fmt.Errorf("the partitioner's function is a func(%v) int, but the keys are of type %v", p.keyType, t)
 	}
 	return checkPartitions(p.partitions)
 }

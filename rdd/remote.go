@@ -145,43 +145,15 @@ func (r reply[R]) Run(attempt *exec.Task) (any, error) {
 	return encoded, Permanent(err)
 }
 
-// anyDataset is how a worker gets from a node to code for its type of record.
-type anyDataset interface {
-	builder(name string) definition
-	action(r request) exec.Action
-}
-
-// builder returns one of the package's own builders. It ignores its receiver.
-func (*Dataset[T]) builder(name string) definition {
-	switch name {
-	case "AsText":
-		return textWriter[T]()
-	case "AsSequenceFile":
-		return sequenceWriter[T]()
-	case "Checkpoint":
-		return checkpointWriter[T]()
-	case "OpenCheckpoint":
-		return checkpointReader[T]()
-	}
-	return any(*new(T)).(interface{ keyCounter() definition }).keyCounter()
-}
-
-func (Pair[K, V]) keyCounter() definition { return keyCounter[K, V]() }
-
-func (d *Dataset[T]) action(r request) exec.Action {
-	switch r.Kind {
-	case toCount:
-		return replyTo(r, countJob(d))
-	case toCollect:
-		return replyTo(r, collectJob("Collect", d, r.Number))
-	case toPack:
-		return packJob(d)
-	}
-	return d.untypedAction(r)
-}
-
-func (n *node) untypedAction(r request) exec.Action {
+// action returns the job that a request about n names.
+func (n *node) action(r request) exec.Action {
 	switch x := n.exchange; r.Kind {
+	case toCount:
+		return replyTo(r, countJob(n))
+	case toCollect:
+		return collectEncoded(n, r)
+	case toPack:
+		return packJob(n)
 	case toStage:
 		return replyTo(r, stageJob(n, *r.Stage))
 	case toSample:

@@ -71,7 +71,7 @@ func (w *replica) Action(ctx context.Context, description []byte) (exec.Action, 
 			return nil, err
 		}
 	}
-	return n.dataset.action(b.Request), nil
+	return n.action(b.Request), nil
 }
 
 func (w *replica) learn(b *briefing) {
@@ -132,7 +132,7 @@ func (w *replica) replay(c *callRecord) ([]*node, error) {
 	}
 	for i, want := range c.Made[:min(len(made), len(c.Made))] {
 		n := made[i]
-		if n.vertex.ID = want.ID; c.Builder.Of != "" {
+		if n.vertex.ID = want.ID; c.Builder.Own {
 			n.vertex.Site = want.Site // the user's line is not on this stack
 		}
 		if got := n.record(); got.Op != want.Op || got.Site != want.Site || got.Type != want.Type || !slices.Equal(got.Parents, want.Parents) {

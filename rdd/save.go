@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rddbatch/rddbatch/internal/graph"
 	"github.com/rddbatch/rddbatch/sink"
 )
 
@@ -21,18 +22,45 @@ type Files struct {
 // AsFiles returns d in a format of your own. write creates the files of one
 // partition, and names them after [Task.Partition].
 func AsFiles[T any](d *Dataset[T], write func(t *Task, records iter.Seq[T], files *sink.Attempt) error) Files {
-	return asFiles("AsFiles", d, write)
-}
-
-func asFiles[T any](op string, d *Dataset[T], write func(*Task, iter.Seq[T], *sink.Attempt) error) Files {
 	writing := func(d *Dataset[T]) *node {
-		n := forAction(op, d)
+		n := forAction("AsFiles", d.node)
 		n.write = func(t *Task, files *sink.Attempt) error {
 			return consume(t, n, d, t.partition, func(t *Task, records iter.Seq[T]) error { return write(t, records, files) })
 		}
 		return n
 	}
 	return Files{writing(d), writing(Coalesce(d, 1))}
+}
+
+// A recordWriter writes the files of one partition, in one of the package's own
+// formats. each sets the variable that record points to before it calls visit.
+type recordWriter func(t *Task, record any, each func(visit func() bool) error, files *sink.Attempt) error
+
+// ownFiles is [AsFiles] for a dataset of any type.
+func ownFiles(op string, d *node, write recordWriter) Files {
+	writing := func(partitionsOf func(task int) []int) *node {
+		n := forAction(op, d)
+		n.write = func(t *Task, files *sink.Attempt) error {
+			records := d.dataset.cursor()
+			return write(t, records.record, func(visit func() bool) error {
+				for _, partition := range partitionsOf(t.partition) {
+					t.input = ""
+					if more, err := records.walk(t, n, partition, visit); err != nil || !more {
+						return err
+					}
+				}
+				return nil
+			}, files)
+		}
+		return n
+	}
+	all := func(int) []int { return span(0, d.vertex.Partitions) }
+	single := writing(all)
+	single.plan.do = func(context.Context) error {
+		single.vertex.Partitions, single.vertex.Deps = 1, []graph.Dependency{{Parent: d.vertex, Narrow: all}}
+		return nil
+	}
+	return Files{writing(func(task int) []int { return []int{task} }), single}
 }
 
 // To returns the output that [Save] writes these files to. The path is local, or

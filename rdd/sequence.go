@@ -3,7 +3,6 @@ package rdd
 import (
 	"cmp"
 	"context"
-	"slices"
 
 	"github.com/rddbatch/rddbatch/internal/codec"
 	"github.com/rddbatch/rddbatch/shuffle"
@@ -11,10 +10,9 @@ import (
 
 // A packer writes values as a [shuffle.Sequence] whose records are blocks of
 // encoded values, which makes reading them back little more than decoding.
-type packer[T any] struct {
+type packer struct {
 	writer *shuffle.Writer
-	values *codec.ValueCodec[T]
-	value  T
+	value  codec.Variable
 	block  []byte
 	count  byte // in the block, which also serves values that encode to nothing
 	err    error
@@ -25,20 +23,20 @@ const (
 	packedValues = 255
 )
 
-func newPacker[T any](t *Task, values *codec.ValueCodec[T]) *packer[T] {
-	return &packer[T]{writer: shuffle.NewWriter(t, t.attempt.Disk(), shuffle.Sequence), values: values}
+func newPacker(t *Task, value codec.Variable) *packer {
+	return &packer{writer: shuffle.NewWriter(t, t.attempt.Disk(), shuffle.Sequence), value: value}
 }
 
-func (p *packer[T]) add(value T) bool {
-	p.value = value
-	p.block = p.values.Append(p.block, &p.value)
+// add adds what the variable holds now.
+func (p *packer) add() bool {
+	p.block = p.value.Append(p.block)
 	if p.count++; p.count == packedValues || len(p.block) >= packedBytes {
 		p.flush()
 	}
 	return p.err == nil
 }
 
-func (p *packer[T]) flush() {
+func (p *packer) flush() {
 	if p.count > 0 && p.err == nil {
 		p.block = append(p.block, p.count)
 		p.err = p.writer.Write(&shuffle.Batch{Data: p.block, Bounds: []uint32{0, uint32(len(p.block))}}, nil)
@@ -46,40 +44,54 @@ func (p *packer[T]) flush() {
 	p.block, p.count = p.block[:0], 0
 }
 
-func (p *packer[T]) close() (*shuffle.Output, error) {
+func (p *packer) close() (*shuffle.Output, error) {
 	if p.flush(); p.err != nil {
 		return nil, p.err
 	}
 	return p.writer.Close()
 }
 
-// pack computes a partition into a sequence.
-func pack[T any](t *Task, values *codec.ValueCodec[T], compute func(yield func(T) bool) error) (*shuffle.Output, error) {
-	p := newPacker(t, values)
+// pack computes the task's partition of d into a sequence.
+func pack(t *Task, d *node) (*shuffle.Output, error) {
+	records := d.dataset.cursor()
+	value, err := codec.ValueAt(records.record)
+	if err != nil {
+		return nil, err
+	}
+	p := newPacker(t, value)
 	defer p.writer.Abort()
-	if err := compute(p.add); err != nil || p.err != nil {
+	if _, err := records.walk(t, d, t.partition, p.add); err != nil || p.err != nil {
 		return nil, cmp.Or(p.err, err)
 	}
 	return p.close()
 }
 
-// unpack yields the values that a packer wrote.
-func unpack[T any](ctx context.Context, output *shuffle.Output, values *codec.ValueCodec[T], arena *codec.Arena, yield func(T) bool) error {
+// unpack hands use the blocks that a packer wrote, until it returns false.
+func unpack(ctx context.Context, output *shuffle.Output, use func(block []byte, count int) bool) error {
 	r := shuffle.NewReader(ctx, nil, shuffle.Sequence, 0, []*shuffle.Output{output})
 	defer r.Close()
-	var decoded []T
 	for r.Next() && ctx.Err() == nil {
-		block := r.Key()
-		count := int(block[len(block)-1])
-		if decoded = slices.Grow(decoded[:0], count)[:count]; !values.Flat() {
-			clear(decoded)
-		}
-		values.DecodeAll(block, decoded, arena)
-		for i := range decoded {
-			if !yield(decoded[i]) {
-				return nil
-			}
+		if block := r.Key(); !use(block, int(block[len(block)-1])) {
+			return nil
 		}
 	}
 	return cmp.Or(r.Err(), context.Cause(ctx))
+}
+
+// decodeBlocks returns the function that yields the values of a packer's block.
+func decodeBlocks[T any](arena *codec.Arena, yield func(T) bool) func(block []byte, count int) bool {
+	var decoded []T
+	return func(block []byte, count int) bool {
+		if len(decoded) < count {
+			decoded = make([]T, count)
+		}
+		values := decoded[:count]
+		codec.DecodeAll(block, values, arena)
+		for i := range values {
+			if !yield(values[i]) {
+				return false
+			}
+		}
+		return true
+	}
 }

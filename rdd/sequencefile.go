@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"iter"
 
 	"github.com/rddbatch/rddbatch/inputsplit"
 	"github.com/rddbatch/rddbatch/internal/format/compress"
@@ -75,23 +74,16 @@ func SaveSequenceFile[K, V Writable](ctx context.Context, d *Dataset[Pair[K, V]]
 // AsSequenceFile returns d as Hadoop's SequenceFiles. Under [sink.Compression]
 // they are compressed by the block, and so can still be split.
 func AsSequenceFile[K, V Writable](d *Dataset[Pair[K, V]]) Files {
-	files, err := sequenceWriter[Pair[K, V]]().call(d.session, d)
+	files, err := sequenceWriter().call(d.session, &nodeHandle{d.node})
 	files.parts.refuse(err)
 	return files
 }
 
-// sequenceWriter is for a T that is a Pair of Writables.
-func sequenceWriter[T any]() *builder[*Dataset[T], Files] {
-	return ownWriter("AsSequenceFile", func(t *Task, records iter.Seq[T], files *sink.Attempt) error {
-		return any(*new(T)).(sequenceRecord[T]).writeSequenceFile(t, records, files)
-	})
+func sequenceWriter() *builder[*nodeHandle, Files] {
+	return ownBuilder("AsSequenceFile", func(_ *Session, d *nodeHandle) Files { return ownFiles("AsSequenceFile", d.node, writeSequenceFile) })
 }
 
-type sequenceRecord[T any] interface {
-	writeSequenceFile(t *Task, records iter.Seq[T], files *sink.Attempt) error
-}
-
-func (Pair[K, V]) writeSequenceFile(t *Task, records iter.Seq[Pair[K, V]], files *sink.Attempt) error {
+func writeSequenceFile(t *Task, pair any, each func(func() bool) error, files *sink.Attempt) error {
 	codec, err := compress.ByName(files.Compression())
 	if err != nil {
 		return err
@@ -100,16 +92,17 @@ func (Pair[K, V]) writeSequenceFile(t *Task, records iter.Seq[Pair[K, V]], files
 	if err != nil {
 		return err
 	}
-	keyClass, appendKey := sequence.AppenderFor[K]()
-	valueClass, appendValue := sequence.AppenderFor[V]()
+	keyAt, valueAt, _ := splitPair(pair)
+	keyClass, appendKey := sequence.AppenderOf(keyAt)
+	valueClass, appendValue := sequence.AppenderOf(valueAt)
 	buffered := bufio.NewWriterSize(file, 128<<10)
 	w := sequence.NewWriter(t, buffered, sequence.Header{KeyClass: keyClass, ValueClass: valueClass, Codec: codec, Blocks: codec != nil})
 	var key, value []byte
-	for record := range records {
-		key, value = appendKey(key[:0], record.Key), appendValue(value[:0], record.Value)
-		if err = w.Append(key, value); err != nil {
-			break
-		}
-	}
-	return cmp.Or(err, w.Close(), buffered.Flush())
+	var failure error
+	err = each(func() bool {
+		key, value = appendKey(key[:0]), appendValue(value[:0])
+		failure = w.Append(key, value)
+		return failure == nil
+	})
+	return cmp.Or(err, failure, w.Close(), buffered.Flush())
 }

@@ -21,7 +21,7 @@ func PartitionBy[K, V any](d *Dataset[Pair[K, V]], p *Partitioner) *Dataset[Pair
 		x.custom = p
 	}
 	out := movePairs("PartitionBy", x, d, false)
-	out.refuse(suits[K](p))
+	out.refuse(p.suits(new(K)))
 	return out
 }
 

@@ -77,7 +77,7 @@ func FromSource[P Partition, T any](s *Session, src Source[P, T]) *Dataset[T] {
 	out := newDataset[T](s, "FromSource", parents...)
 	if partitioned, ok := src.(interface{ Partitioner() *Partitioner }); ok && partitioned.Partitioner() != nil {
 		out.layout = &partitioning{Partitioner: partitioned.Partitioner()}
-		out.refuse(checkClaim[T](out.layout.Partitioner))
+		out.refuse(checkClaim(out.layout.Partitioner, new(T)))
 	}
 
 	var partitions []P
@@ -106,7 +106,7 @@ func FromSource[P Partition, T any](s *Session, src Source[P, T]) *Dataset[T] {
 		}
 		return produce(t, out.node, yield, func(yield func(T) bool) error {
 			if t.operator = out.node; out.layout != nil {
-				yield = any(*new(T)).(keyed).confine(out.layout.Partitioner, partition, yield).(func(T) bool)
+				yield = confine(out.layout.Partitioner, partition, yield)
 			}
 			if err := src.Compute(t.at(partition), partitions[partition], yield); err != nil {
 				return t.blameOwn(out.node, err)
@@ -117,32 +117,26 @@ func FromSource[P Partition, T any](s *Session, src Source[P, T]) *Dataset[T] {
 	return out
 }
 
-// checkClaim reports why a source of T cannot have the partitioner p, if so.
-func checkClaim[T any](p *Partitioner) error {
-	pair, ok := any(*new(T)).(keyed)
-	if !ok || reflect.TypeFor[T]().Kind() != reflect.Struct || p.kind != byCustom {
+// checkClaim reports why a source of such records cannot have the partitioner p, if so.
+func checkClaim(p *Partitioner, record any) error {
+	key, _, ok := splitPair(record)
+	if !ok || p.kind != byCustom {
 		return errors.New("only a source of pairs can have a partitioner, and only a custom one")
 	}
-	return pair.suits(p)
+	return p.suits(key)
 }
-
-// keyed is how code that knows only T reaches the key of a [Pair].
-type keyed interface {
-	suits(p *Partitioner) error
-	confine(p *Partitioner, partition int, yield any) any
-}
-
-func (Pair[K, V]) suits(p *Partitioner) error { return suits[K](p) }
 
 // confine wraps yield to check that each pair belongs in the partition. A false
 // claim would otherwise split a key's values, and give a wrong result.
-func (Pair[K, V]) confine(p *Partitioner, partition int, yield any) any {
-	assign, forward := p.assign.(func(K) int), yield.(func(Pair[K, V]) bool)
-	return func(pair Pair[K, V]) bool {
-		if home := assign(pair.Key); home != partition {
-			panic(Permanent(fmt.Errorf("it gave the key %v, which its partitioner puts in partition %d", pair.Key, home)))
+func confine[T any](p *Partitioner, partition int, yield func(T) bool) func(T) bool {
+	held := new(T)
+	key, _, _ := splitPair(held)
+	return func(pair T) bool {
+		*held = pair
+		if home := p.assign(key); home != partition {
+			panic(Permanent(fmt.Errorf("it gave the key %v, which its partitioner puts in partition %d", reflect.ValueOf(key).Elem(), home)))
 		}
-		return forward(pair)
+		return yield(pair)
 	}
 }
 

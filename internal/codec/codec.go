@@ -50,11 +50,6 @@ func (c *ValueCodec[T]) Decode(src []byte, v *T, a *Arena) (rest []byte) {
 	return c.program.decodeValue(src, unsafe.Pointer(v), a, 0)
 }
 
-// DecodeAll is Decode for each of values in turn.
-func (c *ValueCodec[T]) DecodeAll(src []byte, values []T, a *Arena) (rest []byte) {
-	return c.program.decodeValues(src, unsafe.Pointer(unsafe.SliceData(values)), len(values), a, 0)
-}
-
 // Flat reports whether T holds no pointers.
 func (c *ValueCodec[T]) Flat() bool { return c.program.flat }
 

@@ -5,31 +5,28 @@ import (
 	"fmt"
 )
 
-// AppenderFor returns the class that a Go type is written as, and the function
-// that serialises a value. The type is one of those that [ParserFor] knows.
-func AppenderFor[T any]() (class string, appendValue func([]byte, T) []byte) {
-	var appender any
-	switch any(*new(T)).(type) {
-	case string:
-		class, appender = Text, AppendText[string]
-	case []byte:
-		class, appender = BytesWritable, AppendBytes
-	case int32:
-		class, appender = IntWritable, AppendInt
-	case int64:
-		class, appender = LongWritable, AppendLong
-	case int:
-		class, appender = LongWritable, func(dst []byte, n int) []byte { return AppendLong(dst, int64(n)) }
-	case float32:
-		class, appender = FloatWritable, AppendFloat
-	case float64:
-		class, appender = DoubleWritable, AppendDouble
-	case bool:
-		class, appender = BooleanWritable, AppendBoolean
-	case struct{}:
-		class, appender = NullWritable, func(dst []byte, _ struct{}) []byte { return dst }
+// AppenderOf returns the class that a variable is written as, and the function that
+// serialises what it then holds. Its type is one of those that [ParserFor] knows.
+func AppenderOf(pointer any) (class string, appendValue func([]byte) []byte) {
+	switch p := pointer.(type) {
+	case *string:
+		return Text, func(dst []byte) []byte { return AppendText(dst, *p) }
+	case *[]byte:
+		return BytesWritable, func(dst []byte) []byte { return AppendBytes(dst, *p) }
+	case *int32:
+		return IntWritable, func(dst []byte) []byte { return AppendInt(dst, *p) }
+	case *int64:
+		return LongWritable, func(dst []byte) []byte { return AppendLong(dst, *p) }
+	case *int:
+		return LongWritable, func(dst []byte) []byte { return AppendLong(dst, int64(*p)) }
+	case *float32:
+		return FloatWritable, func(dst []byte) []byte { return AppendFloat(dst, *p) }
+	case *float64:
+		return DoubleWritable, func(dst []byte) []byte { return AppendDouble(dst, *p) }
+	case *bool:
+		return BooleanWritable, func(dst []byte) []byte { return AppendBoolean(dst, *p) }
 	}
-	return class, appender.(func([]byte, T) []byte)
+	return NullWritable, func(dst []byte) []byte { return dst }
 }
 
 // ParserFor returns the function that reads a class as a Go type which holds all

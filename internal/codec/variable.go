@@ -1,0 +1,60 @@
+package codec
+
+import (
+	"encoding/binary"
+	"reflect"
+	"slices"
+	"unsafe"
+)
+
+// A Variable is a codec that is tied to one variable, for code that does not know
+// the variable's type.
+type Variable struct {
+	program *program
+	at      unsafe.Pointer
+}
+
+// ValueAt is [Value] for the variable that pointer points to.
+func ValueAt(pointer any) (Variable, error) {
+	v := reflect.ValueOf(pointer)
+	p, err := compile(v.Type().Elem(), false)
+	return Variable{p, v.UnsafePointer()}, err
+}
+
+// Append appends the encoding of what the variable holds now.
+func (v Variable) Append(dst []byte) []byte { return v.program.appendValue(dst, v.at, 0) }
+
+// Decode sets the variable as [ValueCodec.Decode] does.
+func (v Variable) Decode(src []byte, a *Arena) (rest []byte) {
+	return v.program.decodeValue(src, v.at, a, 0)
+}
+
+// Signature is [ValueCodec.Signature].
+func (v Variable) Signature() string { return valueSignature(v.program.typ, nil) }
+
+// AsSlice turns the encodings of n values into that of a slice of them.
+func AsSlice(values []byte, n int) []byte {
+	return slices.Concat(binary.AppendUvarint(nil, uint64(n)+1), values)
+}
+
+// DecodeAll is [ValueCodec.Decode] for each of values in turn. It panics if the
+// type has no codec.
+func DecodeAll[T any](src []byte, values []T, a *Arena) (rest []byte) {
+	return decodeAll(reflect.TypeFor[T](), src, unsafe.Pointer(unsafe.SliceData(values)), len(values), a)
+}
+
+func decodeAll(t reflect.Type, src []byte, first unsafe.Pointer, n int, a *Arena) []byte {
+	p, err := compile(t, false)
+	if err != nil {
+		panic(err)
+	}
+	return p.decodeValues(src, first, n, a, 0)
+}
+
+// KeyAt returns [KeyCodec.Append] for the variable that pointer points to.
+func KeyAt(pointer any) (appendKey func(dst []byte) []byte, _ error) {
+	v := reflect.ValueOf(pointer)
+	p, err := compile(v.Type().Elem(), true)
+	at := v.UnsafePointer()
+	return func(dst []byte) []byte { return p.appendKey(dst, at, true, 0) }, err
+}
