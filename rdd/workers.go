@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"maps"
 	"os"
 	"sync"
 	"sync/atomic"
@@ -28,11 +30,11 @@ func Init() {
 	var err error
 	switch stream, isChild := exec.Inherited(); {
 	case isChild:
-		if err = exec.Serve(stream, loadReplica); err != nil {
+		if err = serve(stream, nil); err != nil {
 			err = fmt.Errorf("a worker has lost its driver: %w", err)
 		}
 	case yarn.InContainer():
-		err = serveInContainer()
+		err = yarn.RunContainer(serve)
 	default:
 		initialized.Store(true)
 		return
@@ -44,16 +46,24 @@ func Init() {
 	os.Exit(0)
 }
 
-func loadReplica(setup []byte) (exec.Program, error) {
-	config, err := codec.Unmarshal[Config](setup)
-	if err != nil {
-		return nil, err
-	}
+// serve is a worker, whose Hadoop properties are the driver's and some secret ones.
+func serve(driver io.ReadWriter, secrets map[string]string) error {
+	return exec.Serve(driver, func(setup []byte) (exec.Program, error) {
+		config, err := codec.Unmarshal[Config](setup)
+		if err != nil {
+			return nil, err
+		}
+		maps.Copy(config.Hadoop, secrets)
+		return newReplica(config), nil
+	})
+}
+
+func newReplica(config Config) *replica {
 	s := newSession(config)
 	s.isWorker, s.stores.RemoteOnly = true, config.Runner == YARN
 	s.end(errors.New("a builder cannot run an action: run it first, and pass its result in the argument"))
 	go memory.GovernHeap(context.Background(), config.Memory)
-	return &replica{session: s, calls: map[graph.ID][]nodeRecord{}, twins: map[graph.ID]twin{}, broadcasts: map[graph.ID]any{}}, nil
+	return &replica{session: s, calls: map[graph.ID][]nodeRecord{}, twins: map[graph.ID]twin{}, broadcasts: map[graph.ID]any{}}
 }
 
 // startProcesses gives the session its workers, as children of this process.

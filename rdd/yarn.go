@@ -4,11 +4,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"io"
 	"os"
 	"path/filepath"
 
-	"github.com/rddbatch/rddbatch/internal/exec"
 	"github.com/rddbatch/rddbatch/internal/scheduler"
 	"github.com/rddbatch/rddbatch/internal/yarn"
 	"github.com/rddbatch/rddbatch/source/local"
@@ -71,10 +69,6 @@ func (s *Session) countLocality(e scheduler.Event) {
 	case e.Locality != scheduler.ProcessLocal: // which reads a cache instead
 		s.addCounters(scheduler.Counters{LocatedTasks: 1})
 	}
-}
-
-func serveInContainer() error {
-	return yarn.RunContainer(func(driver io.ReadWriter) error { return exec.Serve(driver, loadReplica) })
 }
 
 // ApplicationID returns the name by which YARN knows the session, or "".

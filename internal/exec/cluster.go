@@ -38,6 +38,10 @@ type Connection struct {
 
 	// Idle, if it is set, is how long the worker is kept with no task and no cache.
 	Idle time.Duration
+
+	// Secrets is how many of [secret.Noted] the worker was started with. Later ones
+	// follow on the stream.
+	Secrets int
 }
 
 // A Launcher starts one worker.

@@ -15,6 +15,7 @@ import (
 	"github.com/rddbatch/rddbatch/internal/report/meter"
 	"github.com/rddbatch/rddbatch/internal/retry"
 	"github.com/rddbatch/rddbatch/internal/scheduler"
+	"github.com/rddbatch/rddbatch/internal/secret"
 )
 
 // patience is how long a cancelled attempt may go on. Only the end of its worker
@@ -35,10 +36,11 @@ type link struct {
 	wire    *wire
 	cut     context.CancelCauseFunc
 
-	// Only the functions in the outbox use told and inputs.
-	outbox *queue
-	told   Told
-	inputs map[graph.ID][]scheduler.MapOutput
+	// Only the functions in the outbox use told, inputs and secrets.
+	outbox  *queue
+	told    Told
+	inputs  map[graph.ID][]scheduler.MapOutput
+	secrets int // how many the worker has
 
 	mu       sync.Mutex
 	attempts map[int64]*remoteAttempt
@@ -60,7 +62,7 @@ func (c *Cluster) Serve(connection Connection) (wasReady bool, _ error) {
 	l := &link{
 		cluster: c, wire: newWire(connection.Stream), cut: cut, outbox: newQueue(),
 		told: Told{}, inputs: map[graph.ID][]scheduler.MapOutput{}, attempts: map[int64]*remoteAttempt{},
-		cached: map[graph.ID]map[int]bool{},
+		cached: map[graph.ID]map[int]bool{}, secrets: connection.Secrets,
 	}
 	c.mu.Lock()
 	c.started++
@@ -217,6 +219,10 @@ func (l *link) Launch(ctx context.Context, t scheduler.Task, done func(scheduler
 }
 
 func (l *link) launch(a *remoteAttempt) {
+	if news := secret.Noted(l.secrets); len(news) > 0 {
+		l.secrets += len(news)
+		l.send(order{Secrets: news})
+	}
 	work, err := a.action().Describe(l.told)
 	if err == nil {
 		if err = checkSize("a task's arguments and broadcasts", work); err != nil {

@@ -12,6 +12,7 @@ import (
 	"github.com/rddbatch/rddbatch/internal/graph"
 	"github.com/rddbatch/rddbatch/internal/report/meter"
 	"github.com/rddbatch/rddbatch/internal/scheduler"
+	"github.com/rddbatch/rddbatch/internal/secret"
 )
 
 // A driver sends its worker a Setup and then orders. The worker sends reports,
@@ -38,6 +39,7 @@ type order struct {
 	Launch                *launch
 	Cancel                int64
 	Uncache, Forget, Drop graph.ID // a node; what the program was told; a shuffle's inputs
+	Secrets               []secret.Variable
 }
 
 type launch struct {

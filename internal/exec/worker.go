@@ -11,6 +11,7 @@ import (
 	"github.com/rddbatch/rddbatch/internal/report/meter"
 	"github.com/rddbatch/rddbatch/internal/retry"
 	"github.com/rddbatch/rddbatch/internal/scheduler"
+	"github.com/rddbatch/rddbatch/internal/secret"
 	"github.com/rddbatch/rddbatch/shuffle"
 	"github.com/rddbatch/rddbatch/source"
 )
@@ -107,6 +108,8 @@ func (w *worker) obey(ctx context.Context) error {
 			w.program.Executor().Uncache(o.Uncache)
 		case o.Forget != 0:
 			w.program.Forget(o.Forget)
+		case len(o.Secrets) > 0:
+			secret.Adopt(o.Secrets)
 		default:
 			delete(w.inputs, o.Drop)
 		}

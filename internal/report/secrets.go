@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/rddbatch/rddbatch/internal/secret"
 )
 
 // shortestSecret keeps a value such as "1" from blotting out the whole report.
@@ -18,15 +20,19 @@ const blot = "[secret]"
 type Secrets map[string]bool
 
 // SecretsAmong returns the values of those variables, properties or parameters,
-// each given as NAME=VALUE, whose names say that they are secret.
+// each given as NAME=VALUE, whose names say that they are secret, and the
+// passwords that the job has read.
 func SecretsAmong(settings []string) Secrets {
 	s := Secrets{}
-	secret := regexp.MustCompile(`(?i)^[\w.-]*(secret|passw|passphrase|token|credential|(access|api|private|encryption|account).?key)[\w.-]*$`)
-	aboutOne := regexp.MustCompile(`(?i)(file|path|dir|location|provider|class|impl|ur[il]|enabled?|lifetime|interval|duration|service)$`)
+	for _, v := range secret.Noted(0) {
+		if len(v.Value) >= shortestSecret {
+			s[v.Value] = true
+		}
+	}
 	for _, setting := range settings {
 		name, value, _ := strings.Cut(setting, "=")
 		value = strings.TrimSpace(value)
-		if len(value) >= shortestSecret && value != "true" && value != "false" && secret.MatchString(name) && !aboutOne.MatchString(name) {
+		if len(value) >= shortestSecret && value != "true" && value != "false" && secret.IsName(name) {
 			s[value] = true
 		}
 	}
@@ -38,8 +44,8 @@ func SecretsAmong(settings []string) Secrets {
 func (s Secrets) Concealer() func(string) string {
 	var pairs []string
 	// One secret may start with another.
-	for _, secret := range slices.SortedFunc(maps.Keys(s), func(a, b string) int { return cmp.Compare(len(b), len(a)) }) {
-		pairs = append(pairs, secret, blot)
+	for _, value := range slices.SortedFunc(maps.Keys(s), func(a, b string) int { return cmp.Compare(len(b), len(a)) }) {
+		pairs = append(pairs, value, blot)
 	}
 	known := strings.NewReplacer(pairs...)
 	// The keys of S3 may hold a slash; elsewhere it would end a host and its port.

@@ -89,7 +89,7 @@ func (a *Application) serveWorker(conn net.Conn, number int64, cluster *exec.Clu
 		}
 		return a.pool.causeOfLoss(w)
 	})
-	wasReady, err := cluster.Serve(exec.Connection{Stream: stream, Host: at.Host, Rack: at.Rack, Idle: a.pool.idle})
+	wasReady, err := cluster.Serve(exec.Connection{Stream: stream, Host: at.Host, Rack: at.Rack, Idle: a.pool.idle, Secrets: a.secrets})
 	a.pool.leave(w, wasReady, err)
 }
 

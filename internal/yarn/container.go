@@ -2,15 +2,16 @@ package yarn
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"io"
 	"os"
 	"slices"
 	"strconv"
 
+	"github.com/rddbatch/rddbatch/internal/codec"
 	"github.com/rddbatch/rddbatch/internal/hadoop/conf"
 	"github.com/rddbatch/rddbatch/internal/hadoop/rpc"
+	"github.com/rddbatch/rddbatch/internal/secret"
 	"github.com/rddbatch/rddbatch/internal/yarn/api"
 )
 
@@ -18,8 +19,11 @@ import (
 // credentials, which only the container's user can read.
 type briefing struct {
 	Launcher string // its address
-	Secret   secret
+	Secret   jobSecret
 	User     string
+
+	Properties conf.Config // the secret ones, such as S3's keys
+	Variables  []secret.Variable
 
 	// Only the master has these.
 	Site    conf.Config
@@ -37,9 +41,9 @@ const (
 func (b briefing) launch(number int64, tokens []rpc.Token) api.Launch {
 	binary := b.Binary
 	if number != masterNumber {
-		b = briefing{Launcher: b.Launcher, Secret: b.Secret, User: b.User}
+		b.Site, b.Binary, b.Folders = nil, api.File{}, nil
 	}
-	encoded, _ := json.Marshal(b) // it is plain data
+	encoded, _ := codec.Marshal(b) // it is plain data
 	tokens = slices.DeleteFunc(slices.Clone(tokens), func(t rpc.Token) bool { return t.Kind == api.MasterTokenKind })
 	return api.Launch{
 		Files:       map[string]api.File{"rddbatch": binary},
@@ -53,9 +57,9 @@ func ownHost() string { return os.Getenv("NM_HOST") }
 // InContainer reports whether an [Application] started this process.
 func InContainer() bool { return os.Getenv(numberVariable) != "" }
 
-// RunContainer is the master, or else has work serve the driver as a worker. The
-// process should then exit.
-func RunContainer(work func(driver io.ReadWriter) error) error {
+// RunContainer is the master, or else has work serve the driver as a worker, with
+// the properties that [Application] has withheld. The process should then exit.
+func RunContainer(work func(driver io.ReadWriter, properties map[string]string) error) error {
 	number, err := strconv.ParseInt(os.Getenv(numberVariable), 10, 64)
 	if err != nil {
 		return err
@@ -64,8 +68,8 @@ func RunContainer(work func(driver io.ReadWriter) error) error {
 	if err != nil {
 		return err
 	}
-	var b briefing
-	if json.Unmarshal(credentials.Secrets[briefingName], &b) != nil {
+	b, err := codec.Unmarshal[briefing](credentials.Secrets[briefingName])
+	if err != nil {
 		return fmt.Errorf("%s is set, but this is no container of ours", numberVariable)
 	}
 	// The children of tasks are no containers. The process may run as YARN's own user.
@@ -81,5 +85,6 @@ func RunContainer(work func(driver io.ReadWriter) error) error {
 		return err
 	}
 	defer driver.Close()
-	return work(driver)
+	secret.Adopt(b.Variables)
+	return work(driver, b.Properties)
 }

@@ -16,16 +16,16 @@ import (
 	"time"
 )
 
-// A secret is made for one application. Both ends of a connection derive the same
+// A jobSecret is made for one application. Both ends of a connection derive the same
 // certificate from it, and trust no other.
-type secret [ed25519.SeedSize]byte
+type jobSecret [ed25519.SeedSize]byte
 
-func newSecret() (s secret) {
+func newSecret() (s jobSecret) {
 	rand.Read(s[:])
 	return s
 }
 
-func (s secret) tls() *tls.Config {
+func (s jobSecret) tls() *tls.Config {
 	const name = "rddbatch"
 	key := ed25519.NewKeyFromSeed(s[:])
 	template := &x509.Certificate{
@@ -45,7 +45,9 @@ func (s secret) tls() *tls.Config {
 }
 
 // guard returns a listener whose connections fail unless the peer has the secret.
-func (s secret) guard(listener net.Listener) net.Listener { return tls.NewListener(listener, s.tls()) }
+func (s jobSecret) guard(listener net.Listener) net.Listener {
+	return tls.NewListener(listener, s.tls())
+}
 
 // listenOnAny listens on the first free port of a range, or on any if there is none.
 func listenOnAny(ctx context.Context, ip, ports string) (listener net.Listener, err error) {

@@ -44,18 +44,19 @@ func readTuning(site conf.Config) (_ tuning, err error) {
 	return t, err
 }
 
-// masterSettings returns the few that a master needs, since the ResourceManager
-// stores them. They hold S3's keys only if it must clean up there.
-func masterSettings(all conf.Config, shuffleDir string) conf.Config {
-	prefixes := []string{"yarn.resourcemanager.", "hadoop.security.authentication", "hadoop.rpc.", "dfs.nameservices", "dfs.ha.namenodes.", "dfs.namenode.rpc-address", "dfs.namenode.kerberos."}
-	if !strings.HasPrefix(shuffleDir, "hdfs:") {
-		prefixes = append(prefixes, "fs.s3a.")
-	}
-	few := maps.Clone(all)
-	maps.DeleteFunc(few, func(name, _ string) bool {
-		return !slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
-	})
-	return few
+// isForMaster picks the few settings that a master needs, since the ResourceManager
+// stores them.
+func isForMaster(name string) bool {
+	return slices.ContainsFunc([]string{
+		"yarn.resourcemanager.", "hadoop.security.authentication", "hadoop.rpc.", "fs.s3a.",
+		"dfs.nameservices", "dfs.ha.namenodes.", "dfs.namenode.rpc-address", "dfs.namenode.kerberos.",
+	}, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
+}
+
+func selectSettings(all conf.Config, wanted func(name string) bool) conf.Config {
+	some := maps.Clone(all)
+	maps.DeleteFunc(some, func(name, _ string) bool { return !wanted(name) })
+	return some
 }
 
 // Sizing says how large the workers are, and how many there may be.

@@ -28,6 +28,7 @@ import (
 	"github.com/rddbatch/rddbatch/internal/exec"
 	"github.com/rddbatch/rddbatch/internal/hadoop/conf"
 	"github.com/rddbatch/rddbatch/internal/scheduler"
+	"github.com/rddbatch/rddbatch/internal/secret"
 	"github.com/rddbatch/rddbatch/internal/yarn/api"
 	"github.com/rddbatch/rddbatch/source/s3"
 )
@@ -43,14 +44,16 @@ type Options struct {
 // An Application is the launcher's side of one YARN application.
 type Application struct {
 	// Options have their defaults filled in. Hadoop is then all that a worker
-	// needs, secrets too, and ShuffleDir is the application's own folder.
+	// needs but the secrets, and ShuffleDir is the application's own folder.
 	Options
 
+	site    conf.Config // with the secrets
 	id      api.ApplicationID
 	client  *api.Client
 	staging *staging
 	pool    *pool
 	size    api.Resource // of a worker's container
+	secrets int          // how many variables are among the credentials
 
 	ctx     context.Context
 	cancel  context.CancelFunc
@@ -75,7 +78,8 @@ func Open(ctx context.Context, options Options) (_ *Application, err error) {
 		a.client.Close()
 		return nil, err
 	}
-	a.Hadoop, a.ShuffleDir = site, a.staging.shuffle
+	a.site, a.ShuffleDir = site, a.staging.shuffle
+	a.Hadoop = selectSettings(site, func(name string) bool { return !secret.IsName(name) })
 	a.Queue = cmp.Or(a.Queue, site.Get("mapreduce.job.queuename"), "default")
 	a.ctx, a.cancel = context.WithCancel(context.WithoutCancel(ctx))
 	return a, nil
@@ -149,8 +153,11 @@ const masterAttempts = 3
 
 // run submits the application, and returns why it can go on no longer.
 func (a *Application) run(cluster *exec.Cluster) error {
-	b := briefing{Secret: newSecret(), User: conf.UserName(), Size: a.size, Folders: a.staging.folders()}
-	b.Site = masterSettings(a.Hadoop, a.ShuffleDir)
+	b := briefing{
+		Secret: newSecret(), User: conf.UserName(), Properties: selectSettings(a.site, secret.IsName), Variables: secret.Noted(0),
+		Site: selectSettings(a.site, isForMaster), Size: a.size, Folders: a.staging.folders(),
+	}
+	a.secrets = len(b.Variables)
 	listener, err := a.listen(&b)
 	if err != nil {
 		return err
@@ -174,19 +181,18 @@ func (a *Application) run(cluster *exec.Cluster) error {
 
 // listen listens on the interface that leads to the ResourceManager.
 func (a *Application) listen(b *briefing) (net.Listener, error) {
-	site := conf.Config(a.Hadoop)
 	route, err := (&net.Dialer{}).DialContext(a.ctx, "udp", a.client.Address) // which sends nothing
 	if err != nil {
 		return nil, fmt.Errorf("finding the interface that leads to the cluster: %w", err)
 	}
 	defer route.Close()
 	ip, _, _ := net.SplitHostPort(route.LocalAddr().String())
-	listener, err := listenOnAny(a.ctx, ip, site.Get(portsKey))
+	listener, err := listenOnAny(a.ctx, ip, a.site.Get(portsKey))
 	if err != nil {
 		return nil, err
 	}
 	_, port, _ := net.SplitHostPort(listener.Addr().String())
-	b.Launcher = net.JoinHostPort(cmp.Or(site.Get(hostKey), ip), port)
+	b.Launcher = net.JoinHostPort(cmp.Or(a.site.Get(hostKey), ip), port)
 	return b.Secret.guard(listener), nil
 }
 

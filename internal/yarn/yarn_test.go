@@ -11,10 +11,12 @@ import (
 	"testing"
 	"time"
 
+	"github.com/rddbatch/rddbatch/internal/codec"
 	"github.com/rddbatch/rddbatch/internal/exec"
 	"github.com/rddbatch/rddbatch/internal/hadoop/conf"
 	"github.com/rddbatch/rddbatch/internal/hadoop/rpc"
 	"github.com/rddbatch/rddbatch/internal/scheduler"
+	"github.com/rddbatch/rddbatch/internal/secret"
 	"github.com/rddbatch/rddbatch/internal/yarn/api"
 )
 
@@ -184,16 +186,20 @@ func TestBothEndsMustHaveTheSecret(t *testing.T) {
 	}
 }
 
-func TestContainersGetOnlyTheSecretsThatTheyNeed(t *testing.T) {
-	site := conf.Config{"fs.s3a.secret.key": "hush", "yarn.resourcemanager.hostname": "rm"}
-	tokens := []rpc.Token{{Kind: api.MasterTokenKind}, {Kind: "HDFS_DELEGATION_TOKEN"}}
-	for _, shuffle := range []string{"hdfs://nn/dir", "s3://bucket/dir"} {
-		for _, number := range []int64{masterNumber, 7} {
-			launch := briefing{Site: masterSettings(site, shuffle)}.launch(number, tokens)
-			hasKey := strings.Contains(string(launch.Credentials.Encode()), "hush")
-			if hasKey != (number == masterNumber && shuffle[0] == 's') || len(launch.Credentials.Tokens) != 1 {
-				t.Errorf("container %d with %s gets %+v", number, shuffle, launch)
-			}
+func TestSecretsAreAmongTheCredentialsAndNowhereElse(t *testing.T) {
+	b := briefing{
+		Properties: selectSettings(conf.Config{"fs.s3a.secret.key": "hush", "fs.s3a.bucket.b.session.token": "hush", "fs.s3a.endpoint": "plain"}, secret.IsName),
+		Variables:  []secret.Variable{{Name: "LOGIN", Value: "hush\xff"}},
+		Binary:     api.File{ModTime: time.Now()},
+	}
+	for _, number := range []int64{masterNumber, 7} {
+		launch := b.launch(number, []rpc.Token{{Kind: api.MasterTokenKind}, {Kind: "HDFS_DELEGATION_TOKEN"}})
+		got, err := codec.Unmarshal[briefing](launch.Credentials.Secrets[briefingName])
+		if err != nil || len(got.Properties) != 2 || !slices.Equal(got.Variables, b.Variables) || len(launch.Credentials.Tokens) != 1 {
+			t.Errorf("container %d gets %+v and %v: %v", number, got, launch.Credentials.Tokens, err)
+		}
+		if launch.Credentials = (rpc.Credentials{}); strings.Contains(fmt.Sprint(launch), "hush") {
+			t.Errorf("container %d is started with %+v", number, launch)
 		}
 	}
 }
