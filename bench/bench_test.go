@@ -47,7 +47,7 @@ func TestOutputsMustAgree(t *testing.T) {
 
 func TestSpeedIsRelativeToTheFastestPeer(t *testing.T) {
 	took := func(p program, times ...time.Duration) *result {
-		return &result{workload: "w", program: p, times: times, cpuTimes: times, digests: []digest{{}}}
+		return &result{workload: "w", program: p, times: times, wholeTimes: []time.Duration{times[0] + time.Second}, cpuTimes: times, digests: []digest{{}}}
 	}
 	var table strings.Builder
 	(&bench{}).report(&table, []*result{
@@ -55,7 +55,7 @@ func TestSpeedIsRelativeToTheFastestPeer(t *testing.T) {
 		took(python(duckdb, ""), 8*time.Second),
 		took(python(polars, ""), 4*time.Second, 6*time.Second),
 	})
-	if want := "| w | rddbatch | 2.00 s | 2.50x |"; !strings.Contains(table.String(), want) {
+	if want := "| `w` | 2.00 s | polars, 5.00 s | 2.50x | 0.50x |"; !strings.Contains(table.String(), want) {
 		t.Errorf("want %q in\n%s", want, &table)
 	}
 }

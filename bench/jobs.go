@@ -12,7 +12,7 @@ var compaction = workload{
 }
 
 func compactCommand() program {
-	p := withArguments(func(_ context.Context, j job) ([]string, error) { return []string{"compact", j.out}, nil })
+	p := withArguments(func(_ *bench, j job) []string { return []string{"compact", j.out} })
 	p.inPlace = true
 	return p
 }
@@ -52,14 +52,13 @@ func withJobFiles(workloads []workload) []workload {
 
 // jobFile runs jobs/NAME.yaml.
 func jobFile(name string) program {
-	return withArguments(func(ctx context.Context, j job) ([]string, error) {
-		peers, err := peersFolder(ctx)
-		return []string{"run", filepath.Join(peers, "..", "jobs", name+".yaml"), "-p", "in=" + j.in, "-p", "out=" + j.out}, err
+	return withArguments(func(b *bench, j job) []string {
+		return []string{"run", filepath.Join(b.scripts, "..", "jobs", name+".yaml"), "-p", "in=" + j.in, "-p", "out=" + j.out}
 	})
 }
 
 // withArguments runs rddbatch with other arguments than IN and OUT.
-func withArguments(arguments func(context.Context, job) ([]string, error)) program {
+func withArguments(arguments func(*bench, job) []string) program {
 	p := command()
 	build := p.prepare
 	p.prepare = func(ctx context.Context, b *bench, j job) ([]string, error) {
@@ -67,8 +66,7 @@ func withArguments(arguments func(context.Context, job) ([]string, error)) progr
 		if err != nil {
 			return nil, err
 		}
-		rest, err := arguments(ctx, j)
-		return append(argv[:1], rest...), err
+		return append(argv[:1], arguments(b, j)...), nil
 	}
 	return p
 }

@@ -46,15 +46,14 @@ func sparkTwin(name string) program {
 		if err != nil {
 			return nil, err
 		}
-		scripts, err := peersFolder(ctx)
 		jars, _ := filepath.Glob(prefix + "/lib/python*/site-packages/pyspark/jars")
-		if err != nil || len(jars) == 0 {
-			return nil, cmp.Or(err, errors.New("Spark's jars are not in "+prefix))
+		if len(jars) == 0 {
+			return nil, errors.New("Spark's jars are not in " + prefix)
 		}
 		classes := filepath.Join(b.work, "bin", "sparkrdd")
 		classpath := jars[0] + "/*:" + classes
 		// Spark's own manifests name jars that it does not ship, hence -path.
-		err = runIn(ctx, scripts+"/sparkrdd", "javac", "-Xlint:all,-path", "-Werror", "-proc:none",
+		err = runIn(ctx, b.scripts+"/sparkrdd", "javac", "-Xlint:all,-path", "-Werror", "-proc:none",
 			"-classpath", classpath, "-d", classes, "Examples.java", "Readings.java")
 		argv := []string{"java", fmt.Sprint("-Xmx", cmp.Or(b.memory, 4<<30)), "-XX:+UseParallelGC", "-classpath", classpath}
 		for _, pkg := range []string{"java.lang", "java.lang.invoke", "java.nio", "java.util", "sun.nio.ch"} {

@@ -14,6 +14,7 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"io"
 	"log"
 	"os"
 	"os/signal"
@@ -36,6 +37,9 @@ type bench struct {
 	workloads    []string
 	peers        []string
 	work, output string
+	hdfs, s3     string
+	chart        string
+	scripts      string // the folder peers/
 }
 
 func main() {
@@ -62,7 +66,7 @@ func parseFlags() (b *bench, inputsOnly bool) {
 	sizeFlag(&b.size, "size", "the `size` of each input (default 1GB)")
 	sizeFlag(&b.memory, "memory", "a memory `limit` for every program that takes one (default: their own)")
 	listFlag(&b.workloads, "workloads", workloadNames())
-	listFlag(&b.peers, "peers", []string{duckdb, polars, coreutils, spark, hadoop})
+	listFlag(&b.peers, "peers", []string{duckdb, polars, coreutils, spark, hadoop, oneCore})
 	flag.IntVar(&b.files, "files", 10_000, "how many files small-gzip and compact read; they hold a tenth of -size")
 	flag.IntVar(&b.rounds, "rounds", 3, "how often each program runs")
 	flag.Uint64Var(&b.seed, "seed", 1, "the seed of random inputs")
@@ -70,6 +74,9 @@ func parseFlags() (b *bench, inputsOnly bool) {
 	flag.StringVar(&b.work, "work", filepath.Join(cache, "rddbatch", "bench"),
 		"the `folder` for peers, spills and inputs, such as inputs/text-1GB and inputs/records-1GB-seed1")
 	flag.StringVar(&b.output, "output", memoryFS, "the `folder` under which outputs are written")
+	flag.StringVar(&b.hdfs, "hdfs", "", "the `URL` of a folder on HDFS, for the workloads that read from there")
+	flag.StringVar(&b.s3, "s3", "", "the `URL` of a bucket or folder on S3, likewise")
+	flag.StringVar(&b.chart, "chart", "", "an SVG `file` in which to draw the speeds")
 	flag.BoolVar(&inputsOnly, "inputs-only", false, "make the inputs, print their paths and stop")
 	flag.Parse()
 	if b.work, err = filepath.Abs(b.work); err != nil || flag.NArg() > 0 || b.rounds < 1 || b.files < 1 || b.size < 1 {
@@ -114,11 +121,14 @@ func choose(list string, choices []string) (chosen []string, err error) {
 	return chosen, nil
 }
 
-func (b *bench) run(ctx context.Context, inputsOnly bool) error {
+func (b *bench) run(ctx context.Context, inputsOnly bool) (err error) {
+	if b.scripts, err = peersFolder(ctx); err != nil {
+		return err
+	}
 	var results []*result
 	var failures []error
 	for _, w := range workloads {
-		if !slices.Contains(b.workloads, w.name) {
+		if !slices.Contains(b.workloads, w.name) || w.store != nil && w.store(b) == "" {
 			continue
 		}
 		input, err := w.input(ctx, b)
@@ -137,6 +147,11 @@ func (b *bench) run(ctx context.Context, inputsOnly bool) error {
 	}
 	if !inputsOnly {
 		b.report(os.Stdout, results)
+	}
+	if b.chart != "" {
+		failures = append(failures, writeFile(b.chart, func(w io.Writer) error {
+			return drawChart(w, "Speed against the fastest peer: "+b.setting(), matches(results))
+		}))
 	}
 	return errors.Join(failures...)
 }

@@ -21,22 +21,36 @@ type result struct {
 	argv []string
 
 	times, cpuTimes []time.Duration
-	peakMemory      int64 // of the largest process, in any round
+	wholeTimes      []time.Duration // with the start-up that a program's own clock leaves out
+	peakMemory      int64           // of the largest process, in any round
 	digests         []digest
 	err             error
 }
 
 // measure runs the programs of w in turns, so that a slow spell of the machine
 // hits them alike.
-func (b *bench) measure(ctx context.Context, w workload, input string) ([]*result, error) {
+func (b *bench) measure(ctx context.Context, w workload, input string) (results []*result, err error) {
 	j, err := b.newJob(input)
 	if err != nil {
 		return nil, err
 	}
 	defer os.RemoveAll(filepath.Dir(j.out))
 	defer os.RemoveAll(j.temp)
-	var results []*result
-	for _, p := range w.programs {
+	if w.store != nil {
+		var remove func() error
+		if j.in, remove, err = b.upload(ctx, input, w.store(b)); err != nil {
+			return nil, err
+		}
+		defer func() { err = errors.Join(err, remove()) }()
+	}
+	if w.latency > 0 {
+		endpoint, err := slowEndpoint(ctx, w.latency)
+		if err != nil {
+			return nil, err
+		}
+		j.env = append(j.env, endpoint)
+	}
+	for _, p := range append(slices.Clip(w.programs), onOneCore(w.programs[0])) {
 		if p.ours || slices.Contains(b.peers, p.name) {
 			r := &result{workload: w.name, program: p}
 			r.argv, r.err = p.prepare(ctx, b, j)
@@ -85,6 +99,7 @@ func (b *bench) runOnce(ctx context.Context, r *result, j job, w workload) error
 		return err
 	}
 	elapsed, cpu := time.Since(start), cmd.ProcessState.UserTime()+cmd.ProcessState.SystemTime()
+	r.wholeTimes = append(r.wholeTimes, elapsed)
 	if own, err := os.ReadFile(j.clock); err == nil {
 		if elapsed, err = time.ParseDuration(string(own)); err != nil {
 			return err

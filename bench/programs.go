@@ -19,12 +19,16 @@ const (
 	coreutils = "coreutils"
 	spark     = "spark"
 	hadoop    = "hadoop"
+
+	// oneCore is our own program on one core, so that our speed against it is how we scale.
+	oneCore = "one-core"
 )
 
 // A program is one way to do a workload.
 type program struct {
 	name string
 	ours bool
+	twin bool // a second program of ours, which is shown under its own name
 
 	// inPlace says that the program changes its input, so OUT starts as a copy of IN.
 	inPlace bool
@@ -40,12 +44,15 @@ type job struct {
 	// clock is a file in which a program may leave the seconds that it took,
 	// so as not to be charged for starting Python. It is in CLOCK.
 	clock string
+
+	env []string // more variables
 }
 
 func (b *bench) environment(j job) []string {
 	sortMemory := "50%" // as much as rddbatch takes by default
 	env := append(os.Environ(), "IN="+j.in, "OUT="+j.out, "TMPDIR="+j.temp, "CLOCK="+j.clock,
-		fmt.Sprint("MEMORY=", b.memory), fmt.Sprint("FILES=", b.files), "LC_ALL=C", "PYTHONDONTWRITEBYTECODE=1")
+		fmt.Sprint("MEMORY=", b.memory), fmt.Sprint("FILES=", b.files), "LC_ALL=C", "PYTHONDONTWRITEBYTECODE=1", "PYTHONPATH="+b.scripts)
+	env = append(env, j.env...)
 	if b.memory > 0 {
 		sortMemory = fmt.Sprint(b.memory, "b")
 		env = append(env, fmt.Sprint("RDDBATCH_MEMORY=", b.memory))
@@ -61,6 +68,18 @@ func command(args ...string) program {
 // example runs examples/NAME IN OUT.
 func example(name string) program {
 	return goProgram("examples/"+name, "examples/"+name, nil)
+}
+
+func asTwin(p program) program {
+	p.twin = true
+	return p
+}
+
+func onOneCore(p program) program {
+	return program{name: oneCore, inPlace: p.inPlace, prepare: func(ctx context.Context, b *bench, j job) ([]string, error) {
+		argv, err := p.prepare(ctx, b, j)
+		return append([]string{"taskset", "--cpu-list", "0"}, argv...), err
+	}}
 }
 
 func goProgram(name, dir string, args []string) program {
@@ -79,11 +98,7 @@ func python(peer, function string) program {
 			install = b.installSpark
 		}
 		prefix, err := install(ctx)
-		if err != nil {
-			return nil, err
-		}
-		scripts, err := peersFolder(ctx)
-		return []string{filepath.Join(prefix, "bin", "python"), filepath.Join(scripts, peer+"_jobs.py"), function}, err
+		return []string{filepath.Join(prefix, "bin", "python"), filepath.Join(b.scripts, peer+"_jobs.py"), function}, err
 	}}
 }
 

@@ -16,19 +16,22 @@ const (
 )
 
 var streamingWorkloads = []workload{
-	{name: "streaming", input: recordsInput, programs: streamingPrograms},
-	{name: "streaming-tiny", input: oneLineInput, programs: streamingPrograms},
+	{name: "streaming", input: recordsInput, programs: streamingPrograms(cutMapper, countReducer)},
+	{name: "streaming-python", input: logInput, programs: streamingPrograms("python3 -m bytes_mapper", "python3 -m sum_reducer")},
+	{name: "streaming-tiny", input: oneLineInput, programs: streamingPrograms(cutMapper, countReducer)},
 }
 
-var streamingPrograms = []program{
-	asStreamingJob(command("streaming", "-fs", "file:///", fmt.Sprint("-Dmapreduce.job.reduces=", runtime.GOMAXPROCS(0)))),
-	asStreamingJob(hadoopExample("streaming")),
-	shell(`cat "$IN"/* | ` + cutMapper + ` | sort $SORT_OPTIONS | ` + countReducer + ` > "$OUT/part"`),
+func streamingPrograms(mapper, reducer string) []program {
+	return []program{
+		asStreamingJob(command("streaming", "-fs", "file:///", fmt.Sprint("-Dmapreduce.job.reduces=", runtime.GOMAXPROCS(0))), mapper, reducer),
+		asStreamingJob(hadoopExample("streaming"), mapper, reducer),
+		shell(`cat "$IN"/* | ` + mapper + ` | sort $SORT_OPTIONS | ` + reducer + ` > "$OUT/part"`),
+	}
 }
 
 // asStreamingJob puts Streaming's options in place of a program's IN and OUT, and
 // its class in place of that of Hadoop's examples.
-func asStreamingJob(p program) program {
+func asStreamingJob(p program, mapper, reducer string) program {
 	prepare := p.prepare
 	p.prepare = func(ctx context.Context, b *bench, j job) ([]string, error) {
 		args, err := prepare(ctx, b, j)
@@ -38,7 +41,7 @@ func asStreamingJob(p program) program {
 		if i := slices.Index(args, "org.apache.hadoop.examples.ExampleDriver"); i >= 0 {
 			args = slices.Replace(args, i, i+2, "org.apache.hadoop.streaming.HadoopStreaming")
 		}
-		return append(args[:len(args)-2], "-input", j.in, "-output", j.out, "-mapper", cutMapper, "-reducer", countReducer), nil
+		return append(args[:len(args)-2], "-input", j.in, "-output", j.out, "-mapper", mapper, "-reducer", reducer), nil
 	}
 	return p
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"runtime"
 	"slices"
+	"time"
 )
 
 // A workload is one task, and the programs that each do it their own best way.
@@ -12,6 +13,9 @@ type workload struct {
 	input    input
 	programs []program
 
+	store   func(*bench) string // the URL of a folder that the input is copied to; without one the workload is left out
+	latency time.Duration       // added to each request to S3
+
 	binaryRows bool // whether its output is rows of 100 bytes, and not lines
 
 	ordered bool // whether the order of the output's lines is part of the result
@@ -19,14 +23,14 @@ type workload struct {
 	parquet bool // whether the output is Parquet, which DuckDB sums up for the comparison
 }
 
-var workloads = slices.Concat(commandWorkloads, jobWorkloads, streamingWorkloads, libraryWorkloads)
+var workloads = slices.Concat(commandWorkloads, jobWorkloads, streamingWorkloads, libraryWorkloads, remoteWorkloads)
 
 var commandWorkloads = []workload{
 	{
 		name:  "wordcount",
 		input: textInput,
 		programs: slices.Concat(wordCounters, []program{
-			example("wordcount"),
+			asTwin(example("wordcount")),
 			shell(`cat "$IN"/* | ` + countWords),
 		}),
 	},

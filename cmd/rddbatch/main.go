@@ -10,11 +10,13 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/rddbatch/rddbatch/internal/memory"
 	"github.com/rddbatch/rddbatch/internal/report"
 	"github.com/rddbatch/rddbatch/rdd"
 )
 
 func main() {
+	memory.PostponeCollection()
 	rdd.Init()
 	os.Exit(execute(interruptible(), commandNamed(os.Args[0]), os.Args[1:], os.Stdout, os.Stderr))
 }

@@ -22,6 +22,13 @@ func DefaultLimit() (int64, error) {
 	return max(int64(total/2), MinimumShare), nil
 }
 
+// PostponeCollection spares a short process the garbage collector, whose first
+// cycle would take a tenth of its time. Like [GovernHeap], it is not for libraries.
+func PostponeCollection() {
+	percent := debug.SetGCPercent(-1)
+	time.AfterFunc(25*time.Millisecond, func() { debug.SetGCPercent(percent) })
+}
+
 // GovernHeap keeps the Go runtime's memory limit at what the buffers leave of a
 // budget, plus an allowance, until ctx ends. It is for our own commands: a library
 // must leave that setting alone.
