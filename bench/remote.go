@@ -11,6 +11,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -23,15 +24,16 @@ var remoteWorkloads = []workload{
 			shell(`hadoop fs -cat "$IN/*" | ` + countWords),
 		},
 	},
-	fromS3("s3-sum", 0),
-	fromS3("s3-sum-30ms", 30*time.Millisecond),
+	fromS3("s3-sum", "csv-sum-100", csvInput, 0),
+	fromS3("s3-sum-30ms", "csv-sum-100", csvInput, 30*time.Millisecond),
+	fromS3("s3-gzip-30ms", "json-gzip", gzipInput, 30*time.Millisecond),
 }
 
 // fromS3 leaves DuckDB out: its S3 extension is a download of its own, and not in its package.
-func fromS3(name string, latency time.Duration) workload {
+func fromS3(name, job string, input input, latency time.Duration) workload {
 	return workload{
-		name: name, input: csvInput, store: func(b *bench) string { return b.s3 }, latency: latency,
-		programs: []program{jobFile("csv-sum-100"), python(polars, "csv_sum_100")},
+		name: name, input: input, store: func(b *bench) string { return b.s3 }, latency: latency,
+		programs: []program{jobFile(job), python(polars, strings.ReplaceAll(job, "-", "_"))},
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"runtime"
 	"slices"
+	"strings"
 
 	"github.com/rddbatch/rddbatch/internal/format/compress"
 )
@@ -33,6 +34,10 @@ const (
 	largestSplit  = 128 << 20
 	openingCost   = 128 << 10
 
+	// worthARequest takes about as long to parse as S3 takes to answer. Below it,
+	// more splits than cores would only add waits.
+	worthARequest = 32 << 20
+
 	// largeBlock is the size from which reading a block on its own host gains
 	// more than a task costs.
 	largeBlock = 32 << 20
@@ -50,6 +55,9 @@ func Plan(files []File, opts PlanOptions) []Split {
 		}
 		cores := int64(cmp.Or(max(opts.Parallelism, 0), runtime.GOMAXPROCS(0)))
 		p.capacity = min(max(ceilDiv(total, splitsPerCore*cores), smallestSplit), largestSplit)
+		if len(files) > 0 && strings.HasPrefix(files[0].URL, "s3://") {
+			p.capacity = max(p.capacity, min(ceilDiv(total, cores), worthARequest))
+		}
 	}
 	var units []unit
 	for _, file := range files {

@@ -10,6 +10,7 @@ import (
 	"github.com/rddbatch/rddbatch/inputsplit"
 	"github.com/rddbatch/rddbatch/internal/format/compress"
 	"github.com/rddbatch/rddbatch/internal/format/text"
+	"github.com/rddbatch/rddbatch/internal/readahead"
 	"github.com/rddbatch/rddbatch/internal/report/meter"
 	"github.com/rddbatch/rddbatch/sink"
 	"github.com/rddbatch/rddbatch/source"
@@ -120,11 +121,12 @@ func (f *files[T]) Compute(t *Task, p HadoopPartition, yield func(T) bool) error
 		more = yield(record)
 		return more
 	}
-	for _, piece := range pieces {
-		store, _, err := t.session.stores.Resolve(t, piece.URL)
-		if err != nil {
-			return err
-		}
+	ranges, err := rangesOf(t, pieces)
+	if err != nil {
+		return err
+	}
+	for i, store := range readahead.Each(t, ranges) {
+		piece := pieces[i]
 		t.input = piece.URL
 		finished := meter.From(t).Reading(piece.Length)
 		if sampling == nil {
@@ -138,6 +140,18 @@ func (f *files[T]) Compute(t *Task, p HadoopPartition, yield func(T) bool) error
 		finished()
 	}
 	return nil
+}
+
+func rangesOf(t *Task, pieces []inputsplit.Piece) ([]readahead.Range, error) {
+	ranges := make([]readahead.Range, len(pieces))
+	for i, piece := range pieces {
+		store, _, err := t.session.stores.Resolve(t, piece.URL)
+		if err != nil {
+			return nil, err
+		}
+		ranges[i] = readahead.Range{Store: store, File: piece.File.File, Offset: piece.Offset, Length: piece.Length}
+	}
+	return ranges, nil
 }
 
 // chunkBytes is about how much text is copied to the heap at a time. The lines

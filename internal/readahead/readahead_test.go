@@ -1,0 +1,179 @@
+package readahead
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/rddbatch/rddbatch/internal/memory"
+	"github.com/rddbatch/rddbatch/source"
+)
+
+// A farStore gives the same bytes for every file, after a wait and at a rate. The
+// tests run on synctest's clock, so their times are exact.
+type farStore struct {
+	source.Store
+	perMB    time.Duration
+	brokenAt int64 // if positive, the offset of a byte that cannot be read
+	requests atomic.Int64
+	open     atomic.Int64
+}
+
+const latency = 30 * time.Millisecond
+
+var (
+	errBroken = errors.New("broken")
+	contents  = func() []byte {
+		data := make([]byte, 100<<20)
+		_, _ = rand.NewChaCha8([32]byte{}).Read(data)
+		return data
+	}()
+)
+
+func (s *farStore) URL(path string) string { return "far://" + path }
+
+func (s *farStore) Open(_ context.Context, file source.File, offset, length int64) (io.ReadCloser, error) {
+	s.requests.Add(1)
+	s.open.Add(1)
+	time.Sleep(latency)
+	return &farBody{s, offset, min(offset+length, file.Size)}, nil
+}
+
+type farBody struct {
+	store   *farStore
+	at, end int64
+}
+
+func (b *farBody) Read(p []byte) (int, error) {
+	if b.at >= b.end {
+		return 0, io.EOF
+	}
+	n := int64(copy(p, contents[b.at:b.end]))
+	if broken := b.store.brokenAt; broken > 0 && b.at <= broken && broken < b.at+n {
+		return 0, errBroken
+	}
+	b.at += n
+	time.Sleep(b.store.perMB * time.Duration(n) >> 20)
+	return int(n), nil
+}
+
+func (b *farBody) Close() error {
+	b.store.open.Add(-1)
+	return nil
+}
+
+func wholeFiles(store source.Store, n int, size int64) (ranges []Range) {
+	for i := range n {
+		ranges = append(ranges, Range{store, source.File{Path: fmt.Sprint(i), Size: size}, 0, size})
+	}
+	return ranges
+}
+
+// expect reads a range, and fails the test if the bytes that arrive are not the file's.
+func expect(ctx context.Context, t *testing.T, store source.Store, r Range) error {
+	body, err := store.Open(ctx, r.File, r.Offset, r.Length)
+	if err != nil {
+		return err
+	}
+	defer body.Close()
+	want, buffer := contents[r.Offset:min(r.end(), r.File.Size)], make([]byte, 100_000)
+	for err == nil {
+		var n int
+		if n, err = body.Read(buffer); !bytes.HasPrefix(want, buffer[:n]) {
+			t.Fatalf("wrong bytes, %d before the end of %d+%d", len(want), r.Offset, r.Length)
+		}
+		want = want[n:]
+	}
+	if !errors.Is(err, io.EOF) {
+		return err
+	} else if len(want) > 0 {
+		t.Fatalf("%d bytes are missing from %d+%d", len(want), r.Offset, r.Length)
+	}
+	return nil
+}
+
+func inTask(t *testing.T, store *farStore, share int64, test func(context.Context, *testing.T)) {
+	synctest.Test(t, func(t *testing.T) {
+		account := memory.NewBudget(share).Open(share)
+		test(memory.WithAccount(t.Context(), account), t)
+		if open := store.open.Load(); open != 0 || !account.TryReserve(share) {
+			t.Errorf("%d bodies are still open, or memory is still held", open)
+		}
+	})
+}
+
+func TestWaitsAreHidden(t *testing.T) {
+	for _, test := range []struct {
+		name        string
+		files       int
+		size        int64
+		perMB, most time.Duration
+		requests    int64
+	}{
+		{"tiny files", 320, 10_000, 0, 12 * latency, 320},
+		{"small files", 64, 1 << 20, 0, 4 * latency, 64},
+		{"a fast stream", 1, 100 << 20, time.Millisecond, latency + 100*time.Millisecond, 1},
+		{"a slow stream", 1, 100 << 20, 10 * time.Millisecond, 350 * time.Millisecond, 13},
+	} {
+		store := &farStore{perMB: test.perMB}
+		inTask(t, store, 1<<30, func(ctx context.Context, t *testing.T) {
+			start, ranges := time.Now(), wholeFiles(store, test.files, test.size)
+			for i, ahead := range Each(ctx, ranges) {
+				if err := expect(ctx, t, ahead, ranges[i]); err != nil {
+					t.Fatal(err)
+				}
+			}
+			if took := time.Since(start); took > test.most || store.requests.Load() != test.requests {
+				t.Errorf("%s: %v and %d requests, want at most %v and %d", test.name, took, store.requests.Load(), test.most, test.requests)
+			}
+		})
+	}
+}
+
+func TestFilesThatAreReadInPartAreNotFetched(t *testing.T) {
+	store := new(farStore)
+	inTask(t, store, 1<<30, func(ctx context.Context, t *testing.T) {
+		ranges := wholeFiles(store, 10, 1<<20)
+		for i, ahead := range Each(ctx, ranges) {
+			if err := expect(ctx, t, ahead, Range{File: ranges[i].File, Offset: 4, Length: 900_000}); err != nil {
+				t.Fatal(err)
+			}
+		}
+		if got := store.requests.Load(); got != 10 {
+			t.Errorf("%d requests, want the 10 that were asked for", got)
+		}
+	})
+}
+
+func TestAnyReadGivesTheFilesBytesOrItsFault(t *testing.T) {
+	for seed := range uint64(30) {
+		random := rand.New(rand.NewPCG(seed, 0))
+		store := &farStore{perMB: 10 * time.Millisecond, brokenAt: random.Int64N(1<<random.IntN(27)) * int64(seed%2)}
+		inTask(t, store, memory.MinimumShare<<random.IntN(4), func(ctx context.Context, t *testing.T) {
+			ranges := wholeFiles(store, 12, 0)
+			for i := range ranges {
+				size := random.Int64N(2 << random.IntN(25))
+				offset := random.Int64N(size+1) * int64(random.IntN(2))
+				ranges[i].File.Size, ranges[i].Offset, ranges[i].Length = size, offset, size-offset
+			}
+			for i, ahead := range Each(ctx, ranges) {
+				other := Range{File: ranges[i].File, Offset: random.Int64N(ranges[i].File.Size + 1), Length: random.Int64N(1 << 20)}
+				for _, r := range []Range{ranges[i], other} {
+					if err := expect(ctx, t, ahead, r); err != nil && (!errors.Is(err, errBroken) || store.brokenAt >= r.File.Size) {
+						t.Fatalf("seed %d: %v", seed, err)
+					}
+				}
+				if random.IntN(20) == 0 {
+					break
+				}
+			}
+		})
+	}
+}

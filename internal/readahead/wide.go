@@ -1,0 +1,104 @@
+package readahead
+
+import (
+	"context"
+	"io"
+	"time"
+)
+
+const (
+	// A stream is slow if it keeps its reader waiting this long for a trial's bytes.
+	trialBytes, slowTrial = 4 << 20, 25 * time.Millisecond
+
+	// A slow stream's rest is fetched in chunks, this many at a time if memory allows.
+	width, smallestChunk = 8, 1 << 20
+)
+
+// A wideReader reads a range as one stream while that keeps up, which costs no
+// copy and no further request, and otherwise in chunks that travel side by side.
+type wideReader struct {
+	ctx  context.Context
+	rest Range // what has been neither read nor queued
+
+	stream  io.ReadCloser // nil while the queue serves
+	tried   int64
+	waited  time.Duration
+	queue   *queue
+	chunk   int64
+	current int // how much of the queue's first fetch has been read
+}
+
+func openWide(ctx context.Context, r Range) (io.ReadCloser, error) {
+	stream, err := r.Store.Open(ctx, r.File, r.Offset, max(r.Length, 0))
+	// A store with blocks streams from a disk, and more streams would only make that seek.
+	if err != nil || r.Length < 2*trialBytes || len(r.File.Blocks) > 0 {
+		return stream, err
+	}
+	q := newQueue(ctx)
+	return &wideReader{ctx: ctx, rest: r, stream: stream, queue: q, chunk: max(q.room/width, smallestChunk)}, nil
+}
+
+func (w *wideReader) Read(p []byte) (n int, err error) {
+	if len(w.queue.fetches) > 0 {
+		return w.readQueued(p)
+	}
+	if w.rest.Length == 0 {
+		return 0, io.EOF
+	}
+	if w.stream == nil { // memory ran short
+		if w.stream, err = w.rest.Store.Open(w.ctx, w.rest.File, w.rest.Offset, w.rest.Length); err != nil {
+			return 0, err
+		}
+	}
+	start := time.Now()
+	n, err = w.stream.Read(p)
+	w.skip(int64(n))
+	if w.tried, w.waited = w.tried+int64(n), w.waited+time.Since(start); err == nil && w.tried >= trialBytes {
+		if w.waited >= slowTrial && w.rest.Length >= 2*w.chunk {
+			w.widen()
+		}
+		w.tried, w.waited = 0, 0
+	}
+	return n, err
+}
+
+func (w *wideReader) skip(n int64) { w.rest.Offset, w.rest.Length = w.rest.Offset+n, w.rest.Length-n }
+
+func (w *wideReader) widen() {
+	if w.fill(); len(w.queue.fetches) > 0 {
+		w.stream.Close()
+		w.stream = nil
+	}
+}
+
+func (w *wideReader) fill() {
+	for w.rest.Length > 0 {
+		chunk := w.rest
+		if chunk.Length = min(chunk.Length, w.chunk); !w.queue.tryPush(chunk) {
+			return
+		}
+		w.skip(chunk.Length)
+	}
+}
+
+func (w *wideReader) readQueued(p []byte) (int, error) {
+	first := w.queue.fetches[0]
+	if err := first.await(w.ctx); err != nil {
+		return 0, err
+	}
+	n := copy(p, first.data[w.current:])
+	if w.current += n; w.current == len(first.data) {
+		w.current = 0
+		w.queue.pop()
+		w.fill()
+	}
+	return n, nil
+}
+
+func (w *wideReader) Close() error {
+	w.queue.close()
+	if w.stream == nil {
+		return nil
+	}
+	return w.stream.Close()
+}
