@@ -49,7 +49,8 @@ func (a *Arena) carve(size, align uintptr) unsafe.Pointer {
 
 func (a *Arena) bytes(n int) []byte { return memory(a.carve(uintptr(n), 1), n) }
 
-func (a *Arena) clone(b []byte) []byte {
+// Clone returns a copy of b, which is not nil.
+func (a *Arena) Clone(b []byte) []byte {
 	clone := a.bytes(len(b))
 	copy(clone, b)
 	return clone

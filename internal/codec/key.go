@@ -156,7 +156,7 @@ func (p *program) decodeKey(src []byte, base unsafe.Pointer, a *Arena, last bool
 // decodeText returns a copy of the string or []byte at the start of src.
 func decodeText(src []byte, a *Arena, last bool) (text, rest []byte) {
 	if last {
-		return a.clone(src), nil
+		return a.Clone(src), nil
 	}
 	end, zeros := 0, 0
 	for ; ; end, zeros = end+2, zeros+1 {

@@ -72,7 +72,7 @@ func (o *op) appendMarshaled(dst []byte, v unsafe.Pointer) []byte {
 
 func (o *op) decodeMarshaled(src []byte, v unsafe.Pointer, a *Arena) []byte {
 	data, src := takeCounted(src)
-	data = a.clone(data) // The method may keep it.
+	data = a.Clone(data) // The method may keep it.
 	pointer := reflect.NewAt(o.typ, v)
 	pointer.Elem().SetZero()
 	var err error

@@ -103,7 +103,7 @@ func (p *program) decodeValue(src []byte, base unsafe.Pointer, a *Arena, depth i
 		case opString:
 			var text []byte
 			text, src = takeCounted(src)
-			*(*string)(v) = asString(a.clone(text))
+			*(*string)(v) = asString(a.Clone(text))
 		case opTime:
 			src = decodeTime(src, (*time.Time)(v), a)
 		case opArray:

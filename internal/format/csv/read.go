@@ -23,6 +23,7 @@ type reader struct {
 	layout     *layout
 	index      *index
 	nullValues []string
+	keepsEmpty bool // whether a row with no text counts as any other
 	parser     *spelling.Parser
 	delivery   *textual.Delivery
 
@@ -152,8 +153,9 @@ func (r *reader) examine(data []byte, marks []uint32) (keep bool, reason error) 
 		return len(bytes.Trim(data[marks[field]+1:end], string([]byte{l.delimiter, '\r'}))) == 0
 	}
 	switch {
-	case fields == 1 && width == 1:
+	case fields == width && (width == 1 || r.keepsEmpty):
 		return true, nil
+	case r.keepsEmpty:
 	case isEmptyFrom(0), fields == 1 && len(bytes.Trim(data[marks[0]+1:end], " \t\r\x1a")) == 0:
 		return false, nil
 	case fields == width, fields > width && fields <= width+l.spare && isEmptyFrom(width):

@@ -99,10 +99,16 @@ func (f *Format) Columns(ctx context.Context, store source.Store, file source.Fi
 // AllColumns returns every top-level key of the rows that a range owns, in the
 // order in which they first come. It passes over bad rows.
 func (f *Format) AllColumns(ctx context.Context, store source.Store, file source.File, offset, length int64) (column.Schema, error) {
-	return f.keys(ctx, tabular.Request{Store: store, File: file, Offset: offset, Length: length}, math.MaxInt)
+	return f.keys(ctx, tabular.Request{Store: store, File: file, Offset: offset, Length: length}, allRows)
 }
 
-func (f *Format) keys(ctx context.Context, request tabular.Request, mostRows int) (schema column.Schema, err error) {
+const allRows = math.MaxInt
+
+func (f *Format) keys(ctx context.Context, request tabular.Request, mostRows int) (column.Schema, error) {
+	return f.collectKeys(request.Store.URL(request.File.Path), request, mostRows, func(r *reader) error { return r.read(ctx) })
+}
+
+func (f *Format) collectKeys(place string, request tabular.Request, mostRows int, read func(*reader) error) (schema column.Schema, err error) {
 	var r *reader
 	request.BadRow = func(int64, error) error { return nil }
 	r = f.newReader(request, func(batch *column.Batch) bool {
@@ -110,11 +116,11 @@ func (f *Format) keys(ctx context.Context, request tabular.Request, mostRows int
 		return mostRows > 0 && len(r.decoder.Keys()) <= textual.MaxColumns
 	})
 	r.decoder.CollectKeys()
-	if err := r.read(ctx); err != nil {
+	if err := read(r); err != nil {
 		return nil, err
 	}
 	if len(r.decoder.Keys()) > textual.MaxColumns {
-		return nil, retry.Permanent(fmt.Errorf("%s has more keys than the limit of %d columns: select those that the job needs", request.Store.URL(request.File.Path), textual.MaxColumns))
+		return nil, retry.Permanent(fmt.Errorf("%s has more keys than the limit of %d columns: select those that the job needs", place, textual.MaxColumns))
 	}
 	for _, key := range r.decoder.Keys() {
 		schema = append(schema, column.Field{Name: key, Type: Undeclared})

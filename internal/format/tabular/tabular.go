@@ -5,6 +5,7 @@ package tabular
 import (
 	"context"
 	"io"
+	"iter"
 
 	"github.com/rddbatch/rddbatch/internal/column"
 	"github.com/rddbatch/rddbatch/source"
@@ -29,6 +30,14 @@ type Format interface {
 
 	// NewWriter starts a file.
 	NewWriter(ctx context.Context, w io.Writer, schema column.Schema) (Writer, error)
+}
+
+// A ValueFormat can also read rows that come one by one, such as messages.
+type ValueFormat interface {
+	// ReadValues is like Read, with each value for one row. A null gives a row of
+	// nulls. A row's position is its index in the vector that was last taken. The
+	// request names no file, and must have BadRow.
+	ReadValues(ctx context.Context, r Request, values iter.Seq[*column.Vector], yield func(*column.Batch) bool) error
 }
 
 // A Request says what to read.

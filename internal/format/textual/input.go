@@ -11,6 +11,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"golang.org/x/text/encoding"
@@ -111,6 +112,11 @@ func (e Encoding) Open(ctx context.Context, r tabular.Request) (*Input, error) {
 		in.Data, in.Final, in.Seekable = in.Data[:0], false, false
 	}
 	return in, nil
+}
+
+// InMemory returns an input that is all of text, and needs no closing.
+func InMemory(ctx context.Context, text []byte) *Input {
+	return &Input{Data: slices.Grow(text, padding), Final: true, ctx: ctx}
 }
 
 // Close frees the input.

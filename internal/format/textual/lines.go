@@ -38,7 +38,7 @@ func (Lines) Splittable(file source.File) bool { return Encoding{}.Seekable(file
 // Read implements tabular.Format.
 func (l Lines) Read(ctx context.Context, r tabular.Request, yield func(*column.Batch) bool) (seam tabular.Seam, err error) {
 	for i, f := range r.Columns {
-		if !strings.EqualFold(f.Name, "line") || f.Type.Kind != column.String && f.Type.Kind != column.Bytes {
+		if !isLine(f) {
 			return seam, retry.Permanent(fmt.Errorf("%s has no %s column %q: a text file has only the string line", r.Store.URL(r.File.Path), f.Type, f.Name))
 		}
 		if r.Present != nil {
@@ -64,6 +64,29 @@ func (l Lines) Read(ctx context.Context, r tabular.Request, yield func(*column.B
 		}
 		return true
 	})
+}
+
+func isLine(f column.Field) bool {
+	return strings.EqualFold(f.Name, "line") && (f.Type.Kind == column.String || f.Type.Kind == column.Bytes)
+}
+
+// ReadValues implements tabular.ValueFormat. A value may have line breaks.
+func (Lines) ReadValues(_ context.Context, r tabular.Request, values iter.Seq[*column.Vector], yield func(*column.Batch) bool) error {
+	for _, f := range r.Columns {
+		if !isLine(f) {
+			return retry.Permanent(fmt.Errorf("there is no %s column %q: text has only the string line", f.Type, f.Name))
+		}
+	}
+	delivery, columns := NewDelivery(r, yield), column.NewBatch(r.Columns).Columns
+	for lines := range values {
+		for _, v := range columns {
+			v.Len, v.Nulls, v.Bounds, v.Data = lines.Len, lines.Nulls, lines.Bounds, lines.Data
+		}
+		if more, err := delivery.Send(columns, lines.Len, func(row int) int64 { return int64(row) }); !more {
+			return err
+		}
+	}
+	return nil
 }
 
 // Batches cuts rows of the given number of entries into even batches.
