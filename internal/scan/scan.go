@@ -64,11 +64,15 @@ func (s *Set) scan(dst []uint32, data []byte, edges uint8) []uint32 {
 		dst = slices.Grow(dst, len(chunk)+overrun)
 		out := dst[len(dst):cap(dst)]
 		var found int
-		if hasVectors && len(chunk) >= 64 {
+		switch {
+		case !hasVectors || len(chunk) < 64:
+			found = s.scanBytes(out, chunk, uint32(at), edges, before)
+		case hasWide && edges == 0:
+			chunk = chunk[:len(chunk)&^63]
+			found = scanWide(&s.nibbles, out, chunk, uint32(at))
+		default:
 			chunk = chunk[:len(chunk)&^63]
 			found = scanVectors(&s.nibbles, out, chunk, uint32(at), edges, before)
-		} else {
-			found = s.scanBytes(out, chunk, uint32(at), edges, before)
 		}
 		dst = dst[:len(dst)+found]
 		at += len(chunk)

@@ -48,10 +48,31 @@ func maskVectors(nibbles *[2][16]byte, out []uint64, data []byte)
 func indexVectors(out []uint32, mask []uint64, base uint32) int
 
 //go:noescape
+func scanWide(nibbles *[2][16]byte, out []uint32, data []byte, base uint32) int
+
+//go:noescape
 func maskWide(nibbles *[2][16]byte, out []uint64, data []byte)
 
 //go:noescape
 func indexWide(out []uint32, mask []uint64, base uint32) int
+
+// separateVectors is separateBytes for a positive multiple of 64 bytes, up to a stride.
+//
+//go:noescape
+func separateVectors(out []uint32, data []byte, base uint32, delimiter, quote byte) (found, specials int, high bool)
+
+//go:noescape
+func separateWide(out []uint32, data []byte, base uint32, delimiter, quote byte) (found, specials int, high bool)
+
+// betweenVectors is betweenEach for a positive multiple of four choices.
+//
+//go:noescape
+func betweenVectors(bounds, marks, chosen []uint32) (anyEmpty bool)
+
+// squeezeWide is squeezeBytes for a positive multiple of 64 bytes.
+//
+//go:noescape
+func squeezeWide(out, data []byte, dropped []uint64) (kept int)
 
 // numberVectors fills out, whose length is a positive multiple of four.
 //

@@ -157,6 +157,98 @@ next:
 	VZEROUPPER
 	RET
 
+// SEPARATORS sets mask to the delimiters and line feeds of the 32 bytes at offset(SI).
+// Each byte of Y6 counts its specials, and Y7 gathers top bits.
+#define SEPARATORS(offset, mask) \
+	VMOVDQU   offset(SI), Y0 \
+	VPOR      Y0, Y7, Y7     \
+	VPCMPEQB  Y0, Y10, Y1    \
+	VPCMPEQB  Y0, Y11, Y2    \
+	VPOR      Y1, Y2, Y2     \
+	VPCMPEQB  Y0, Y9, Y1     \
+	VPCMPEQB  Y0, Y8, Y0     \
+	VPOR      Y1, Y2, Y2     \
+	VPSUBB    Y2, Y6, Y6     \
+	VPOR      Y0, Y1, Y0     \
+	VPMOVMSKB Y0, mask
+
+// func separateVectors(out []uint32, data []byte, base uint32, delimiter, quote byte) (found, specials int, high bool)
+TEXT ·separateVectors(SB), NOSPLIT, $0-73
+	VPBROADCASTB delimiter+52(FP), Y8
+	VPBROADCASTB quote+53(FP), Y11
+	BROADCAST($0x0a0a0a0a0a0a0a0a, X9, Y9)
+	BROADCAST($0x0d0d0d0d0d0d0d0d, X10, Y10)
+	BROADCAST($0x0000000800000008, X13, Y13)
+	VPXOR        Y6, Y6, Y6
+	VPXOR        Y7, Y7, Y7
+	MOVQ         out_base+0(FP), DI
+	MOVQ         data_base+24(FP), SI
+	MOVQ         data_len+32(FP), CX
+	MOVL         base+48(FP), R8
+	LEAQ         ·setBits(SB), R11
+
+next:
+	SEPARATORS(0, AX)
+	SEPARATORS(32, BX)
+	SHLQ $32, BX
+	ORQ  BX, AX
+	INDEXES
+	ADDQ $64, SI
+	ADDL $64, R8
+	SUBQ $64, CX
+	JNZ  next
+
+	SUBQ         out_base+0(FP), DI
+	SHRQ         $2, DI
+	MOVQ         DI, found+56(FP)
+	VPXOR        Y0, Y0, Y0
+	VPSADBW      Y0, Y6, Y6
+	VEXTRACTI128 $1, Y6, X0
+	VPADDQ       X0, X6, X6
+	VPSRLDQ      $8, X6, X0
+	VPADDQ       X0, X6, X6
+	VMOVQ        X6, specials+64(FP)
+	VPMOVMSKB    Y7, AX
+	TESTL        AX, AX
+	SETNE        high+72(FP)
+	VZEROUPPER
+	RET
+
+// TWO_MARKS loads the two marks at each of two choices.
+#define TWO_MARKS(offset, x) \
+	MOVL    offset(BX), AX     \
+	MOVL    (offset+4)(BX), DX \
+	VMOVQ   (SI)(AX*4), x      \
+	VMOVHPS (SI)(DX*4), x, x
+
+// func betweenVectors(bounds, marks, chosen []uint32) (anyEmpty bool)
+TEXT ·betweenVectors(SB), NOSPLIT, $0-73
+	BROADCAST($1, X8, Y8)
+	VPXOR Y7, Y7, Y7
+	MOVQ  bounds_base+0(FP), DI
+	MOVQ  marks_base+24(FP), SI
+	MOVQ  chosen_base+48(FP), BX
+	MOVQ  chosen_len+56(FP), CX
+
+next:
+	TWO_MARKS(0, X0)
+	TWO_MARKS(8, X1)
+	VINSERTI128 $1, X1, Y0, Y0
+	VPADDD      Y0, Y8, Y0
+	VMOVDQU     Y0, (DI)
+	VPSHUFD     $0xb1, Y0, Y1 // each start beside its end
+	VPCMPEQD    Y0, Y1, Y1
+	VPOR        Y1, Y7, Y7
+	ADDQ        $16, BX
+	ADDQ        $32, DI
+	SUBQ        $4, CX
+	JNZ         next
+
+	VPTEST Y7, Y7
+	SETNE  anyEmpty+72(FP)
+	VZEROUPPER
+	RET
+
 // func asciiVectors(data []byte) bool
 TEXT ·asciiVectors(SB), NOSPLIT, $0-25
 	MOVQ  data_base+0(FP), SI

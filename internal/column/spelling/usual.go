@@ -284,30 +284,41 @@ func (w *window) dates(dst []int64, unusual []uint32) []uint32 {
 
 func (w *window) timestamps(dst []int64, zone *Zone, unusual []uint32) []uint32 {
 	var date [10]byte // of the last value, which neighbours mostly share
-	days, isDate := int64(0), false
+	midnight, isDate := int64(0), false
 	for i := range dst {
 		text, n := w.at(i)
 		if [10]byte(text[:]) != date {
 			date = [10]byte(text[:])
-			days, isDate = isoDate(text)
+			midnight, isDate = isoDate(text)
+			midnight *= microsPerDay
 		}
-		micros, ok := isoTimestamp(text, n, days, zone)
-		if dst[i] = micros; !ok || !isDate {
-			unusual = append(unusual, uint32(i))
+		seconds, ok := isoClock(word(text, 11))
+		micros := midnight + seconds*1e6
+		if ok = ok && isDate && (text[10] == ' ' || text[10] == 'T'); ok && n == 19 {
+			dst[i] = zone.Instant(micros)
+			continue
+		} else if ok && n > 19 {
+			if dst[i], ok = afterClock(text, n, micros, zone); ok {
+				continue
+			}
 		}
+		dst[i], unusual = 0, append(unusual, uint32(i))
 	}
 	return unusual
 }
 
-// isoTimestamp reads what follows a date: T or a space, hh:mm:ss, up to seven digits
-// of a fraction, and Z, +hh, +hh:mm or no offset.
-func isoTimestamp(text *[reach]byte, n uint, days int64, zone *Zone) (micros int64, ok bool) {
-	clock, isClock := pairs(word(text, 11), 0x30303a30303a3030, 0x0000ff0000ff0000)
-	hour, minute, second := int64(clock&0xff), int64(clock>>24&0xff), int64(clock>>48&0xff)
-	if n < 19 || !isClock || text[10] != 'T' && text[10] != ' ' || hour > 23 || minute > 59 || second > 59 {
-		return 0, false
-	}
-	micros = (days*secondsPerDay + hour*3600 + minute*60 + second) * 1e6
+// isoClock reads hh:mm:ss.
+func isoClock(w uint64) (seconds int64, ok bool) {
+	const fields, toTheTop = 0x00ff0000ff0000ff, (128 - 24) | (128-60)<<24 | (128-60)<<48
+	w ^= 0x30303a30303a3030
+	clock := (w*10 + w>>8) & fields
+	// One product adds up the hours and the minutes.
+	return int64(clock*(3600<<24|60)>>24&0xffffff + clock>>48), (w+0x76767f76767f7676|w|(clock+toTheTop))&(0x80*ones) == 0
+}
+
+// afterClock reads what follows the seconds of a timestamp: up to seven digits of
+// a fraction, and Z, +hh, +hh:mm or no offset.
+func afterClock(text *[reach]byte, n uint, micros int64, zone *Zone) (_ int64, ok bool) {
 	at := uint(19)
 	if n > 20 && text[19] == '.' {
 		digits := word(text, 20) ^ zeros

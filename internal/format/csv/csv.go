@@ -3,7 +3,8 @@
 // The start of a file settles its layout: separator, header and escapes. After
 // that, each block of text is indexed with bit masks, which give the place of
 // every separator outside quotes, and only the wanted fields are looked at. A
-// block whose quotes are not all where they belong is indexed byte by byte.
+// block with no quotes and no odd rows takes only one pass, and one whose quotes
+// are not all where they belong is indexed byte by byte.
 //
 // A byte range owns the rows that start in it. Whether its first line break is
 // inside quotes cannot be known without reading all before it, so the reader

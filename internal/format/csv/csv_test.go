@@ -224,15 +224,38 @@ func TestRandomPunctuation(t *testing.T) {
 	}
 }
 
+// Blocks that take one pass must give the rows that the others do, which a quote brings about.
+func TestNearlyPlainBlocks(t *testing.T) {
+	random := rand.New(rand.NewPCG(9, 10))
+	oddities := []string{"", "\n", ",\n", ",\r\n", "7\n8\n", "7,a,8,b\n", "7,a\r8\n", "7,a\r\n", "7,a\n", "7,\xff\n", "7,\"a\"\n", "7,\r\n"}
+	for round := range 4 * len(oddities) {
+		ending := []string{"\n", "\r\n"}[round/len(oddities)%2]
+		rows := make([]string, 3000)
+		for i := range rows {
+			rows[i] = fmt.Sprint(i, ",", strings.Repeat("x", random.IntN(70)), ending)
+		}
+		rows[1000+random.IntN(100)] = oddities[round%len(oddities)]
+		read := func(first string) textualtest.Result {
+			return textualtest.Read(t, format(t, Options{}), file("id,name"+ending+first+ending+strings.Join(rows, "")), idAndName, 0)
+		}
+		if plain, quoted := read(`001,a`), read(`"1",a`); plain.String() != quoted.String() || !slices.Equal(plain.Positions, quoted.Positions) {
+			t.Errorf("with %q, one pass gives %d rows and %v, and masks %d and %v", oddities[round%len(oddities)], len(plain.Rows), plain.Bad, len(quoted.Rows), quoted.Bad)
+		}
+	}
+}
+
 func checkText(t *testing.T, text string, size uint8, backslash bool) {
 	d := dialect{',', '"', '"', true}
 	if backslash {
 		d.escape = '\\'
 	}
-	fast, slow := newIndex(d), newIndex(d)
+	fast, slow := newIndex(d, 2), newIndex(d, 2)
 	slow.marks = append(slow.marks, ^uint32(0))
 	if fast.build([]byte(text), true) != slow.walk([]byte(text), 0, true) || !slices.Equal(fast.marks, slow.marks) || !slices.Equal(fast.ends, slow.ends) || len(fast.faults) != len(slow.faults) {
 		t.Fatalf("%q: masks give %v, and walking %v", text, fast.marks, slow.marks)
+	}
+	if plain := newIndex(d, 2); strings.HasSuffix(text, "\n") && plain.buildPlain([]byte(text)) && (!slices.Equal(plain.marks, slow.marks) || !slices.Equal(plain.ends, slow.ends)) {
+		t.Fatalf("%q: one pass gives %v, and walking %v", text, plain.marks, slow.marks)
 	}
 	s, csv := file(text), format(t, Options{})
 	columns, _ := csv.Columns(t.Context(), s, s.File)

@@ -3,6 +3,7 @@ package csv
 import (
 	"bytes"
 	"math"
+	"slices"
 
 	"github.com/rddbatch/rddbatch/internal/scan"
 )
@@ -15,6 +16,7 @@ var (
 // An index says where the whole rows at the start of a block lie.
 type index struct {
 	dialect
+	width int // how many fields a row should have
 
 	// marks holds -1, and then the place of each delimiter and of the last byte
 	// of each line ending. So a field lies between two neighbours.
@@ -26,22 +28,34 @@ type index struct {
 
 	faults map[uint32]error // of spoiled rows, by their ends
 
+	even    bool // whether every row has the right width, and is not empty
+	ascii   bool // whether it is known that the rows are ASCII
 	returns bool // whether a row may end in CRLF
 	quotes  bool // whether a field may be quoted
 	escapes bool // whether a quoted field may need unescaping
 	untidy  bool // whether quotes may have spaces around them
 
 	delimiters, quoteSet, escapeSet          *scan.Set
-	markMask, endMask, quoteMask, returnMask scan.Mask
+	markMask, endMask, quoteMask, returnMask scan.Mask // quoteMask is left with the second quote of each pair
 }
 
-func newIndex(d dialect) *index {
-	return &index{dialect: d, delimiters: scan.NewSet(d.delimiter), quoteSet: scan.NewSet(d.quote), escapeSet: scan.NewSet(d.escape), faults: map[uint32]error{}}
+func newIndex(d dialect, width int) *index {
+	return &index{
+		dialect: d, width: width, faults: map[uint32]error{},
+		delimiters: scan.NewSet(d.delimiter), quoteSet: scan.NewSet(d.quote), escapeSet: scan.NewSet(d.escape),
+	}
 }
 
 // build indexes data, which starts with a row, and returns the length of its whole rows.
 func (x *index) build(data []byte, final bool) (length int) {
 	clear(x.faults)
+	// After a block with quotes, the next is likely to have some too.
+	if x.even = false; !x.quotes && !final {
+		if length = bytes.LastIndexByte(data, '\n') + 1; x.buildPlain(data[:length]) {
+			return length
+		}
+	}
+	length, x.ascii = 0, false
 	x.marks, x.ends = append(x.marks[:0], math.MaxUint32), x.ends[:0]
 	x.returns = bytes.IndexByte(data, '\r') >= 0
 	x.quotes = x.quoting && bytes.IndexByte(data, x.quote) >= 0
@@ -62,6 +76,42 @@ func (x *index) build(data []byte, final bool) (length int) {
 	}
 	x.escapes = x.quotes
 	return x.walk(data, length, final)
+}
+
+// buildPlain indexes whole lines in one pass, if they have no quotes, end alike and
+// are all even. It reports whether they were.
+func (x *index) buildPlain(lines []byte) bool {
+	quote := x.quote
+	if !x.quoting {
+		quote = '\n'
+	}
+	var tally scan.Tally
+	x.marks, tally = scan.Separators(append(x.marks[:0], math.MaxUint32), lines, x.delimiter, quote)
+	rows := (len(x.marks) - 1) / max(x.width, 1)
+	x.ascii, x.returns, x.escapes, x.untidy = !tally.High, tally.Specials == 2*rows, false, false
+	if rows == 0 || rows*x.width != len(x.marks)-1 || tally.Specials != rows && !x.returns {
+		return false
+	}
+	// If the specials are the endings of these rows, none is left to be elsewhere.
+	x.ends = slices.Grow(x.ends[:0], rows)[:rows]
+	x.even = findEvenEnds(x.ends, x.marks, lines, x.width) &&
+		!(x.returns && slices.ContainsFunc(x.ends, func(end uint32) bool { return lines[end-1] != '\r' }))
+	return x.even
+}
+
+// findEvenEnds takes one mark in every width for the end of a row. It reports whether
+// each is a line feed, of a row that has more than its delimiters and a CR.
+func findEvenEnds(ends, marks []uint32, lines []byte, width int) bool {
+	last, at := marks[0], 0
+	for i := range ends {
+		at += width
+		end := marks[at]
+		if lines[end] != '\n' || int(end-last) <= width+1 {
+			return false
+		}
+		ends[i], last = end, end
+	}
+	return true
 }
 
 func (x *index) walk(data []byte, at int, final bool) int {
@@ -126,6 +176,7 @@ func (x *index) hideQuoted(data []byte) (regular bool) {
 		opening, closing, mark := quotes&inside, quotes&^inside, marks[w]&^inside
 		afterClosing, afterMark := closing<<1|wasClosing, mark<<1|wasMark
 		misplaced |= afterClosing&^(mark|opening|stops[w]) | opening&^(afterMark|afterClosing)
+		quoteMask[w] = opening & afterClosing
 		doubled |= opening & afterClosing
 		marks[w], ends[w] = mark, ends[w]&^inside
 		wasInside, wasClosing, wasMark = -(inside >> 63), closing>>63, mark>>63

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"math/bits"
 	"slices"
 	"strings"
 
@@ -31,6 +30,10 @@ type reader struct {
 	wanted  []wantedColumn
 	columns []*column.Vector
 	rows    []uint32 // for each sound row of the block, which of the marks is before it
+
+	evenRows []uint32      // what rows is for even blocks, as far as they have come
+	oddRows  []uint32      // the memory of rows for the others
+	squeezed scan.Squeezed // the block with its doubled quotes made single, or empty until that is needed
 }
 
 // A field is the text of one of the file's columns.
@@ -47,7 +50,7 @@ type wantedColumn struct {
 
 func newReader(l *layout, o Options, request tabular.Request, yield func(*column.Batch) bool) (*reader, error) {
 	r := &reader{
-		layout: l, index: newIndex(l.dialect), nullValues: o.NullValues, parser: spelling.NewParser(o.Spelling),
+		layout: l, index: newIndex(l.dialect, len(l.columns)), nullValues: o.NullValues, parser: spelling.NewParser(o.Spelling),
 		delivery: textual.NewDelivery(request, yield), columns: column.NewBatch(request.Columns).Columns,
 	}
 	r.parser.BlankIsNull = true
@@ -100,7 +103,9 @@ func (r *reader) run(in *textual.Input, end int64) error {
 			return r.delivery.Send(nil, 0, nil)
 		}
 		data := in.Data[:min(len(in.Data), int(r.index.ends[len(r.index.ends)-1]))]
-		checkText := slices.ContainsFunc(r.columns, func(v *column.Vector) bool { return v.Type.Kind == column.String }) && !utf8.Valid(data)
+		hasText := slices.ContainsFunc(r.columns, func(v *column.Vector) bool { return v.Type.Kind == column.String })
+		checkText := hasText && !r.index.ascii && !utf8.Valid(data)
+		r.squeezed.Data = r.squeezed.Data[:0]
 		for rows := range textual.Batches(r.rows, 1) {
 			r.convert(data, rows, checkText)
 			position := func(row int) int64 { return in.Position + int64(r.index.marks[rows[row]]+1) }
@@ -115,7 +120,14 @@ func (r *reader) run(in *textual.Input, end int64) error {
 // findRows lists the block's sound rows, and rejects the bad ones.
 func (r *reader) findRows(in *textual.Input) error {
 	marks, width := r.index.marks, len(r.layout.columns)
-	rows := slices.Grow(r.rows[:0], len(r.index.ends))[:len(r.index.ends)]
+	if r.index.even {
+		for len(r.evenRows) < len(r.index.ends) {
+			r.evenRows = append(r.evenRows, uint32(len(r.evenRows)*width))
+		}
+		r.rows = r.evenRows[:len(r.index.ends)]
+		return nil
+	}
+	rows := slices.Grow(r.oddRows[:0], len(r.index.ends))[:len(r.index.ends)]
 	count, first, spoiled := 0, 0, len(r.index.faults) > 0
 	for _, end := range r.index.ends {
 		last := first + width
@@ -138,7 +150,7 @@ func (r *reader) findRows(in *textual.Input) error {
 		rows[count] = uint32(first)
 		count, first = count+1, last
 	}
-	r.rows = rows[:count]
+	r.rows, r.oddRows = rows[:count], rows
 	return nil
 }
 
@@ -200,7 +212,7 @@ func (r *reader) cut(f *field, data []byte, rows []uint32) {
 	v, x := &f.text, r.index
 	v.Resize(len(rows))
 	v.Data = data
-	anyEmpty := gather(v.Bounds, x.marks[f.place:], rows)
+	anyEmpty := scan.Between(v.Bounds, x.marks[f.place:], rows)
 	if x.returns && f.place == len(r.layout.columns)-1 {
 		anyEmpty = trimReturns(v.Bounds, data) || anyEmpty
 	}
@@ -225,18 +237,6 @@ func (r *reader) cut(f *field, data []byte, rows []uint32) {
 	}
 }
 
-// gather sets bounds to the text after each of the chosen marks.
-func gather(bounds, marks, chosen []uint32) (anyEmpty bool) {
-	var short uint32
-	for i, mark := range chosen {
-		around, field := marks[mark:int(mark)+2], bounds[2*i:2*i+2]
-		start, end := around[0]+1, around[1]
-		field[0], field[1] = start, end
-		short |= end - start - 1
-	}
-	return int32(short) < 0
-}
-
 func trimReturns(bounds []uint32, data []byte) (anyEmpty bool) {
 	for i := 1; i < len(bounds); i += 2 {
 		if start, end := bounds[i-1], bounds[i]; start < end && data[end-1] == '\r' {
@@ -248,15 +248,20 @@ func trimReturns(bounds []uint32, data []byte) (anyEmpty bool) {
 
 // unquote is for fields that are bare, or start and end with a quote.
 func (r *reader) unquote(v *column.Vector) {
-	d, data, bounds, quotes := r.layout.dialect, v.Data, v.Bounds, r.index.quoteMask
+	d, data, bounds := r.layout.dialect, v.Data, v.Bounds
 	if !trimQuotes(bounds, data, d.quote) || !r.index.escapes {
+		return
+	}
+	if d.escape == d.quote {
+		if len(r.squeezed.Data) == 0 {
+			r.squeezed.Fill(data, r.index.quoteMask)
+		}
+		r.squeezed.Move(bounds)
+		v.Data = r.squeezed.Data
 		return
 	}
 	for i := 1; i < len(bounds); i += 2 {
 		start, end := bounds[i-1], bounds[i]
-		if d.escape == d.quote && uint32(bits.TrailingZeros64(quotes.From(uint(start))|1<<scan.Reach)) >= end-start {
-			continue
-		}
 		if start > 0 && data[start-1] == d.quote {
 			bounds[i] = start + uint32(d.unescape(data[start:end]))
 		}

@@ -157,7 +157,7 @@ func (f *Format) Boundaries(ctx context.Context, store source.Store, file source
 		return nil, err
 	}
 	defer in.Close()
-	x, starts := newIndex(l.dialect), make([]int64, len(offsets))
+	x, starts := newIndex(l.dialect, len(l.columns)), make([]int64, len(offsets))
 	for i, offset := range offsets {
 		switch {
 		case offset <= 0:
