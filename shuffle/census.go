@@ -15,7 +15,7 @@ type census struct {
 const (
 	censusRate  = 256
 	leastCensus = 256 // keys that it takes to tell
-	mostCensus  = trialSlots / 2 / censusRate
+	mostCensus  = trialKeys / censusRate
 )
 
 // count takes at most a step of keys, and reports whether a large table would pay.

@@ -23,38 +23,44 @@ type Combiner interface {
 
 // A batchCombiner is a Combiner that works on columns.
 type batchCombiner interface {
+	// StateWords returns how many words the table is to keep for each key.
+	StateWords() int
+
 	// AppendAll adds the encoding of each state to values.
-	AppendAll(values *Batch, states []uint64)
+	AppendAll(values *Batch, states States)
 
 	// Bypassed returns how many records it has folded into states that it knew
-	// already, without the table, since it was reset.
+	// already, without the table, since it was reset. That is 0 once it stops.
 	Bypassed() int
 }
 
 // States are the states of consecutive records. Equal keys share one.
 type States struct {
-	slots []slot
-	found []uint32
+	entries []byte
+	words   []uint64 // the same
+	width   int
+	starts  []uint32
+	fresh   *[step]bool
 }
 
 // Len returns the number of records.
-func (s States) Len() int { return len(s.found) }
+func (s States) Len() int { return len(s.starts) }
 
 // At returns the state of record i. A fresh state is zero, and has had no value.
 func (s States) At(i int) (state *uint64, fresh bool) {
-	found := s.found[i]
-	return &s.slots[found&^freshBit].state, found >= freshBit
+	return &s.words[s.starts[i]], s.fresh[uint8(i)]
 }
+
+// Rows is for the engine's own combiners, whose states have several words. It returns
+// all states as rows of so many words, and the word at which each record's starts.
+// Row 0 is no key's, and is the combiner's to write to.
+func (s States) Rows() (rows []byte, width int, starts []uint32) { return s.entries, s.width, s.starts }
 
 // When a full table has removed less than a fifth of its records, eight times
 // as many go straight through before it gets another try.
 const restFactor = 8
 
 func worthwhile(records, keys int) bool { return 4*records >= 5*keys }
-
-// ampleRecords for each key is so good that a larger table would save less than
-// its fresh pages cost.
-const ampleRecords = 4
 
 // combining is the part of a Writer that folds equal keys.
 type combining struct {
@@ -68,7 +74,6 @@ type combining struct {
 	records  int   // in the table
 	resting  int   // records still to pass it by
 	reserved int64 // for the combiner's heap
-	states   [step]uint64
 	values   Batch
 }
 
@@ -76,8 +81,11 @@ type combining struct {
 // call on one writer must pass the same combiner.
 func (w *Writer) Combine(keys *Batch, c Combiner) error {
 	if w.combining == nil {
-		w.combining = &combining{writer: w, combiner: c, table: newTable(w.account, int(w.account.Share()/4))}
-		w.combining.batched, _ = c.(batchCombiner)
+		batched, stateWords := batchCombiner(nil), 1
+		if batched, _ = c.(batchCombiner); batched != nil {
+			stateWords = batched.StateWords()
+		}
+		w.combining = &combining{writer: w, combiner: c, batched: batched, table: newTable(w.account, int(w.account.Share()/4), stateWords)}
 	}
 	for first := 0; first < keys.Len(); first += step {
 		some := keys.Slice(first, min(first+step, keys.Len()))
@@ -93,18 +101,18 @@ func (c *combining) add(first int, keys *Batch) error {
 		c.resting -= keys.Len()
 		return c.passBy(first, keys)
 	}
-	records := c.records
-	if c.batched != nil && c.batched.Bypassed() > 0 {
-		records, c.mayGrow = records+c.batched.Bypassed(), true // emptying it would end the bypass
+	bypassed := 0
+	if c.batched != nil {
+		bypassed = c.batched.Bypassed()
 	}
-	pays := worthwhile(records, c.table.count)
+	pays := worthwhile(c.records+bypassed, c.table.keys())
 	switch {
-	case !c.mayGrow:
-		c.table.most = cachedSlots
-	case !pays, records >= ampleRecords*c.table.count:
-		c.table.most = trialSlots
+	case !c.mayGrow && bypassed == 0: // emptying it would end a bypass
+		c.table.most = cachedKeys
+	case !pays:
+		c.table.most = trialKeys
 	default:
-		c.table.most = mostSlots
+		c.table.most = mostKeys
 	}
 	if longBytes := c.table.hash(keys); !c.table.makeRoom(longBytes) || !c.reserveHeap() {
 		if !pays {
@@ -129,22 +137,15 @@ func (c *combining) reserveHeap() bool {
 		c.reserved = size + grain
 	}
 	// Half the table's limit, as the collector needs as much again.
-	return size <= int64(c.table.limit/2) || c.table.count == 0
+	return size <= int64(c.table.limit/2) || c.table.keys() == 0
 }
 
 // passBy gives each record a state of its own, and writes it at once.
 func (c *combining) passBy(first int, keys *Batch) error {
-	n := keys.Len()
-	slots, found := c.table.probes[:n], c.table.found[:n]
-	for i := range slots {
-		slots[i].state, found[i] = 0, uint32(i)|freshBit
-	}
-	c.combiner.Fold(first, States{slots, found})
-	for i := range slots {
-		c.states[i] = slots[i].state
-	}
+	states := c.table.spare(keys.Len())
+	c.combiner.Fold(first, states)
 	defer c.combiner.Reset()
-	return c.write(keys, c.states[:n])
+	return c.write(keys, states)
 }
 
 // flush moves the table's contents to the writer's buckets.
@@ -154,7 +155,7 @@ func (c *combining) flush() error {
 	return c.table.drain(c.write)
 }
 
-func (c *combining) write(keys *Batch, states []uint64) error {
+func (c *combining) write(keys *Batch, states States) error {
 	if !c.mayGrow && c.census.count(keys) {
 		c.mayGrow, c.resting = true, 0
 	}
@@ -162,8 +163,8 @@ func (c *combining) write(keys *Batch, states []uint64) error {
 	if c.batched != nil {
 		c.batched.AppendAll(&c.values, states)
 	} else {
-		for _, state := range states {
-			c.values.Extend(c.combiner.Append(c.values.Data, state))
+		for _, start := range states.starts {
+			c.values.Extend(c.combiner.Append(c.values.Data, states.words[start]))
 		}
 	}
 	return c.writer.Write(keys, &c.values)

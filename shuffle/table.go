@@ -3,254 +3,236 @@ package shuffle
 import (
 	"bytes"
 	"encoding/binary"
+	"math"
+	"math/bits"
 
 	"github.com/rddbatch/rddbatch/internal/memory"
 	"github.com/rddbatch/rddbatch/sortpartition"
 )
 
-// A slot holds a short key itself, so that finding one costs one cache miss.
-type slot struct {
-	// A short key's words. For a long key, its hash and its offset in the arena.
-	low, high uint64
-
-	// The low half of the hash, above the key's length plus one. Zero if free.
-	tag uint64
-
-	state uint64
-}
-
 const (
-	slotBytes   = 32
-	fewestSlots = 2048
-	cachedSlots = 1 << 17 // the most until a census speaks for more
-	trialSlots  = 1 << 21 // the most unless a larger table has much to gain
-	mostSlots   = 1 << 23
-	freshBit    = 1 << 31
+	fewestKeys = 4 * step
+	cachedKeys = 1 << 16 // the most until a census speaks for more
+	trialKeys  = 1 << 20 // the most unless the table has proved its worth
+	mostKeys   = 1 << 22
+
+	keyWords = 2
+	longKey  = sortpartition.ShortKey + 1 // stands for any greater length
 )
 
-func (s *slot) length() int { return int(uint32(s.tag)) - 1 }
-
-// A table is a hash table from keys to states, with linear probing. It is
-// indexed by the low bits of the hash. Partitions and their order come from the
-// high bits, so our own output spreads over the table as any input does.
+// A table is a hash table from keys to states. Its entries lie in the order in
+// which their keys came, so it touches no more memory than they fill, and common
+// keys lie together. An entry is a state and two words: a short key itself, or a long
+// one's ticket, and its length above its offset in the arena. Entry 0 has no key.
 type table struct {
 	account *memory.Account
-	limit   int // on slots and arena together
-	most    int // slots
+	limit   int // on all its memory
+	most    int // entries
+	width   int // words in an entry
 
-	buffer []byte
-	slots  []slot
-	arena  []byte
-	count  int
+	shelves   []byte
+	directory directory
+	entries   []byte
+	words     []uint64 // of the entries
+	lengths   []byte   // of each entry's key, up to longKey
+	room      int      // for entries
+	arena     []byte
 
-	// The keys being looked up, the short ones and the long ones apart.
-	probes      [step]slot
+	// The keys being looked up, and which are yet to be found, the long ones apart.
+	probes      [step]probe
 	short, long []uint8
-	homes       [step]uint32
+	offsets     [step]uint32
 	found       [step]uint32
+	fresh       [step]bool
 }
 
-func newTable(account *memory.Account, limit int) *table {
-	t := &table{account: account, limit: limit, short: make([]uint8, step), long: make([]uint8, step)}
-	t.resize(account.Alloc(fewestSlots * slotBytes))
+// A probe is a key as an entry would hold it.
+type probe struct {
+	low, high uint64
+	ticket    ticket
+	length    uint32
+}
+
+// shortTicket gives keys with the same words, which differ in length, different tags.
+// They are from 128 up, and those of long keys are below.
+func shortTicket(low, high uint64, length uint32) ticket {
+	a, b := bits.Mul64(low^0x9e3779b97f4a7c15, high^0xc2b2ae3d27d4eb4f)
+	return ticket(uint32((a^b)*0xd6e8feb86659fd93>>32) + length | 0x80)
+}
+
+func longTicket(key []byte) ticket { return ticket(sortpartition.Hash(key))&^0x80 | 1 }
+
+func newTable(account *memory.Account, limit, stateWords int) *table {
+	t := &table{account: account, limit: min(limit, 1<<30), width: stateWords + keyWords, short: make([]uint8, step), long: make([]uint8, step)}
+	t.moveEntries(fewestKeys)
+	t.empty()
+	t.relist(fewestKeys / shelfLoad)
 	return t
 }
 
+// keys returns how many the table has.
+func (t *table) keys() int { return len(t.lengths) - 1 }
+
+func (t *table) key(number uint32) *[keyWords]uint64 {
+	end := (int(number) + 1) * t.width
+	return (*[keyWords]uint64)(t.words[end-keyWords : end])
+}
+
+func (t *table) longKey(key *[keyWords]uint64) []byte { return t.arena[uint32(key[1]):][:key[1]>>32] }
+
 // hash prepares at most a step of keys, and returns the bytes of the long ones.
 func (t *table) hash(keys *Batch) (longBytes int) {
-	data, bounds := keys.Data[:cap(keys.Data)], keys.Bounds
-	short, long := (*[step]uint8)(t.short[:step]), (*[step]uint8)(t.long[:step])
-	shorts, longs := 0, 0
-	// Every key is first taken for a short one, as a branch would mispredict.
-	for i := 0; len(bounds) >= 2; i, bounds = i+1, bounds[2:] {
-		start, length := int(bounds[0]), bounds[1]-bounds[0]
-		var low, high uint64
-		if start+sortpartition.ShortKey <= len(data) {
-			low, high = sortpartition.Words((*[sortpartition.ShortKey]byte)(data[start:]), length)
-		} else {
-			var padded [sortpartition.ShortKey]byte
-			copy(padded[:], data[start:])
-			low, high = sortpartition.Words(&padded, length)
-		}
-		p := &t.probes[uint8(i)]
-		p.low, p.high, p.tag = low, high, sortpartition.HashWords(low, high, length)<<32|uint64(length+1)
-		isLong := int((sortpartition.ShortKey - length) >> 31)
-		short[uint8(shorts)], long[uint8(longs)] = uint8(i), uint8(i)
-		shorts, longs = shorts+1-isLong, longs+isLong
+	if t.hashAsShort(keys.Data[:cap(keys.Data)], keys.Bounds) <= sortpartition.ShortKey {
+		t.long = t.long[:0]
+		return 0
 	}
-	t.short, t.long = short[:shorts], long[:longs]
+	long, count := (*[step]uint8)(t.long[:step]), 0
+	for i := range keys.Len() {
+		long[uint8(count)] = uint8(i)
+		count += int((sortpartition.ShortKey - t.probes[uint8(i)].length) >> 31)
+	}
+	t.long = long[:count]
 	for _, i := range t.long {
 		key := keys.At(int(i))
-		hash := sortpartition.Hash(key)
-		t.probes[i] = slot{low: hash, tag: hash<<32 | uint64(len(key)+1)}
+		ticket := longTicket(key)
+		t.probes[i] = probe{uint64(ticket), math.MaxUint64, ticket, longKey}
 		longBytes += len(key)
 	}
 	return longBytes
 }
 
-// lookUp finds or adds the keys that were hashed, for which there must be room.
+// hashAsShort takes every key for a short one, as a branch would mispredict.
+func (t *table) hashAsShort(data []byte, bounds []uint32) (longest uint32) {
+	for i := 1; i < len(bounds); i += 2 {
+		start, length := uint(bounds[i-1]), bounds[i]-bounds[i-1]
+		var low, high uint64
+		if end := start + sortpartition.ShortKey; end <= uint(len(data)) {
+			low, high = sortpartition.Words((*[sortpartition.ShortKey]byte)(data[start:end]), length)
+		} else {
+			var padded [sortpartition.ShortKey]byte
+			copy(padded[:], data[start:])
+			low, high = sortpartition.Words(&padded, length)
+		}
+		t.probes[uint8(i/2)], longest = probe{low, high, shortTicket(low, high, length), length}, max(longest, length)
+	}
+	return longest
+}
+
+// lookUp finds or adds the keys that were hashed, for which there must be room. Each
+// pass asks for what the next one will need, so that their cache misses overlap.
 func (t *table) lookUp(keys *Batch) States {
-	n, mask := keys.Len(), uint32(len(t.slots)-1)
-	for i := range t.homes[:n] {
-		t.homes[i] = uint32(t.probes[i].tag>>32) & mask * slotBytes
-	}
-	memory.Prefetch(t.buffer, t.homes[:n])
-	if len(t.buffer) > cacheBytes {
-		t.lookNearHome(mask)
-	}
-	t.lookUpShort(mask)
-	t.lookUpLong(keys, mask)
-	return States{slots: t.slots, found: t.found[:n]}
-}
-
-// lookNearHome settles the short keys that are in one of their first slots, a
-// slot of each at a time. Following one key's slots would wait for each miss.
-func (t *table) lookNearHome(mask uint32) {
-	slots, rest := t.slots, (*[step]uint8)(t.short[:step])
-	for distance, gaining := uint32(0), true; gaining; distance++ {
-		n := 0
-		for _, i := range t.short {
-			p := &t.probes[i]
-			at := (uint32(p.tag>>32) + distance) & mask
-			s := &slots[at]
-			t.found[i], rest[uint8(n)], t.homes[uint8(n)] = at, i, (at+2)*slotBytes
-			differs := (s.tag ^ p.tag) | (s.low ^ p.low) | (s.high ^ p.high)
-			n += int((differs | -differs) >> 63)
+	n := keys.Len()
+	if len(t.shelves) > cacheBytes/4 {
+		for i := range t.offsets[:n] {
+			t.offsets[i] = t.directory.home(t.probes[i].ticket) * shelfBytes
 		}
-		gaining, t.short = 4*n < 3*len(t.short), rest[:n]
-		memory.Prefetch(t.buffer, t.homes[:n])
+		memory.Prefetch(t.shelves, t.offsets[:n])
 	}
-}
+	t.guess(n)
+	if size := uint32(8 * t.width); len(t.lengths)*int(size) > cacheBytes/4 {
+		for i, number := range t.found[:n] {
+			t.offsets[i] = number * size
+		}
+		memory.Prefetch(t.entries[size-1:], t.offsets[:n])
+		memory.Prefetch(t.entries, t.offsets[:n])
+	}
+	t.confirm(n)
 
-func (t *table) lookUpShort(mask uint32) {
-	slots := t.slots
+	clear(t.fresh[:n])
+	clear(t.words[len(t.lengths)*t.width:][:(len(t.short)+len(t.long))*t.width])
 	for _, i := range t.short {
-		p := &t.probes[i]
-		at := uint32(p.tag>>32) & mask
-		for {
-			s := &slots[at]
-			if (s.tag^p.tag)|(s.low^p.low)|(s.high^p.high) == 0 {
-				break
-			}
-			if s.tag == 0 {
-				s.low, s.high, s.tag = p.low, p.high, p.tag
-				t.count++
-				at |= freshBit
-				break
-			}
-			at = (at + 1) & mask
-		}
-		t.found[i] = at
+		t.settle(i, nil)
 	}
-}
-
-func (t *table) lookUpLong(keys *Batch, mask uint32) {
 	for n, i := range t.long {
-		t.homes[n] = uint32(t.slots[uint32(t.probes[i].low)&mask].high)
+		t.offsets[n] = uint32(t.words[int(t.found[i])+t.width-1])
 	}
-	memory.Prefetch(t.arena, t.homes[:len(t.long)])
+	memory.Prefetch(t.arena, t.offsets[:len(t.long)])
 	for _, i := range t.long {
-		p, key := &t.probes[i], keys.At(int(i))
-		at := uint32(p.low) & mask
-		for {
-			s := &t.slots[at]
-			if s.tag == p.tag && bytes.Equal(t.arena[s.high:][:len(key)], key) {
-				break
-			}
-			if s.tag == 0 {
-				s.low, s.high, s.tag = p.low, uint64(len(t.arena)), p.tag
-				t.arena = append(t.arena, key...)
-				t.count++
-				at |= freshBit
-				break
-			}
-			at = (at + 1) & mask
-		}
-		t.found[i] = at
+		t.settle(i, keys.At(int(i)))
+	}
+	return t.states(n)
+}
+
+func (t *table) states(n int) States {
+	return States{entries: t.entries[:8*len(t.lengths)*t.width], words: t.words, width: t.width, starts: t.found[:n], fresh: &t.fresh}
+}
+
+// guess finds the first entry in each key's shelf that has its tag.
+func (t *table) guess(n int) {
+	d := t.directory
+	for i := range t.found[:n] {
+		ticket := t.probes[i].ticket
+		t.found[i] = d[d.home(ticket)].first(byte(ticket))
 	}
 }
 
-// makeRoom grows the table for a step of new keys, and reports whether it could.
-// An empty table always can.
-func (t *table) makeRoom(longBytes int) bool {
-	if 2*(t.count+step) > len(t.slots) {
-		size := 4 * len(t.buffer)
-		if size > trialSlots*slotBytes || size+cap(t.arena) > t.limit {
-			size = 2 * len(t.buffer)
-		}
-		if len(t.slots) >= t.most || size+cap(t.arena) > t.limit {
-			return false
-		}
-		t.resize(t.account.Alloc(size))
+// confirm turns the guesses into the starts of states, and lists the short keys for
+// which they are wrong.
+func (t *table) confirm(n int) {
+	wrong, count, words, width := (*[step]uint8)(t.short[:step]), uint8(0), t.words, uint32(t.width)
+	var total uint64
+	for i, number := range t.found[:n] {
+		p, start := &t.probes[i], number*width
+		key := (*[keyWords]uint64)(words[start+width-keyWords:])
+		differs := (key[0] ^ p.low) | (key[1] ^ p.high) | uint64((number-1)>>31)
+		t.found[i], wrong[count] = start, uint8(i)
+		total += (differs | -differs) >> 63 & uint64(p.ticket>>7)
+		count = uint8(total)
 	}
-	if need := len(t.arena) + longBytes; need > cap(t.arena) {
-		size := max(need, min(4*cap(t.arena), t.limit-len(t.buffer), MaxRecord))
-		if t.count > 0 && size < 2*cap(t.arena) || t.count > 0 && size+len(t.buffer) > t.limit {
-			return false
-		}
-		old := t.arena
-		t.arena = t.account.Alloc(size)[:len(old)]
-		copy(t.arena, old)
-		t.account.Free(old)
-	}
-	return true
+	t.short = wrong[:total]
 }
 
-func (t *table) resize(buffer []byte) {
-	clear(buffer)
-	slots := memory.As[slot](buffer)
-	mask := uint32(len(slots) - 1)
-	for i := range t.slots {
-		if s := &t.slots[i]; s.tag != 0 {
-			at := uint32(s.tag>>32) & mask
-			for slots[at].tag != 0 {
-				at = (at + 1) & mask
+// settle searches for a key that is short, or else is given, and adds it if it is new.
+func (t *table) settle(i uint8, long []byte) {
+	p, d := &t.probes[i], t.directory
+	for at := d.home(p.ticket); ; at = d.after(at) {
+		s := &d[at]
+		for tagged := s.tagged(byte(p.ticket)); tagged != 0; tagged &= tagged - 1 {
+			number := s.number(tagged)
+			if key := t.key(number); key[0] == p.low && (long == nil && key[1] == p.high || long != nil && bytes.Equal(t.longKey(key), long)) {
+				t.found[i] = number * uint32(t.width)
+				return
 			}
-			slots[at] = *s
+		}
+		if number := uint32(len(t.lengths)); s.put(byte(p.ticket), number) {
+			if long != nil {
+				p.high, t.arena = uint64(len(long))<<32|uint64(len(t.arena)), append(t.arena, long...)
+			}
+			*t.key(number), t.lengths = [keyWords]uint64{p.low, p.high}, append(t.lengths, byte(p.length))
+			t.found[i], t.fresh[i] = number*uint32(t.width), true
+			return
 		}
 	}
-	t.account.Free(t.buffer)
-	t.buffer, t.slots = buffer, slots
+}
+
+// spare returns n fresh states that have no keys. The table must be empty.
+func (t *table) spare(n int) States {
+	for i := range t.found[:n] {
+		t.found[i], t.fresh[i] = uint32((i+1)*t.width), true
+	}
+	s := t.states(n)
+	s.entries = t.entries[:8*(n+1)*t.width]
+	clear(s.entries)
+	return s
 }
 
 // drain empties the table, and passes on its keys and states a step at a time.
-func (t *table) drain(yield func(keys *Batch, states []uint64) error) error {
+func (t *table) drain(yield func(keys *Batch, states States) error) error {
 	var keys Batch
-	states := make([]uint64, 0, step)
-	for first := 0; first < len(t.slots); first += step {
-		some := t.slots[first : first+step]
-		taken := 0
-		for i := range some {
-			t.found[uint8(taken)], t.homes[uint8(taken)] = uint32(i), uint32(some[i].high)
-			taken += int(-uint32(some[i].tag) >> 31)
-		}
-		if len(t.arena) > cacheBytes {
-			memory.Prefetch(t.arena, t.homes[:taken])
-		}
+	for first := 1; first < len(t.lengths); first += step {
 		keys.Reset()
-		states = states[:0]
-		for _, i := range t.found[:taken] {
-			keys.Extend(t.appendKey(keys.Data, &some[i]))
-			states = append(states, some[i].state)
+		for i, length := range t.lengths[first:min(first+step, len(t.lengths))] {
+			if key := t.key(uint32(first + i)); length == longKey {
+				keys.Append(t.longKey(key))
+			} else {
+				keys.Extend(binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint64(keys.Data, key[0]), key[1])[:len(keys.Data)+int(length)])
+			}
+			t.found[i] = uint32((first + i) * t.width)
 		}
-		clear(some)
-		if err := yield(&keys, states); err != nil {
+		if err := yield(&keys, t.states(keys.Len())); err != nil {
 			return err
 		}
 	}
-	t.count, t.arena = 0, t.arena[:0]
+	t.empty()
 	return nil
-}
-
-func (t *table) appendKey(dst []byte, s *slot) []byte {
-	if s.length() > sortpartition.ShortKey {
-		return append(dst, t.arena[s.high:][:s.length()]...)
-	}
-	return binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint64(dst, s.low), s.high)[:len(dst)+s.length()]
-}
-
-func (t *table) free() {
-	t.account.Free(t.buffer)
-	t.account.Free(t.arena)
-	t.buffer, t.slots, t.arena = nil, nil, nil
 }

@@ -24,14 +24,18 @@ func choosing(schema column.Schema, call Call, wanted []int, order []rowcode.Ord
 		}
 		places, f.results = append(places, place), append(f.results, schema[c].Type)
 	}
-	columns, ranking := layout.Columns(), order
-	if len(order) > 0 && schema[order[0].Column].Type.Kind == column.Timestamp {
-		ranking = order[:1] // which fills a rank by itself
+	columns := layout.Columns()
+	var number *rowcode.Order
+	if len(order) > 0 {
+		t := schema[order[0].Column].Type
+		if t.Kind == column.Timestamp || len(order) == 1 && t.InInts() && !t.HasHigh() && t.Form != column.Uint64 {
+			number = &order[0]
+		}
 	}
 	f.newKernel = func() kernel {
 		return &chooser{
 			last: call.Func == "last", zeroIfNone: call.zeroIfNone, places: places,
-			orders: rowcode.NewEncoder(rowcode.Layout{Order: ranking}), columns: columns, selections: make([]column.Selection, len(columns)),
+			number: number, orders: rowcode.NewEncoder(rowcode.Layout{Order: order}), columns: columns, selections: make([]column.Selection, len(columns)),
 			encoder: rowcode.NewEncoder(layout), decoder: rowcode.NewDecoder(schema, layout), nulls: layout.Nulls(),
 		}
 	}
@@ -44,6 +48,7 @@ func choosing(schema column.Schema, call Call, wanted []int, order []rowcode.Ord
 type chooser struct {
 	last, zeroIfNone bool
 
+	number *rowcode.Order // a column that fills a rank by itself, if any
 	orders *rowcode.Encoder
 	loaded *column.Batch
 	ranks  []uint64 // of the loaded rows: the higher, the better
@@ -63,11 +68,15 @@ type chooser struct {
 const rankWord = blobWords
 
 func (k *chooser) load(b *column.Batch) {
-	orders, flip := k.orders.Encode(b), ^uint64(0)
+	flip := ^uint64(0)
 	if k.last {
 		flip = 0
 	}
-	k.loaded, k.ranks = b, resize(k.ranks, b.Len)
+	if k.loaded, k.ranks = b, resize(k.ranks, b.Len); k.number != nil {
+		k.number.Rank(k.ranks, b.Columns[k.number.Column], flip)
+		return
+	}
+	orders := k.orders.Encode(b)
 	for i := range k.ranks {
 		k.ranks[i] = sortpartition.Prefix(orders.At(i)) ^ flip
 	}

@@ -2,6 +2,7 @@ package aggregate
 
 import (
 	"github.com/rddbatch/rddbatch/internal/column"
+	"github.com/rddbatch/rddbatch/internal/memory"
 	"github.com/rddbatch/rddbatch/internal/table/dense"
 	"github.com/rddbatch/rddbatch/shuffle"
 )
@@ -20,11 +21,19 @@ type Combiner struct {
 
 // NewCombiner returns a combiner of s, for groups with the given key columns.
 func (s *States) NewCombiner(keys []int) *Combiner {
-	c := &Combiner{States: s}
-	if s.plan.words > 0 {
-		c.listed = dense.New(s.plan.schema, keys, int(min(s.buffer.account.Share()/128, 1<<22)))
+	return &Combiner{States: s, listed: dense.New(s.plan.schema, keys, int(min(s.buffer.account.Share()/128, 1<<22)))}
+}
+
+// StateWords has the table keep whole states, so that a key and its state lie together.
+func (c *Combiner) StateWords() int { return c.plan.words }
+
+// HeapSize implements [shuffle.Combiner].
+func (c *Combiner) HeapSize() int64 {
+	size := len(c.blobs.data)
+	if size > 1<<30 { // so that offsets fit 32 bits, whatever the budget
+		return max(int64(size), c.blobs.account.Share()/4)
 	}
-	return c
+	return int64(size)
 }
 
 // Start folds the rows of b that it can by itself. It loads the others, and
@@ -41,7 +50,7 @@ func (c *Combiner) Start(b *column.Batch) *column.Batch {
 func (c *Combiner) foldListed(b *column.Batch) *column.Batch {
 	states, unlisted, useful := c.listed.Find(b)
 	if !useful || c.HeapSize() > c.buffer.account.Share()/8 {
-		c.listed = nil
+		c.listed, c.bypassed = nil, 0
 		return b
 	}
 	if len(unlisted) < b.Len {
@@ -58,11 +67,34 @@ func (c *Combiner) foldListed(b *column.Batch) *column.Batch {
 	return b
 }
 
+// cachedBytes is the size up to which states are likely to be in the cache.
+const cachedBytes = 256 << 10
+
+func (c *Combiner) prefetch(states []uint32) {
+	if len(c.rows) <= cachedBytes || c.plan.words == 0 {
+		return
+	}
+	c.offsets = resize(c.offsets, len(states))
+	for i, state := range states {
+		c.offsets[i] = 8 * state
+	}
+	memory.Prefetch(c.rows, c.offsets)
+}
+
 // Fold implements [shuffle.Combiner].
 func (c *Combiner) Fold(first int, states shuffle.States) {
-	if c.States.Fold(first, states); c.listed != nil {
-		c.listed.Add(first, c.found)
+	rows, width, starts := states.Rows()
+	c.use(rows, width)
+	if c.update(first, starts); c.listed != nil {
+		c.listed.Add(first, starts)
 	}
+}
+
+// AppendAll appends the encoding of each state to values.
+func (c *Combiner) AppendAll(values *shuffle.Batch, states shuffle.States) {
+	rows, width, starts := states.Rows()
+	c.use(rows, width)
+	c.encodeAll(values, starts)
 }
 
 // Reset implements [shuffle.Combiner].

@@ -25,7 +25,7 @@ type groupLists struct {
 
 // listByGroup lists the rows that have these states, and reports whether it did.
 func (s *States) listByGroup(states []uint32) bool {
-	width := s.plan.words
+	width := s.width
 	if len(s.words) > min((fewGroups+1)*width, fewWords) || len(states) > fewRows || len(s.kernels) < 3 {
 		return false
 	}

@@ -19,16 +19,18 @@ import (
 type States struct {
 	plan    *Plan
 	kernels []kernel
-	words   []int64
-	buffer  arena // behind words
+	rows    []byte  // of the states: those of buffer, or of a shuffle's table
+	words   []int64 // the same
+	width   int     // of a row, in words
+	buffer  arena
 	blobs   arena
 
-	masks         [][]uint32 // by fold, for each loaded row; empty if all pass
-	idle          []bool     // by fold: whether no loaded row passes
-	found, masked []uint32
-	offsets       []uint32
-	carried       []byte
-	lists         *groupLists // made on first use
+	masks   [][]uint32 // by fold, for each loaded row; empty if all pass
+	idle    []bool     // by fold: whether no loaded row passes
+	masked  []uint32
+	offsets []uint32
+	carried []byte
+	lists   *groupLists // made on first use
 }
 
 // NewStates returns states that draw on the memory of ctx's task.
@@ -44,7 +46,7 @@ func (p *Plan) NewStates(ctx context.Context) *States {
 
 // Reset forgets all states.
 func (s *States) Reset() {
-	s.buffer.data, s.words, s.blobs.data = s.buffer.data[:0], nil, s.blobs.data[:0]
+	s.buffer.data, s.blobs.data = s.buffer.data[:0], s.blobs.data[:0]
 	s.add(1)
 }
 
@@ -54,21 +56,16 @@ func (s *States) Free() {
 	s.blobs.free()
 }
 
-// HeapSize returns the bytes that the states take.
-func (s *States) HeapSize() int64 {
-	size := len(s.buffer.data) + len(s.blobs.data)
-	if size > 1<<30 { // so that offsets fit 32 bits, whatever the budget
-		return max(int64(size), s.buffer.account.Share()/4)
-	}
-	return int64(size)
-}
-
 // add makes n empty states, and returns the first.
 func (s *States) add(n int) uint32 {
-	first := len(s.words)
+	first := len(s.buffer.data) / 8
 	clear(s.buffer.extend(8 * n * s.plan.words))
-	s.words = memory.As[int64](s.buffer.data)
+	s.use(s.buffer.data, s.plan.words)
 	return uint32(first)
+}
+
+func (s *States) use(rows []byte, width int) {
+	s.rows, s.words, s.width = rows, memory.As[int64](rows), width
 }
 
 // Load makes b the batch whose rows are folded.
@@ -85,41 +82,6 @@ func (s *States) Load(b *column.Batch) {
 	}
 }
 
-// Fold folds the loaded rows from first on into the states of their keys.
-func (s *States) Fold(first int, states shuffle.States) {
-	if s.plan.words == 0 {
-		return
-	}
-	found, next, width := resize(s.found, states.Len()), uint64(len(s.words)), uint64(s.plan.words)
-	for i := range found {
-		state, fresh := states.At(i)
-		if fresh {
-			*state, next = next, next+width
-		}
-		found[i] = uint32(*state)
-	}
-	s.found = found
-	if fresh := int(next) - len(s.words); fresh > 0 {
-		s.add(fresh / s.plan.words)
-	}
-	s.prefetch(found)
-	s.update(first, found)
-}
-
-// cachedBytes is the size up to which states are likely to be in the cache.
-const cachedBytes = 256 << 10
-
-func (s *States) prefetch(states []uint32) {
-	if len(s.buffer.data) <= cachedBytes {
-		return
-	}
-	s.offsets = resize(s.offsets, len(states))
-	for i, state := range states {
-		s.offsets[i] = 8 * state
-	}
-	memory.Prefetch(s.buffer.data, s.offsets)
-}
-
 // update folds loaded row first+i into states[i].
 func (s *States) update(first int, states []uint32) {
 	listed := s.listByGroup(states)
@@ -128,7 +90,7 @@ func (s *States) update(first int, states []uint32) {
 		if s.idle[i] {
 			continue
 		} else if byList, ok := k.(listKernel); ok && listed && len(s.masks[i]) == 0 {
-			s.lists.update(byList, s.words[s.plan.folds[i].offset:], s.plan.words, first)
+			s.lists.update(byList, s.words[s.plan.folds[i].offset:], s.width, first)
 			continue
 		} else if masks := s.masks[i]; len(masks) > 0 {
 			s.masked = resize(s.masked, len(states))
@@ -154,13 +116,8 @@ func (s *States) mergeAll(pairs [][2]uint32) {
 	}
 }
 
-// AppendAll appends the encoding of each state to values.
-func (s *States) AppendAll(values *shuffle.Batch, states []uint64) {
-	s.found = resize(s.found, len(states))
-	for i, state := range states {
-		s.found[i] = uint32(state)
-	}
-	s.prefetch(s.found)
+// encodeAll appends the encoding of each state to values.
+func (s *States) encodeAll(values *shuffle.Batch, states []uint32) {
 	size := len(states) * len(s.plan.sent) * rowcode.IntBytes
 	for _, blob := range s.plan.blobs {
 		s.offsets = resize(s.offsets, len(states))
@@ -190,7 +147,7 @@ func (s *States) AppendAll(values *shuffle.Batch, states []uint64) {
 func (s *States) Append(dst []byte, state uint64) []byte {
 	var bounds [2]uint32
 	values := shuffle.Batch{Data: dst, Bounds: bounds[:0]}
-	s.AppendAll(&values, []uint64{state})
+	s.encodeAll(&values, []uint32{uint32(state)})
 	return values.Data
 }
 

@@ -2,8 +2,9 @@
 // a small number. It is an array in front of a hash table: a row whose key is
 // listed is neither encoded nor hashed.
 //
-// Two kinds of key will do: one number whose values lie close together, as ids,
-// codes and dates do, and texts that come from small dictionaries.
+// Three kinds of key will do: one number whose values lie close together, as ids,
+// codes and dates do; texts that come from small dictionaries; and any short texts
+// and whole numbers, as long as they are few.
 package dense
 
 import (
@@ -16,7 +17,10 @@ import (
 // A List has a word other than 0 for some keys.
 type List struct {
 	keys         []int
-	dictionaries []uint64 // that the words are for, if the keys are text
+	close        bool     // whether the key is still taken for a number of the first kind
+	dictionaries []uint64 // that the words are for, or 0
+	register     register
+	registered   int // rows
 
 	least   int64
 	words   []uint32 // for each number from least on
@@ -30,38 +34,56 @@ type List struct {
 const mostTextPlaces = 1 << 16
 
 // New returns a list of at most so many words, or nil if the key columns are of
-// neither kind.
+// no such kind.
 func New(schema column.Schema, keys []int, longest int) *List {
-	switch {
-	case len(keys) == 1 && schema[keys[0]].Type.InInts() && !schema[keys[0]].Type.HasHigh():
-		return &List{keys: keys, longest: longest}
-	case len(keys) > 0 && !slices.ContainsFunc(keys, func(c int) bool { return !schema[c].Type.InData() }):
-		return &List{keys: keys, longest: min(longest, mostTextPlaces), dictionaries: make([]uint64, len(keys))}
+	for _, c := range keys {
+		if t := schema[c].Type; !t.InData() && (!t.InInts() || t.HasHigh()) {
+			return nil
+		}
 	}
-	return nil
+	return &List{keys: keys, longest: longest, close: len(keys) == 1 && schema[keys[0]].Type.InInts(), dictionaries: make([]uint64, len(keys))}
 }
 
 // Find returns the word of each row of b, and the rows for which that is 0. It
-// reports whether most keys can be listed.
+// reports whether the list is worth going on with.
 func (l *List) Find(b *column.Batch) (words, missing []uint32, useful bool) {
-	numbers := l.numbersOf(b)
-	found, listed, least := resize(l.found, len(numbers)), l.words, l.least
-	for i, x := range numbers {
-		if found[i] = 0; uint64(x-least) < uint64(len(listed)) {
-			found[i] = listed[x-least]
-		}
+	l.number(b)
+	l.found, l.missing = resize(l.found, b.Len), l.missing[:0]
+	if lookUp(l.found, l.numbers, l.words, l.least) {
+		return l.found, l.missing, true
 	}
-	l.found, l.missing = found, l.missing[:0]
 	far := 0
-	for i, word := range found {
+	for i, word := range l.found {
 		if word != 0 {
 			continue
 		}
-		if l.missing = append(l.missing, uint32(i)); uint64(numbers[i]-least) >= uint64(l.longest) && !l.hasNull(b, i) {
+		if l.missing = append(l.missing, uint32(i)); uint64(l.numbers[i]-l.least) >= uint64(l.longest) && !l.hasNull(b, i) {
 			far++
 		}
 	}
-	return found, l.missing, 2*far <= b.Len
+	if 2*far > b.Len && l.close {
+		l.close, l.least, l.words = false, 0, nil
+		return l.Find(b)
+	}
+	return l.found, l.missing, 2*far <= b.Len && !l.tooManyKeys()
+}
+
+func lookUp(found []uint32, numbers []int64, words []uint32, least int64) (all bool) {
+	var lacking int64
+	for i, x := range numbers[:len(found)] {
+		var word uint32
+		if uint64(x-least) < uint64(len(words)) {
+			word = words[x-least]
+		}
+		found[i], lacking = word, lacking|(int64(word)-1)
+	}
+	return lacking >= 0
+}
+
+// tooManyKeys reports whether the register is full, or has hardly met a key twice.
+func (l *List) tooManyKeys() bool {
+	count := l.register.count
+	return l.register.full() || count > mostPieces/8 && 16*count > 15*l.registered*len(l.keys)
 }
 
 func (l *List) hasNull(b *column.Batch, row int) bool {
@@ -82,15 +104,23 @@ func (l *List) Add(first int, words []uint32) {
 	}
 }
 
-// numbersOf numbers the keys. One that cannot be listed gets a number below least.
-func (l *List) numbersOf(b *column.Batch) []int64 {
-	if l.dictionaries != nil {
-		l.numberTexts(b)
-	} else {
-		l.numbers = append(l.numbers[:0], b.Columns[l.keys[0]].Ints[:b.Len]...)
+// number numbers the keys. One that cannot be listed gets a number out of range.
+func (l *List) number(b *column.Batch) {
+	switch l.numbers = resize(l.numbers, b.Len); {
+	case l.close:
+		copy(l.numbers, b.Columns[l.keys[0]].Ints)
 		// Numbers that do not start near zero may go either way from the first.
 		if first := l.numbers[0]; len(l.words) == 0 && uint64(first) >= uint64(l.longest) {
 			l.least = first - int64(l.longest/2)
+		}
+	case l.hasSmallDictionaries(b):
+		l.numberByPlace(b)
+	default:
+		clear(l.numbers)
+		l.registered += b.Len
+		for k, c := range l.keys {
+			l.follow(k, 0)
+			l.register.extend(l.numbers, b.Columns[c])
 		}
 	}
 	for _, c := range l.keys {
@@ -100,25 +130,33 @@ func (l *List) numbersOf(b *column.Batch) []int64 {
 			}
 		}
 	}
-	return l.numbers
 }
 
-// numberTexts takes each text's place in its dictionary for a digit.
-func (l *List) numberTexts(b *column.Batch) {
-	numbers, places := resize(l.numbers, b.Len), 1
-	l.numbers = numbers
+// follow forgets the words if they are for another dictionary of key column k.
+func (l *List) follow(k int, dictionary uint64) {
+	if dictionary != l.dictionaries[k] {
+		l.dictionaries[k], l.words = dictionary, l.words[:0]
+	}
+}
+
+func (l *List) hasSmallDictionaries(b *column.Batch) bool {
+	places := 1
+	for _, c := range l.keys {
+		v := b.Columns[c]
+		if places *= len(v.Data) + 1; v.Dictionary == 0 || !v.Type.InData() || places > min(l.longest, mostTextPlaces) {
+			return false
+		}
+	}
+	return true
+}
+
+// numberByPlace takes each text's place in its dictionary for a digit.
+func (l *List) numberByPlace(b *column.Batch) {
+	numbers, places := l.numbers, 1
 	clear(numbers)
 	for k, c := range l.keys {
 		v := b.Columns[c]
-		if v.Dictionary == 0 || places*(len(v.Data)+1) > l.longest {
-			for i := range numbers {
-				numbers[i] = -1
-			}
-			return
-		}
-		if v.Dictionary != l.dictionaries[k] {
-			l.dictionaries[k], l.words = v.Dictionary, l.words[:0]
-		}
+		l.follow(k, v.Dictionary)
 		bounds := v.Bounds[:2*len(numbers)]
 		for i := range numbers {
 			numbers[i] += int64(places) * int64(bounds[2*i])

@@ -12,8 +12,8 @@ import (
 // A listed word must be that of the row's key, through nulls and changes of dictionary.
 func TestWordsFollowKeys(t *testing.T) {
 	text := column.Field{Type: column.Of(column.String)}
-	schema := column.Schema{{Type: column.Of(column.Int)}, text, text}
-	for _, keys := range [][]int{{0}, {1}, {1, 2}} {
+	schema := column.Schema{{Type: column.Of(column.Int)}, text, text, {Type: column.Of(column.Int)}, text}
+	for _, keys := range [][]int{{}, {0}, {1}, {1, 2}, {0, 1}, {3}, {4}, {4, 0, 4}} {
 		random, list, words, hits := rand.New(rand.NewPCG(1, 2)), New(schema, keys, 1000), map[string]uint32{}, 0
 		for round := range 30 {
 			b := randomBatch(random, schema, uint64(round/3%4))
@@ -41,14 +41,21 @@ func TestWordsFollowKeys(t *testing.T) {
 	}
 }
 
+var zeros = make([]byte, 70)
+
 func randomBatch(random *rand.Rand, schema column.Schema, dictionary uint64) *column.Batch {
 	b := column.NewBatch(schema)
 	b.Len = 100
-	for _, v := range b.Columns {
+	for c, v := range b.Columns {
 		v.Resize(b.Len)
 		v.Data, v.Dictionary = []byte("abcdefgh")[dictionary:][:4], dictionary
 		for row := range b.Len {
-			if n := random.Uint32N(4); v.Type.InInts() {
+			if n := random.Uint32N(4); c == 3 { // far apart
+				v.Ints[row] = int64(n) << 62
+			} else if c == 4 { // of lengths around those of pieces
+				v.Data, v.Dictionary = zeros, 0
+				v.Bounds[2*row], v.Bounds[2*row+1] = uint32(len(zeros))-16*n-random.Uint32N(18), uint32(len(zeros))
+			} else if v.Type.InInts() {
 				v.Ints[row] = 5000 + int64(n)*300
 			} else {
 				v.Bounds[2*row], v.Bounds[2*row+1] = n, n+1
@@ -69,7 +76,7 @@ func spell(b *column.Batch, keys []int, row int) (key string) {
 		case v.Type.InInts():
 			key += fmt.Sprint(v.Ints[row])
 		default:
-			key += string(v.Bytes(row))
+			key += string(v.Bytes(row)) + ","
 		}
 	}
 	return key

@@ -25,6 +25,26 @@ type Order struct {
 	Descending, NullsFirst bool
 }
 
+// Rank sets ranks to words that never fall as the signed Ints of v go on in this
+// order, or never rise if flip is all ones.
+func (o Order) Rank(ranks []uint64, v *column.Vector, flip uint64) {
+	null, mask := ^flip, flip^1<<63
+	if o.NullsFirst {
+		null = flip
+	}
+	if o.Descending {
+		mask = ^mask
+	}
+	for i, x := range v.Ints[:len(ranks)] {
+		ranks[i] = uint64(x) ^ mask
+	}
+	for i, isNull := range v.Nulls {
+		if isNull {
+			ranks[i] = null
+		}
+	}
+}
+
 // A Layout says what a record holds. Its parts come in the order of the fields.
 type Layout struct {
 	Keys   []int   // columns whose bytes are equal if their values are
@@ -108,6 +128,9 @@ func (s style) within(parts int) (l Layout) {
 
 // TotalLength returns the sum of the lengths that pairs of bounds give.
 func TotalLength(bounds []uint32) (total int) {
+	for ; len(bounds) >= 8; bounds = bounds[8:] {
+		total += int(bounds[1]-bounds[0]) + int(bounds[3]-bounds[2]) + int(bounds[5]-bounds[4]) + int(bounds[7]-bounds[6])
+	}
 	for i := 1; i < len(bounds); i += 2 {
 		total += int(bounds[i] - bounds[i-1])
 	}

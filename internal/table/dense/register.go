@@ -1,0 +1,130 @@
+package dense
+
+import (
+	"math/bits"
+
+	"github.com/rddbatch/rddbatch/internal/column"
+	"github.com/rddbatch/rddbatch/sortpartition"
+)
+
+// A register numbers a few keys from 1, in the order in which they come. It takes a
+// key in pieces of up to 16 bytes, and numbers each together with all before it.
+type register struct {
+	slots []piece // mostly free, so that a piece is nearly always in its first
+	count int
+}
+
+type piece struct {
+	low, high uint64
+	context   uint32 // the number of what came before, above how many bytes count
+	number    uint32 // 0 if the slot is free
+}
+
+const (
+	pieceBytes  = sortpartition.ShortKey
+	lengthBits  = 5
+	mostPieces  = 1 << 13
+	fewestSlots = 1 << 9
+	longestText = 4 * pieceBytes
+
+	// unnumbered stands for a key that is too long, or that came too late.
+	unnumbered = 1<<(32-lengthBits) - 1
+)
+
+func (r *register) home(low, high uint64, context uint32) uint64 {
+	a, b := bits.Mul64(low^0x9e3779b97f4a7c15, high^0xc2b2ae3d27d4eb4f+uint64(context))
+	return (a ^ b) * 0xd6e8feb86659fd93 >> 32 & uint64(len(r.slots)-1)
+}
+
+func (p *piece) is(low, high uint64, context uint32) bool {
+	return (p.low^low)|(p.high^high)|uint64(p.context^context) == 0
+}
+
+// extend replaces each number with that of its key followed by the row's value.
+func (r *register) extend(numbers []int64, v *column.Vector) {
+	if r.slots == nil {
+		r.slots = make([]piece, fewestSlots)
+	}
+	if v.Type.InData() {
+		r.extendByTexts(numbers, v.Data[:cap(v.Data)], v.Bounds[:2*len(numbers)])
+		return
+	}
+	for i, x := range v.Ints[:len(numbers)] {
+		context := contextOf(numbers[i], 8)
+		if p := &r.slots[r.home(uint64(x), 0, context)]; p.is(uint64(x), 0, context) {
+			numbers[i] = int64(p.number)
+		} else {
+			numbers[i] = r.number(uint64(x), 0, context)
+		}
+	}
+}
+
+// contextOf is never 0, which keeps a free slot from matching.
+func contextOf(before int64, length uint32) uint32 { return uint32(before)<<lengthBits + length + 1 }
+
+func (r *register) extendByTexts(numbers []int64, data []byte, bounds []uint32) {
+	for i, before := range numbers {
+		start, length := uint(bounds[2*i]), bounds[2*i+1]-bounds[2*i]
+		if length <= pieceBytes && start+pieceBytes <= uint(len(data)) {
+			low, high := sortpartition.Words((*[pieceBytes]byte)(data[start:start+pieceBytes]), length)
+			context := contextOf(before, length)
+			if p := &r.slots[r.home(low, high, context)]; p.is(low, high, context) {
+				numbers[i] = int64(p.number)
+				continue
+			}
+		}
+		numbers[i] = r.numberText(before, data[start:start+uint(length)])
+	}
+}
+
+func (r *register) numberText(number int64, text []byte) int64 {
+	if len(text) > longestText {
+		return unnumbered
+	}
+	for ; ; text = text[pieceBytes:] {
+		whole := text[:cap(text)]
+		if len(whole) < pieceBytes {
+			var padded [pieceBytes]byte
+			copy(padded[:], text)
+			whole = padded[:]
+		}
+		low, high := sortpartition.Words((*[pieceBytes]byte)(whole), uint32(min(len(text), pieceBytes)))
+		if number = r.number(low, high, contextOf(number, uint32(min(len(text), pieceBytes+1)))); len(text) <= pieceBytes {
+			return number
+		}
+	}
+}
+
+func (r *register) number(low, high uint64, context uint32) int64 {
+	p := r.slotFor(low, high, context)
+	if p.number > 0 {
+		return int64(p.number)
+	} else if r.full() || context>>lengthBits == unnumbered {
+		return unnumbered
+	}
+	r.count++
+	if *p = (piece{low, high, context, uint32(r.count)}); 16*r.count > len(r.slots) && len(r.slots) < 4*mostPieces {
+		r.grow()
+	}
+	return int64(r.count)
+}
+
+func (r *register) full() bool { return r.count == mostPieces }
+
+func (r *register) slotFor(low, high uint64, context uint32) *piece {
+	for at := r.home(low, high, context); ; at = (at + 1) & uint64(len(r.slots)-1) {
+		if p := &r.slots[at]; p.number == 0 || p.is(low, high, context) {
+			return p
+		}
+	}
+}
+
+func (r *register) grow() {
+	old := r.slots
+	r.slots = make([]piece, 4*len(old))
+	for _, p := range old {
+		if p.number > 0 {
+			*r.slotFor(p.low, p.high, p.context) = p
+		}
+	}
+}
