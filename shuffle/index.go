@@ -3,8 +3,10 @@ package shuffle
 import (
 	"bytes"
 	"encoding/binary"
+	"math"
 	"math/bits"
 	"runtime"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -16,6 +18,9 @@ import (
 // build once, together. It is freed after the last of them, or between two if
 // memory is short. Its zero value is ready to use.
 type SharedIndex struct {
+	// Numbering, if set, allows [Probe.FindNumbers], and Find only for what that leaves.
+	Numbering Numbering
+
 	mu      sync.Mutex
 	current *index
 	opened  int
@@ -33,6 +38,8 @@ type index struct {
 	directory []byte // for each bucket, the starts of its ranges and then its end
 	ranges    int    // in each bucket
 	buckets   []indexBucket
+	records   int
+	numbers   numberIndex
 
 	retained *memory.Retained
 	holds    atomic.Int32 // one for each probe, and one until letGo
@@ -41,10 +48,20 @@ type index struct {
 
 type indexBucket struct {
 	sync.Mutex
-	start    int // in data
-	filled   bool
-	repeated []byte
+	start, end  int // in data
+	reached     phase
+	repeated    []byte
+	least, most int64 // of its keys' numbers
 }
+
+// A phase is a piece of work on every bucket, which ends before the next starts.
+type phase int
+
+const (
+	filled phase = 1 + iota
+	cleared
+	numbered
+)
 
 const (
 	// indexPart is the part of the whole budget that an index may take.
@@ -75,7 +92,7 @@ func (s *SharedIndex) hold(r *Reader, head []byte, tasks int) (_ *index, err err
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.current == nil || !s.current.hold() {
-		if s.current, err = newIndex(r, head); s.current == nil {
+		if s.current, err = newIndex(r, head, s.Numbering); s.current == nil {
 			return nil, err
 		}
 		runtime.AddCleanup(s, func(x *index) { x.letGo() }, s.current) // in case some tasks never come
@@ -103,20 +120,23 @@ func (x *index) release() {
 
 // newIndex returns room for the records of r, held for the caller, or nil if they
 // are too many.
-func newIndex(r *Reader, head []byte) (*index, error) {
-	x := &index{buckets: make([]indexBucket, r.spec.Buckets)}
+func newIndex(r *Reader, head []byte, numbering Numbering) (*index, error) {
+	x := &index{buckets: make([]indexBucket, r.spec.Buckets), numbers: numberIndex{numbering: numbering}}
 	start := binary.LittleEndian.AppendUint32(append(bytes.Clone(head), 0), uint32(len(head)+1+offsetBytes))
-	size, records := len(start), 0
+	size := len(start)
 	for bucket := range x.buckets {
 		extent, err := r.sizeOf(bucket)
 		if err != nil {
 			return nil, err
 		}
 		x.buckets[bucket].start = size
-		size, records = size+int(extent.bytes+offsetBytes*extent.records), records+int(extent.records)
+		size, x.records = size+int(extent.bytes+offsetBytes*extent.records), x.records+int(extent.records)
 	}
-	x.none, x.ranges = Match(len(head)+1), rangesPerRecord*records/len(x.buckets)+1
-	account, directoryBytes := memory.From(r.ctx), offsetBytes*len(x.buckets)*(x.ranges+1)
+	x.none, x.ranges = Match(len(head)+1), rangesPerRecord*x.records/len(x.buckets)+1
+	account, directoryBytes := memory.From(r.ctx), x.directoryBytes()
+	if numbering != nil {
+		directoryBytes = roomForNumbers(directoryBytes, x.records)
+	}
 	if int64(size+directoryBytes) > min(account.Limit()/indexPart, largestIndex) {
 		return nil, nil
 	}
@@ -127,6 +147,8 @@ func newIndex(r *Reader, head []byte) (*index, error) {
 	x.retained = account.Retain([][]byte{x.data, x.directory}, x.letGo)
 	return x, nil
 }
+
+func (x *index) directoryBytes() int { return offsetBytes * len(x.buckets) * (x.ranges + 1) }
 
 func (r *Reader) sizeOf(bucket int) (total extent, _ error) {
 	for i := range r.runs {
@@ -139,43 +161,66 @@ func (r *Reader) sizeOf(bucket int) (total extent, _ error) {
 	return total, r.err
 }
 
-// fill first takes the buckets that no other task is at, and then waits for the
-// rest. It returns the first key that has several values, if any.
+// fill returns the first key that has several values, if any.
 func (x *index) fill(r *Reader) (repeated []byte, err error) {
-	for bucket := range x.buckets {
-		if x.buckets[bucket].TryLock() {
-			if err := x.fillLocked(r, bucket); err != nil {
-				return nil, err
-			}
-		}
+	if !x.share(filled, func(bucket int) bool { return x.fillBucket(r, bucket) }) {
+		return nil, r.err
 	}
-	for bucket := range x.buckets {
-		x.buckets[bucket].Lock()
-		if err := x.fillLocked(r, bucket); err != nil {
-			return nil, err
-		}
-		if repeated == nil {
-			repeated = x.buckets[bucket].repeated
-		}
+	if x.numbers.numbering != nil {
+		x.fillNumbers()
+	}
+	for bucket := 0; bucket < len(x.buckets) && repeated == nil; bucket++ {
+		repeated = x.buckets[bucket].repeated
 	}
 	return repeated, nil
 }
 
-// fillLocked unlocks the bucket. If it fails, it leaves the bucket to others.
-func (x *index) fillLocked(r *Reader, bucket int) error {
-	b := &x.buckets[bucket]
-	defer b.Unlock()
-	if b.filled {
-		return nil
+// share sees every bucket through a phase. It first takes those that no other task
+// is at, and then waits for the rest. If work fails, its bucket is left to others.
+func (x *index) share(p phase, work func(bucket int) (ok bool)) (ok bool) {
+	for bucket := range x.buckets {
+		if b := &x.buckets[bucket]; b.TryLock() && !b.reachLocked(p, bucket, work) {
+			return false
+		}
 	}
+	for bucket := range x.buckets {
+		b := &x.buckets[bucket]
+		if b.Lock(); !b.reachLocked(p, bucket, work) {
+			return false
+		}
+	}
+	return true
+}
+
+// together is share for work that cannot fail.
+func (x *index) together(p phase, work func(bucket int)) {
+	x.share(p, func(bucket int) bool { work(bucket); return true })
+}
+
+func (b *indexBucket) reachLocked(p phase, bucket int, work func(bucket int) bool) bool {
+	defer b.Unlock()
+	if b.reached < p && work(bucket) {
+		b.reached = p
+	}
+	return b.reached >= p
+}
+
+func (x *index) fillBucket(r *Reader, bucket int) (ok bool) {
+	b := &x.buckets[bucket]
+	b.least, b.most = math.MaxInt64, math.MinInt64
 	directory := memory.As[uint32](x.directory)[bucket*(x.ranges+1):][:x.ranges+1]
 	clear(directory)
 	data, endAt := x.data[:b.start], 0
 	var last []byte
 	var hashes [step]uint64
+	var numbers [step]int64
 	r.bucket, r.endBucket = bucket, bucket+1
 	for keys, values := range r.Batches(step) {
-		sortpartition.HashAll(hashes[:], keys)
+		if sortpartition.HashAll(hashes[:], keys); x.numbers.numbering != nil {
+			some := numbers[:keys.Len()]
+			x.numbers.numbering(some, keys)
+			b.least, b.most = min(b.least, slices.Min(some)), max(b.most, slices.Max(some))
+		}
 		for i := range keys.Len() {
 			// Not Equal, which reads on into what another task may be writing.
 			if key := keys.At(i); endAt == 0 || !bytes.Equal(key, last) {
@@ -195,8 +240,8 @@ func (x *index) fillLocked(r *Reader, bucket int) error {
 		end = max(end, directory[i])
 		directory[i] = end
 	}
-	b.filled = r.err == nil
-	return r.err
+	b.end = len(data)
+	return r.err == nil
 }
 
 func appendField(dst, field []byte) []byte {

@@ -2,8 +2,12 @@ package shuffle
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"math"
+	"math/rand/v2"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -64,6 +68,52 @@ func TestTasksFillOneIndexTogether(t *testing.T) {
 		})
 	}
 	running.Wait()
+}
+
+func TestNumbersFindWhatKeysDo(t *testing.T) {
+	spell := func(numbers []int64) *Batch {
+		return numberedKeys(0, len(numbers), func(i int) string { return fmt.Sprint(numbers[i]) })
+	}
+	numbering := func(dst []int64, keys *Batch) {
+		for i := range dst {
+			dst[i], _ = strconv.ParseInt(string(keys.At(i)), 10, 64)
+		}
+	}
+	random, spec := rand.New(rand.NewPCG(1, 2)), &Spec{Partitions: 1, Buckets: 5}
+	task, disk := memory.WithAccount(t.Context(), memory.NewBudget(256<<20).Open(32<<20)), NewDisk(t.TempDir())
+	for _, spread := range []int64{1, 3, 70, 1000, 1 << 40, 1<<62 + 1} {
+		numbers, has := make([]int64, 4000), map[int64]bool{}
+		for i := range numbers {
+			numbers[i] = (random.Int64N(3000) - 1000) * spread
+		}
+		right := numbers[:random.IntN(2000)]
+		w := NewWriter(task, disk, spec)
+		err := w.Write(spell(right), spell(right))
+		output, closeErr := w.Close()
+		r := NewReader(task, disk, spec, 0, []*Output{output})
+		probe, openErr := (&SharedIndex{Numbering: numbering}).Open(r, nil, 1)
+		if err := errors.Join(err, closeErr, openErr); err != nil {
+			t.Fatal(err)
+		}
+		for _, number := range right {
+			has[number] = true
+		}
+		numbers = append(numbers, math.MinInt64, math.MaxInt64)
+		matches, unsure := probe.FindNumbers(numbers)
+		for _, row := range unsure {
+			matches[row] = probe.Find(spell(numbers[row : row+1]))[0]
+		}
+		for i, m := range matches {
+			if at, end := probe.Range(m); at < end != has[numbers[i]] {
+				t.Fatalf("spread %d: %d is found: %v", spread, numbers[i], at < end)
+			} else if start, end := probe.Value(at); m != probe.None() && string(probe.Values()[start:end]) != fmt.Sprint(numbers[i]) {
+				t.Fatalf("spread %d: %d has %s", spread, numbers[i], probe.Values()[start:end])
+			}
+		}
+		probe.Close()
+		r.Close()
+		output.Free()
+	}
 }
 
 func TestACensusTellsWhetherKeysRepeat(t *testing.T) {

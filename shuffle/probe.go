@@ -13,7 +13,8 @@ type Probe struct {
 	index    *index
 	repeated []byte
 
-	matches              []Match
+	matches, byNumber    []Match
+	unsure               []uint32
 	hashes               [step]uint64
 	places, starts, ends [step]uint32
 	rows                 [step]uint8 // whose ranges those are
@@ -24,6 +25,9 @@ type Match = uint32
 
 // Repeated returns a key that has several values, or nil.
 func (p *Probe) Repeated() []byte { return p.repeated }
+
+// None returns the match of a key that has no values.
+func (p *Probe) None() Match { return p.index.none }
 
 // Values returns the buffer in which all values lie. It must not be changed.
 func (p *Probe) Values() []byte { return p.index.data }
@@ -38,6 +42,28 @@ func (p *Probe) Range(m Match) (at, end uint32) {
 func (p *Probe) Value(at uint32) (start, end uint32) {
 	s, e := field(p.index.data, int(at))
 	return uint32(s), uint32(e)
+}
+
+// Prefetch asks for the values of some matches.
+func (p *Probe) Prefetch(matches []Match) {
+	const usualEnd = 24
+	if data := p.index.data; len(data) > cacheBytes {
+		memory.Prefetch(data, matches)
+		memory.Prefetch(data[usualEnd:], matches)
+	}
+}
+
+// Firsts sets bounds to those of the first value of each match, but for its first
+// byte. With no value, they are those of the buffer's empty start.
+func (p *Probe) Firsts(bounds []uint32, matches []Match) {
+	data, none := p.index.data, p.index.none
+	for i, m := range matches {
+		start, end := field(data, int(m+offsetBytes))
+		if start++; m == none {
+			start, end = 0, 0
+		}
+		*(*[2]uint32)(bounds[2*i:]) = [2]uint32{uint32(start), uint32(end)}
+	}
 }
 
 // Find returns a match for each key, which are valid until the next call.

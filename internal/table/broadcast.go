@@ -6,7 +6,6 @@ import (
 	"iter"
 
 	"github.com/rddbatch/rddbatch/internal/column"
-	"github.com/rddbatch/rddbatch/internal/table/dense"
 	"github.com/rddbatch/rddbatch/internal/table/rowcode"
 	"github.com/rddbatch/rddbatch/rdd"
 	"github.com/rddbatch/rddbatch/shuffle"
@@ -31,6 +30,9 @@ func (j *joining) broadcast() Table {
 			return nil
 		},
 	}, j.right.Rows)}
+	if t := j.left.Schema[j.Left[0]].Type; len(j.Left) == 1 && t.InInts() && !t.HasHigh() {
+		b.index.Numbering = rowcode.LeadingInts
+	}
 	return Table{j.schema, rdd.FromSource(j.left.Rows.Session(), b)}
 }
 
@@ -71,93 +73,13 @@ func (b *broadcastJoin) Compute(t *rdd.Task, p part, yield func(*column.Batch) b
 	case b.Kind == Lookup && probe.Repeated() != nil:
 		return b.repeated(probe.Repeated())
 	}
-	prober := prober{
-		joining: b.joining, probe: probe, yield: yield, listed: dense.New(b.left.Schema, b.Left, mostListed),
-		keys: rowcode.NewEncoder(b.leftRows.key), decoder: rowcode.NewDecoder(b.right.Schema, b.rightValue),
-	}
-	prober.rights.Data = probe.Values()
+	prober := b.newProber(probe, yield)
 	for batch := range b.leftBatches(t, p, &err) {
 		if !prober.join(batch) {
 			break
 		}
 	}
 	return err
-}
-
-// mostListed keeps a task's list of matches within the cache.
-const mostListed = 1 << 18
-
-// A prober joins batches with an index.
-type prober struct {
-	*joining
-	probe   *shuffle.Probe
-	listed  *dense.List // of matches, or nil
-	keys    *rowcode.Encoder
-	decoder *rowcode.Decoder
-	yield   func(*column.Batch) bool
-
-	lefts     []uint32
-	rights    shuffle.Batch
-	selection column.BatchSelection
-	out       column.Batch
-}
-
-// find returns a match for each row.
-func (p *prober) find(b *column.Batch) []shuffle.Match {
-	if p.listed == nil {
-		return p.probe.Find(p.keys.Encode(b))
-	}
-	matches, rows, useful := p.listed.Find(b)
-	found := p.probe.Find(p.keys.Encode(p.selection.Of(b, rows)))
-	for i, row := range rows {
-		matches[row] = found[i]
-	}
-	if p.listed.Add(0, found); !useful {
-		p.listed = nil
-	}
-	return matches
-}
-
-func (p *prober) join(b *column.Batch) bool {
-	matches := p.find(b)
-	if p.Kind.onlyFilters() {
-		for row, match := range matches {
-			if at, end := p.probe.Range(match); (at < end) == (p.Kind == Semi) {
-				p.lefts = append(p.lefts, uint32(row))
-			}
-		}
-		return p.flush(b, true)
-	}
-	once, keepsLone := true, p.Kind.keepsLoneLeft() // whether no left row is repeated
-	for row, match := range matches {
-		at, end := p.probe.Range(match)
-		if at == end && keepsLone {
-			p.lefts, p.rights.Bounds = append(p.lefts, uint32(row)), append(p.rights.Bounds, 0, 0)
-		}
-		for at < end {
-			var start uint32
-			start, at = p.probe.Value(at)
-			p.lefts, p.rights.Bounds = append(p.lefts, uint32(row)), append(p.rights.Bounds, start+1, at) // past the side's byte
-			if at < end {
-				if once = false; len(p.lefts) >= column.BatchRows && !p.flush(b, false) {
-					return false
-				}
-			}
-		}
-	}
-	return p.flush(b, once)
-}
-
-func (p *prober) flush(b *column.Batch, once bool) bool {
-	if len(p.lefts) == 0 {
-		return true
-	}
-	if !once || len(p.lefts) < b.Len {
-		b = p.selection.Of(b, p.lefts)
-	}
-	p.out.Len, p.out.Columns = b.Len, append(append(p.out.Columns[:0], b.Columns...), p.decoder.Decode(&p.rights)...)
-	p.lefts, p.rights.Bounds = p.lefts[:0], p.rights.Bounds[:0]
-	return p.yield(&p.out)
 }
 
 // joinBySorting is for a right side that does not fit in memory. It numbers the

@@ -62,6 +62,18 @@ func GetInts(dst []int64, stride int, data []byte, places []uint32) {
 	}
 }
 
+// LeadingInts sets dst to the number that each record starts with.
+func LeadingInts(dst []int64, records *sortpartition.Batch) {
+	data, bounds := records.Data[:cap(records.Data)], records.Bounds[:2*len(dst)]
+	for i := range dst {
+		if at := uint(bounds[2*i]); at+IntBytes <= uint(len(data)) {
+			dst[i], _ = getInt((*[IntBytes]byte)(data[at : at+IntBytes]))
+		} else {
+			dst[i], _ = CutInt(data[at:])
+		}
+	}
+}
+
 // AppendInt appends x.
 func AppendInt(dst []byte, x int64) []byte {
 	var data [IntBytes]byte
