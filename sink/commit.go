@@ -211,7 +211,8 @@ func (c *Commit) Abort() {
 	}
 	c.ended = true
 	c.cancel(nil)
-	for _, t := range c.ordered {
+	// Backward, as the first output made the folders above it that others share.
+	for _, t := range slices.Backward(c.ordered) {
 		if t.hold != nil {
 			_ = t.hold.Close(c.cleanup)
 		}

@@ -173,3 +173,28 @@ func TestListingAFolderThatAnotherProgramFills(t *testing.T) {
 		}))
 	})
 }
+
+func TestAFailedRunRemovesOnlyTheUnusedFoldersThatItMade(t *testing.T) {
+	s := newSite(t, &world{}, t.TempDir())
+	exists := func(name string) bool {
+		_, err := os.Stat(s.dir + "/" + name)
+		return err == nil
+	}
+	s.must(os.Mkdir(s.dir+"/old", 0o755))
+	commit, err := sink.Begin(s.Context(), s.world, s.output("old/new/deep/a"), s.output("old/new/b"))
+	s.must(err)
+	s.task(commit, "lost")
+	if commit.Abort(); !exists("old") || exists("old/new") {
+		t.Errorf("old: %v, old/new: %v", exists("old"), exists("old/new"))
+	}
+
+	failing, sibling := s.begin("shared/a"), s.begin("shared/b")
+	failing.Abort()
+	s.must(s.publish(sibling, "kept"))
+
+	failing, table := s.begin("table/dt=1"), s.begin("table", partitioned...)
+	if failing.Abort(); !exists("table") {
+		t.Error("the table was removed under its run")
+	}
+	s.must(s.publish(table, "kept", "2"))
+}

@@ -26,6 +26,8 @@ type Hold struct {
 	// relies on them.
 	unsynced dirsync.Batch
 
+	newParents []string // the folders above the output that were missing, innermost first
+
 	published bool
 	recovered []Recovery
 }
@@ -38,6 +40,7 @@ func Acquire(ctx context.Context, output Output, terms lease.Terms) (*Hold, erro
 	if err := h.awaitTables(ctx, terms.Duration); err != nil {
 		return h, err
 	}
+	h.newParents = h.missingParents(ctx)
 	if err := h.enter(ctx, terms); err != nil {
 		return h, err
 	}
@@ -122,16 +125,24 @@ func (h *Hold) Close(ctx context.Context) error {
 		}
 	}
 	if h.work == "" {
-		return h.lease.Release(ctx)
+		return h.release(ctx)
 	}
 	err := h.tidy(ctx)
 	if err == nil {
-		return h.lease.Release(ctx)
+		return h.release(ctx)
 	}
 	h.lease.Abandon()
 	if errors.Is(err, lease.ErrLost) {
 		// Our files are no longer ours to delete, unless all others have left.
 		_, err = visit(ctx, h.Output, h.lease.Duration, true)
+	}
+	return err
+}
+
+func (h *Hold) release(ctx context.Context) error {
+	err := h.lease.Release(ctx)
+	if err == nil && !h.published {
+		h.removeIfUnused(ctx, h.newParents)
 	}
 	return err
 }
