@@ -125,12 +125,22 @@ func (l *lister) list(ctx context.Context, base, glob string) ([]File, error) {
 		return nil, err
 	}
 	if len(matches) == 0 {
-		return nil, fmt.Errorf("input %s: %w", l.store.URL(glob), ErrNoMatch)
+		return nil, fmt.Errorf("input %s: %w", l.store.URL(glob), l.whyNoMatch(ctx))
 	}
 	if matches = slices.DeleteFunc(matches, isHidden); len(matches) == 0 {
 		return nil, fmt.Errorf("input %s: %w (names that start with _ or . are hidden)", l.store.URL(glob), ErrNoMatch)
 	}
 	return l.flatten(ctx, matches)
+}
+
+// whyNoMatch tells a missing bucket from a missing input, which a job may be
+// allowed to do without.
+func (l *lister) whyNoMatch(ctx context.Context) error {
+	_, err := l.store.Stat(ctx, "/")
+	if failed, ok := errors.AsType[*fs.PathError](err); ok && errors.Is(err, fs.ErrNotExist) {
+		return failed.Err
+	}
+	return ErrNoMatch
 }
 
 func isHidden(file source.File) bool {

@@ -27,7 +27,7 @@ Rows, their order, schemas, compression and partition folders stay as they are.
 Only files that are neighbours by name and have the same schema or header are
 merged. Files that arrive meanwhile are left alone, and a rerun does nothing.`,
 		Example: "  rddbatch compact s3://lake/events --file-size 256MB",
-		Args:    cobra.ExactArgs(1),
+		Args:    arguments(1, 1),
 		RunE:    options.run,
 	}
 	command.Flags().Var((*sizeValue)(&options.FileSize), "file-size", "most stored bytes to merge into one file")

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/rddbatch/rddbatch/internal/hadoop/conf"
+	"github.com/rddbatch/rddbatch/internal/jobfile"
 	"github.com/rddbatch/rddbatch/internal/memory"
 	"github.com/rddbatch/rddbatch/internal/report"
 	"github.com/rddbatch/rddbatch/internal/units"
@@ -52,7 +53,7 @@ func (o *engineOptions) readEnvironment() (err error) {
 	o.flags.VisitAll(func(flag *pflag.Flag) {
 		if value := os.Getenv(environmentName(flag)); value != "" && !flag.Changed && err == nil {
 			if err = flag.Value.Set(value); err != nil {
-				err = fmt.Errorf("%s: %w", environmentName(flag), err)
+				err = fmt.Errorf("%s: %w", environmentName(flag), plainValueError(err))
 			}
 		}
 	})
@@ -77,6 +78,7 @@ func (o *engineOptions) run(command *cobra.Command, job func(context.Context, *r
 
 	ctx, end := o.watch(ctx, command, s)
 	summary, err := job(ctx, s)
+	err = jobfile.WithoutOperators(err)
 	totals := end(err)
 	if closeErr := s.CloseWithError(err); closeErr != nil && !o.quiet {
 		command.PrintErrln("rddbatch: cleaning up:", closeErr)
@@ -106,7 +108,7 @@ func describeLocality(counters map[string]int64) string {
 	if all == 0 {
 		return ""
 	}
-	return fmt.Sprintf("; %d%% of %d map tasks node-local", 100*local/all, all)
+	return fmt.Sprintf("; %d%% of %s node-local", 100*local/all, units.Count(all, "map task"))
 }
 
 // sizeValue is a flag that takes a size.

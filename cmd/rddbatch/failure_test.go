@@ -40,7 +40,12 @@ func TestFailuresSayWhatAndWhereAndLeaveNoOutput(t *testing.T) {
 		{"sort in taken", 3, "taken"},
 		{"sort in taken --mode replace", 3, "notes.txt"},
 		{"sort ftp://host/in out", 1, "ftp"},
-		{"sort in", 2, "an output"},
+		{"sort in", 2, "too few arguments; write rddbatch sort IN... OUT"},
+		{"peek in large", 2, "too many arguments; write rddbatch peek PATH, and put a glob in quotes"},
+		{"sort in out --cores all", 2, `--cores cannot be "all": it takes a whole number`},
+		{"job.yaml -p day=today", 2, "Did you mean 'rddbatch run job.yaml'?"},
+		{"sort missing new/parents/out", 5, "missing"},
+		{"sort cut.gz new/dt=1/out", 1, "cut.gz"},
 		{"sort in out --mode overwrite", 2, "overwrite"},
 		{"sort in out --compression rar", 2, "rar"},
 		{"sort in out --memory lots", 2, "lots"},
@@ -51,7 +56,7 @@ func TestFailuresSayWhatAndWhereAndLeaveNoOutput(t *testing.T) {
 		{"wordcont in out", 2, "wordcount"},
 	} {
 		code, _, stderr := invoke(t, strings.Fields(c.line)...)
-		if code != c.code || !strings.Contains(stderr, c.says) || strings.Count(stderr, "\n") > 10 {
+		if code != c.code || !strings.Contains(stderr, c.says) || strings.Contains(stderr, ".go:") || strings.Count(stderr, "\n") > 10 {
 			t.Errorf("%s: exit code %d: %s", c.line, code, stderr)
 		}
 		if entries, _ := os.ReadDir("."); len(entries) != 6 {

@@ -41,7 +41,7 @@ func execute(ctx context.Context, root *cobra.Command, args []string, stdout, st
 		err = usageError{err}
 	}
 	err = withCause(ctx, err)
-	fmt.Fprintf(stderr, "rddbatch: %s\n%s", report.Printable(err.Error()), flagHint(command, err))
+	fmt.Fprintf(stderr, "rddbatch: %s\n%s%s", report.Printable(err.Error()), flagHint(command, err), jobFileHint(args))
 	if _, ok := err.(usageError); ok { //nolint:errorlint // only a command's own error calls for its help
 		fmt.Fprintf(stderr, "See '%s --help'.\n", command.CommandPath())
 	}
@@ -58,6 +58,10 @@ A path is local unless it starts with hdfs://, s3://, s3a:// or s3n://. An input
 is a file, a folder or a glob. Output is published whole or not at all.
 
 ` + exitCodeHelp,
+		Example: `  rddbatch peek orders.csv
+  rddbatch run rollup.yaml -p day=yesterday
+  rddbatch wordcount hdfs:///text s3://bucket/counts`,
+		Version:       version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
@@ -77,6 +81,7 @@ is a file, a folder or a glob. Output is published whole or not at all.
 		newRecoverCommand(),
 		newVersionCommand(),
 	)
+	root.SetFlagErrorFunc(rewordFlagError)
 	addCompletions(root)
 	return root
 }

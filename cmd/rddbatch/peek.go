@@ -19,7 +19,7 @@ func newPeekCommand() *cobra.Command {
 The types of CSV and JSON columns are guessed from the first rows, so check them.
 Long values are cut, and control characters are shown as escapes.`,
 		Example: "  rddbatch peek 's3://lake/events/dt=2026-03-01/*.jsonl.gz'",
-		Args:    cobra.ExactArgs(1),
+		Args:    arguments(1, 1),
 		RunE: func(command *cobra.Command, args []string) error {
 			options.Rows = int(min(rows, 1<<30))
 			s, err := rdd.NewSession(rdd.Config{})

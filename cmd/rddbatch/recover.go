@@ -16,7 +16,7 @@ func newRecoverCommand() *cobra.Command {
 The next run on that output does the same by itself, so this is needed only to
 make the output readable sooner.`,
 		Example: "  rddbatch recover s3://lake/daily",
-		Args:    cobra.ExactArgs(1),
+		Args:    arguments(1, 1),
 		RunE: func(command *cobra.Command, args []string) error {
 			resolver := stores.New()
 			defer resolver.Close()

@@ -10,6 +10,7 @@ import (
 
 	"github.com/rddbatch/rddbatch/internal/jobfile"
 	"github.com/rddbatch/rddbatch/internal/report"
+	"github.com/rddbatch/rddbatch/internal/units"
 	"github.com/rddbatch/rddbatch/rdd"
 )
 
@@ -24,17 +25,18 @@ func newRunCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "run JOB.yaml",
 		Short: "Run a job file",
-		Long: `Run a job file: inputs, steps and outputs in YAML. See docs/job-files.md.
+		Long: `Run a job file: inputs, steps and outputs in YAML. The reference is
+docs/job-files.md, which the Debian package puts under /usr/share/doc/rddbatch.
 
 A date may be today or yesterday. A range of dates, FIRST..LAST, runs the job once
 for each day, and goes on past days that fail. --mode and --compression override
 those of every output.`,
 		Example: `  rddbatch run rollup.yaml -p day=yesterday
   rddbatch run rollup.yaml -p day=2026-03-01..2026-03-31 --mode skip_if_done`,
-		Args: cobra.ExactArgs(1),
+		Args: arguments(1, 1),
 		RunE: options.run,
 	}
-	command.Flags().StringArrayVarP(&options.params, "param", "p", nil, "a parameter, as NAME=VALUE; may be repeated")
+	command.Flags().StringArrayVarP(&options.params, "param", "p", nil, "a parameter, as `NAME=VALUE`; may be repeated")
 	command.Flags().BoolVar(&options.dryRun, "dry-run", false, "check the job, and print its inputs, stages and outputs")
 	options.addTo(command)
 	command.Flag("mode").Usage = "if an output exists: fail, replace, replace_partitions, append or skip_if_done"
@@ -95,9 +97,9 @@ func (o *runOptions) backfill(command *cobra.Command, runs []jobfile.Script, var
 	}
 	if first == nil {
 		if !o.engine.quiet {
-			command.PrintErrf("All %d days are done\n", len(runs))
+			command.PrintErrf("Done with %s\n", units.Count(len(runs), "day"))
 		}
 		return nil
 	}
-	return codedError{fmt.Errorf("%d of %d days failed: %s", len(failed), len(runs), strings.Join(failed, ", ")), exitCode(first)}
+	return codedError{fmt.Errorf("%d of %s failed: %s", len(failed), units.Count(len(runs), "day"), strings.Join(failed, ", ")), exitCode(first)}
 }

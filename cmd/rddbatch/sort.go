@@ -26,7 +26,7 @@ func newSortCommand() *cobra.Command {
 The part files, read in name order, are in order. Lines with equal keys keep the
 order of the input.`,
 		Example: "  rddbatch sort -t , -k 3,3nr -k 1,1 'logs/*.csv.gz' sorted",
-		Args:    inputsAndOutput,
+		Args:    arguments(2, many),
 		RunE:    options.run,
 	}
 	flags := command.Flags()

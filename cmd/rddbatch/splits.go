@@ -22,7 +22,7 @@ func newSplitsCommand() *cobra.Command {
 There is a line for each byte range, with tabs between its columns. The ranges of
 one split go to one task, which prefers the hosts and racks shown.`,
 		Example: "  rddbatch splits hdfs:///logs/2026-03-01 --split-size 128MB",
-		Args:    cobra.MinimumNArgs(1),
+		Args:    arguments(1, many),
 		RunE: func(command *cobra.Command, paths []string) error {
 			return engine.run(command, func(ctx context.Context, s *rdd.Session) (string, error) {
 				splits, err := s.Splits(ctx, paths...)

@@ -3,13 +3,60 @@ package main
 import (
 	"cmp"
 	"errors"
+	"fmt"
+	"math"
+	"path"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/rddbatch/rddbatch/internal/report"
 	"github.com/rddbatch/rddbatch/internal/suggest"
 )
+
+const many = math.MaxInt
+
+// arguments checks how many arguments a command has.
+func arguments(least, most int) cobra.PositionalArgs {
+	return func(command *cobra.Command, args []string) error {
+		usage := command.Root().Name() + " " + command.Use
+		if len(args) < least {
+			return fmt.Errorf("too few arguments; write %s", usage)
+		} else if len(args) > most {
+			return fmt.Errorf("too many arguments; write %s, and put a glob in quotes", usage)
+		}
+		return nil
+	}
+}
+
+// rewordFlagError keeps Go's own parsers out of the message about a flag's value.
+func rewordFlagError(_ *cobra.Command, err error) error {
+	invalid, ok := errors.AsType[*pflag.InvalidValueError](err)
+	if !ok {
+		return err
+	}
+	return fmt.Errorf("--%s cannot be %q: %w", invalid.GetFlag().Name, invalid.GetValue(), plainValueError(invalid.Unwrap()))
+}
+
+func plainValueError(err error) error {
+	failed, ok := errors.AsType[*strconv.NumError](err)
+	if !ok {
+		return err
+	} else if failed.Func == "ParseBool" {
+		return errors.New("it takes true or false")
+	}
+	return errors.New("it takes a whole number")
+}
+
+// jobFileHint returns a line for one who has left out the word run, or "".
+func jobFileHint(args []string) string {
+	if len(args) > 0 && (path.Ext(args[0]) == ".yaml" || path.Ext(args[0]) == ".yml") {
+		return "Did you mean 'rddbatch run " + report.PrintableLine(args[0]) + "'?\n"
+	}
+	return ""
+}
 
 // flagHint returns a line that names the flag which a mistyped one most likely
 // meant, or "".
@@ -36,52 +83,4 @@ func nearestFlag(command *cobra.Command, typed string) string {
 		}
 	})
 	return cmp.Or(suggest.Nearest(typed, names), started)
-}
-
-// addCompletions tells the shell what the values of flags may be. Arguments, and
-// flags that are not named here, complete as file names.
-func addCompletions(root *cobra.Command) {
-	words := func(words ...string) cobra.CompletionFunc {
-		return cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp)
-	}
-	files := func(suffixes ...string) cobra.CompletionFunc {
-		return cobra.FixedCompletions(suffixes, cobra.ShellCompDirectiveFilterFileExt)
-	}
-	modes := []string{"fail", "replace", "append", "skip_if_done"}
-	values := map[string]cobra.CompletionFunc{
-		"compression": words("gzip", "bzip2", "zstd", "deflate", "snappy", "lz4", "none"),
-		"runner":      words("local", "yarn"),
-		"report":      files("json", "html"),
-		"temp-dir":    cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs),
-	}
-	for _, command := range root.Commands() {
-		if values["mode"] = words(modes...); command.Name() == "run" {
-			values["mode"], command.ValidArgsFunction = words(append(modes, "replace_partitions")...), files("yaml", "yml")
-		}
-		command.Flags().VisitAll(func(flag *pflag.Flag) {
-			complete := values[flag.Name]
-			if kind := flag.Value.Type(); kind == "size" || kind == "int" {
-				complete = cobra.NoFileCompletions
-			}
-			if complete != nil {
-				_ = command.RegisterFlagCompletionFunc(flag.Name, complete) // it fails only for a flag that is not there
-			}
-		})
-		if command.DisableFlagParsing {
-			command.ValidArgsFunction = completeUnparsed
-		}
-	}
-}
-
-// completeUnparsed serves the commands that read Hadoop's options too, and whose
-// flags cobra therefore leaves alone.
-func completeUnparsed(command *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
-	if len(args) > 0 {
-		if name, isFlag := strings.CutPrefix(args[len(args)-1], "--"); isFlag {
-			if complete, ok := command.GetFlagCompletionFunc(name); ok {
-				return complete(command, args, typed)
-			}
-		}
-	}
-	return nil, cobra.ShellCompDirectiveDefault
 }

@@ -16,18 +16,19 @@ func newVersionCommand() *cobra.Command {
 		Example: "  rddbatch version",
 		Args:    cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
-			_, err := fmt.Fprintln(command.OutOrStdout(), versionLine())
+			_, err := fmt.Fprintln(command.OutOrStdout(), "rddbatch version", version())
 			return err
 		},
 	}
 }
 
-func versionLine() string {
-	var version string
+// version is that of the module, which Go takes from the checkout's tag.
+func version() string {
+	var module string
 	if build, ok := debug.ReadBuildInfo(); ok {
-		version = build.Main.Version
+		module = build.Main.Version
 	}
-	return fmt.Sprintf("rddbatch %s (%s, %s/%s)", cmp.Or(version, "(devel)"), runtime.Version(), runtime.GOOS, runtime.GOARCH)
+	return fmt.Sprintf("%s (%s, %s/%s)", cmp.Or(module, "(devel)"), runtime.Version(), runtime.GOOS, runtime.GOARCH)
 }
 
 // hadoopVersion is the release whose behaviour the links follow.
@@ -37,7 +38,7 @@ const hadoopVersion = "3.4.2"
 func newHadoopVersionCommand() *cobra.Command {
 	command := newVersionCommand()
 	command.RunE = func(command *cobra.Command, _ []string) error {
-		_, err := fmt.Fprintf(command.OutOrStdout(), "Hadoop %s\nThis command is served by %s\n", hadoopVersion, versionLine())
+		_, err := fmt.Fprintf(command.OutOrStdout(), "Hadoop %s\nThis command is served by rddbatch %s\n", hadoopVersion, version())
 		return err
 	}
 	return command

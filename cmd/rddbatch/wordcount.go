@@ -1,8 +1,6 @@
 package main
 
 import (
-	"fmt"
-
 	"github.com/spf13/cobra"
 
 	"github.com/rddbatch/rddbatch/internal/builtin"
@@ -19,7 +17,7 @@ func newWordCountCommand() *cobra.Command {
 Words end at a space, tab, line feed, carriage return or form feed. The lines are
 not sorted, but their order is always the same.`,
 		Example: "  rddbatch wordcount hdfs:///text s3://bucket/counts --mode replace",
-		Args:    inputsAndOutput,
+		Args:    arguments(2, many),
 		RunE: func(command *cobra.Command, args []string) error {
 			inputs, output := args[:len(args)-1], args[len(args)-1]
 			return options.save(command, "wordcount", output, func(s *rdd.Session) (rdd.Files, error) {
@@ -29,11 +27,4 @@ not sorted, but their order is always the same.`,
 	}
 	options.addTo(command)
 	return command
-}
-
-func inputsAndOutput(command *cobra.Command, args []string) error {
-	if len(args) < 2 {
-		return fmt.Errorf("%s needs at least one input, and an output", command.Name())
-	}
-	return nil
 }

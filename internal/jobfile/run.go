@@ -149,7 +149,7 @@ func (r *run) computeExactly(ctx context.Context) (pieces []pieceNote, verdict e
 			}
 		}
 		if !guessed {
-			document.Abandon(withoutOperators(err))
+			document.Abandon(WithoutOperators(err))
 			return pieces, verdict
 		}
 		firstCuts = false

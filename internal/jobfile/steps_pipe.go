@@ -3,11 +3,11 @@ package jobfile
 import (
 	"fmt"
 	"iter"
-	"os/exec"
 
 	"github.com/rddbatch/rddbatch/internal/column"
 	"github.com/rddbatch/rddbatch/internal/format/tabbed"
 	"github.com/rddbatch/rddbatch/internal/jobfile/document"
+	"github.com/rddbatch/rddbatch/internal/process"
 	"github.com/rddbatch/rddbatch/internal/table/expr"
 	"github.com/rddbatch/rddbatch/rdd"
 )
@@ -50,7 +50,7 @@ func (p *planner) command(n document.Node) []string {
 	words, err := p.params.Words(n.Text())
 	n.Check(err)
 	if p.lister != nil && p.session.Config().Workers == 0 { // workers may be on other hosts
-		_, err = exec.LookPath(words[0])
+		_, err = process.Find(words[0])
 		n.Check(err)
 	}
 	return words

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+
+	"github.com/rddbatch/rddbatch/internal/units"
 )
 
 // summary says in a sentence what a run has done.
@@ -16,7 +18,7 @@ func (r *run) summary(pieces []pieceNote, bad int64) string {
 	for _, t := range r.targets {
 		paths, omitted = append(paths, t.name()), append(omitted, t.omitted...)
 	}
-	summary := fmt.Sprintf("Read %d rows and wrote %s", rows, strings.Join(paths, ", "))
+	summary := fmt.Sprintf("Read %s and wrote %s", units.Count(rows, "row"), strings.Join(paths, ", "))
 	if bad > 0 {
 		summary += fmt.Sprintf("; bad rows: %d", bad)
 	}
@@ -33,9 +35,9 @@ func (t *target) name() string {
 	return t.path
 }
 
-// withoutOperators drops the lines of our own code from a task's error. They say
-// nothing to a job's author.
-func withoutOperators(err error) error {
+// WithoutOperators drops the lines of our own code from a task's error. They say
+// nothing to one who has written no Go.
+func WithoutOperators(err error) error {
 	if err == nil || strings.Contains(err.Error(), "panic") {
 		return err
 	}

@@ -81,6 +81,7 @@ func (c Command) Run(ctx context.Context, feed func(io.Writer) error, drain func
 // A run is a command that has started.
 type run struct {
 	Command
+	path   string
 	ctx    context.Context
 	cancel context.CancelCauseFunc
 
@@ -99,9 +100,9 @@ type run struct {
 }
 
 func (c Command) start(ctx context.Context) (_ *run, err error) {
-	path, err := exec.LookPath(c.Args[0])
+	path, err := Find(c.Args[0])
 	if err != nil {
-		return nil, retry.Permanent(&Error{Status: -1, How: "could not start: " + errors.Unwrap(err).Error()})
+		return nil, retry.Permanent(&Error{Status: -1, How: "could not start: " + err.Error()})
 	}
 	self, err := ownProgram()
 	if err != nil {
@@ -112,7 +113,7 @@ func (c Command) start(ctx context.Context) (_ *run, err error) {
 		return nil, err
 	}
 	defer closeAll(theirs)
-	r := &run{Command: c, lifeline: ours[lifelineFD], report: ours[reportFD], ended: make(chan struct{})}
+	r := &run{Command: c, path: path, lifeline: ours[lifelineFD], report: ours[reportFD], ended: make(chan struct{})}
 	r.supervisor = &exec.Cmd{
 		Path: self, Args: append([]string{supervisorName, path}, c.Args...), Dir: c.Dir, Env: c.Env,
 		Stdin: theirs[0], Stdout: theirs[1], Stderr: theirs[2], ExtraFiles: theirs[lifelineFD:],
@@ -225,6 +226,7 @@ func (r *run) finish() error {
 		failure = &Error{Status: -1, How: "exited while its children were still at work on its output; have it wait for them"}
 	}
 	if failure != nil {
+		failure.How += r.advice(failure.Status)
 		failure.Stderr = r.tail.lines
 		return failure
 	}

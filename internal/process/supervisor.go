@@ -63,7 +63,7 @@ func spawn(path string, args []string) (pid int, err error) {
 		return syscall.ForkExec("/bin/sh", append([]string{"sh", path}, args[1:]...), attributes)
 	}
 	if _, missing := os.Stat(path); errors.Is(err, syscall.ENOENT) && missing == nil {
-		err = fmt.Errorf("the interpreter on its #! line is missing, or that line ends in CR: %w", err)
+		err = errors.New("the interpreter on its #! line is missing")
 	}
 	return pid, err
 }

@@ -5,11 +5,16 @@ package retry
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"math/rand/v2"
 	"syscall"
 	"time"
 )
+
+// ErrLogin matches a refusal of the credentials themselves, which no other path
+// would get around. It also matches fs.ErrPermission.
+var ErrLogin = fmt.Errorf("the login was refused: %w", fs.ErrPermission)
 
 type permanentError struct{ error }
 

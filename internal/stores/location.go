@@ -74,6 +74,9 @@ func parseLocal(name string) (location, error) {
 	if path.IsAbs(name) {
 		return location{scheme: "file", path: path.Clean(name), base: "/"}, nil
 	}
+	if strings.HasPrefix(name, "~/") { // or an output would make a folder named ~
+		return location{}, fmt.Errorf("%s: only a shell knows what ~ stands for; write the full path", name)
+	}
 	name = path.Clean(name)
 	base, err := os.Getwd()
 	if err == nil {

@@ -21,6 +21,7 @@ func TestParse(t *testing.T) {
 		"s3a://bucket":                 "{s3 bucket / /}",
 		"s3n://bucket/a+b/{c,d}":       "{s3 bucket /a+b/{c,d} /}",
 		"":                             "the path is empty",
+		"./~/a":                        "/~/a ",
 		"file://tmp/a":                 "write file:///tmp/a",
 		"s3:/bucket/a":                 "the bucket is missing",
 		"gs://bucket/a?token=hunter2":  "gs:// is not supported",

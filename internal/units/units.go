@@ -44,3 +44,11 @@ func FormatSize(bytes int64) string {
 	}
 	return fmt.Sprintf("%.3g %s", size, unit)
 }
+
+// Count spells a number of things, such as "1 row" or "2 rows".
+func Count[N int | int64](n N, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}

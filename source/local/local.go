@@ -164,6 +164,8 @@ func pathError(op, name string, err error) error {
 	}
 	if errors.Is(err, syscall.ENOTDIR) {
 		err = belowFileError{err}
+	} else if errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) {
+		err = fmt.Errorf("%w; free some space there, or write to another disk", err)
 	}
 	return &fs.PathError{Op: op, Path: name, Err: err}
 }

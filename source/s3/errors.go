@@ -18,12 +18,12 @@ import (
 type replyError struct {
 	message string
 	reply   minio.ErrorResponse
-	kind    error // fs.ErrNotExist, fs.ErrPermission or nil
+	kind    error // fs.ErrNotExist, fs.ErrPermission, retry.ErrLogin or nil
 }
 
 func (e *replyError) Error() string        { return e.message }
 func (e *replyError) Unwrap() error        { return e.reply }
-func (e *replyError) Is(target error) bool { return target == e.kind }
+func (e *replyError) Is(target error) bool { return errors.Is(e.kind, target) }
 
 // errorCode returns S3's name for err, such as NoSuchKey, or "".
 func errorCode(err error) string {
@@ -41,22 +41,29 @@ func (s *Store) explainReply(reply minio.ErrorResponse) error {
 	case "NoSuchKey":
 		return refusal(fs.ErrNotExist, "no such file or folder")
 	case "NoSuchBucket":
-		return refusal(fs.ErrNotExist, "%s has no bucket %q; check its name and the endpoint", s.settings.endpoint, s.bucket)
+		return refusal(fs.ErrNotExist, "%s has no bucket %q; check its name and the endpoint, or create it", s.settings.endpoint, s.bucket)
 	case "AccessDenied", "AllAccessDisabled":
 		return refusal(fs.ErrPermission, "access denied to the credentials from %s; check their policy and the bucket's", origin)
 	case "InvalidAccessKeyId", "SignatureDoesNotMatch", "InvalidToken", "InvalidTokenId":
-		return refusal(fs.ErrPermission, "%s rejects the credentials from %s (%s); check them and the endpoint", s.settings.endpoint, origin, reply.Code)
+		// Not every server tells credentials that have expired from unknown ones.
+		return refusal(retry.ErrLogin, "%s rejects the credentials from %s (%s); check them and the endpoint, and renew them if they are temporary",
+			s.settings.endpoint, origin, reply.Code)
 	case "ExpiredToken", "TokenRefreshRequired":
 		s.identity.credentials.Expire() // a role's are then fetched anew
-		return refusal(fs.ErrPermission, "the credentials from %s have expired; renew them", origin)
+		return refusal(retry.ErrLogin, "the credentials from %s have expired; renew them", origin)
 	case "RequestTimeTooSkewed":
 		return retry.Permanent(refusal(nil, "this machine's clock is too far from the server's; set it"))
 	}
 	// Where the body was not S3's, the client puts the status line in Code and
 	// the body in Message. A proxy's page may repeat the request's headers.
-	err := refusal(nil, "the server answered %s", reply.Code)
-	if !strings.Contains(reply.Code, " ") {
+	var err error
+	switch {
+	case !strings.Contains(reply.Code, " "):
 		err = refusal(nil, "%s (%s)", strings.TrimSuffix(reply.Message, "."), reply.Code)
+	case reply.StatusCode == http.StatusBadRequest && s.settings.endpoint.Scheme == "http":
+		err = refusal(nil, "the server answered %s; if it speaks TLS, begin the endpoint with https://", reply.Code)
+	default:
+		err = refusal(nil, "the server answered %s", reply.Code)
 	}
 	if mayPass(reply) {
 		return err

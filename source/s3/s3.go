@@ -111,7 +111,7 @@ func (s *Store) do(ctx context.Context, op, path string, request func(*minio.Cor
 		return nil
 	}
 	if ctx.Err() == nil && !retry.IsPermanent(err) {
-		err = retry.Permanent(fmt.Errorf("gave up on %s after %v: %w", s.settings.endpoint, s.policy.Patience, err))
+		err = retry.Permanent(fmt.Errorf("gave up on %s after %v: %w; check the endpoint, and that its server is up", s.settings.endpoint, s.policy.Patience, err))
 	}
 	return s.pathError(op, path, err)
 }

@@ -45,7 +45,7 @@ const (
 	saslCallID    = -33
 )
 
-var errMalformed = errors.New("the reply is not Hadoop RPC; check the address and the port")
+var errMalformed = errors.New("the reply is not Hadoop RPC, so the port may be that of its web page")
 
 // A RemoteError is an exception that the server threw.
 type RemoteError struct {

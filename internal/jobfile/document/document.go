@@ -69,7 +69,7 @@ func (f *file) syntaxError(err error) *Error {
 		e.Message = parts[2]
 	}
 	// The library names the line on which the collection starts, or the one before.
-	suspect := regexp.MustCompile(`[{\[](?:[^"]|"[^"]*")*?(\$\{|\w\[)|: ('[^']*' *[^\s,}\]#]|[-,*%@]\s*$)|(\t)`)
+	suspect := regexp.MustCompile(`[{\[](?:[^"]|"[^"]*")*?(\$\{|\w\[)|: ('[^']*' *[^\s,}\]#]|[-,*%@]\s*$|\*[^\w\s])|(\t)`)
 	for number := e.Line; number <= len(f.lines); number++ {
 		if found := suspect.FindStringSubmatchIndex(f.line(number)); found != nil {
 			e.Line, e.Start, e.End = number, max(found[2], found[4], found[6]), found[1]
@@ -80,6 +80,9 @@ func (f *file) syntaxError(err error) *Error {
 			}
 			break
 		}
+	}
+	if e.End == 0 && regexp.MustCompile(`expected (key|'-')|mapping values`).MatchString(e.Message) {
+		e.Message += "; check the indentation from this line on, and put a value that holds a colon in double quotes"
 	}
 	e.Excerpt = f.line(e.Line)
 	return e

@@ -11,6 +11,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/rddbatch/rddbatch/internal/retry"
 	"github.com/rddbatch/rddbatch/sink/internal/storeio"
 )
 
@@ -71,7 +72,7 @@ func (l *Lease) explainUnclaimed(err error) error {
 	if failed, ok := errors.AsType[*fs.PathError](err); ok {
 		err = failed.Err
 	}
-	if errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EROFS) {
+	if errors.Is(err, fs.ErrPermission) && !errors.Is(err, retry.ErrLogin) || errors.Is(err, syscall.EROFS) {
 		return fmt.Errorf("%s: cannot lock the output: %w\nA run keeps its lock beside the output, in %s. Allow writing there, "+
 			"or name an output one level inside what you may write, as in FOLDER/result", l.url, err, l.Store.URL(l.Path))
 	}
