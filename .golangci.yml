@@ -10,4 +10,5 @@ issues:
   max-issues-per-linter: 0
   max-same-issues: 0
 run:
+  build-tags: [manpages]
   allow-parallel-runners: true
