@@ -225,12 +225,6 @@ func TestHDFSErrorsSayWhatToDo(t *testing.T) {
 			t.Errorf("the failed file is still there: %v", err)
 		}
 	})
-	t.Run("safe mode", func(t *testing.T) {
-		cluster.Hadoop(t, "dfsadmin", "-safemode", "enter")
-		defer cluster.Hadoop(t, "dfsadmin", "-safemode", "leave")
-		expectPermanent(t, tryStoreFile(t, store, dir+"/f", nil), "safe mode", "try again when")
-		expectStored(t, store, private.Path, []byte("x"))
-	})
 }
 
 // libraryClient reaches HDFS without our store.

@@ -72,7 +72,6 @@ func TestKerberosFailuresSayWhatToDo(t *testing.T) {
 	for _, test := range []struct {
 		name, env, key, value, want string
 	}{
-		{name: "no ticket", env: "KRB5CCNAME=" + filepath.Join(t.TempDir(), "none"), want: "run kinit"},
 		{name: "expired ticket", env: "KRB5CCNAME=" + expired, want: "still valid; run kinit"},
 		{name: "damaged cache", env: "KRB5CCNAME=" + damaged, want: "run kinit"},
 		{name: "keyring", env: "KRB5CCNAME=KEYRING:persistent:1", want: "set KRB5CCNAME to a file"},

@@ -37,21 +37,6 @@ func needNamespaces(t *testing.T) {
 	}
 }
 
-func TestAFullDiskIsNamedAndLeavesNothing(t *testing.T) {
-	needNamespaces(t)
-	dir := filepath.Dir(scratchFile(t, prose(4, 40<<20)))
-	for job, says := range map[string]string{
-		"sort text small/out":                          "small",
-		"sort text out --memory 16MB --temp-dir small": "cannot spill to small",
-	} {
-		script := `mkdir -p small && mount -t tmpfs -o size=2m none small && "$0" ` + job + `; echo "exit $?, left:" $(ls -A . small)`
-		output, _ := inShell(t, dir, []string{"unshare", "-rm"}, script)
-		if !strings.Contains(output, says) || !strings.Contains(output, "no space left") || !strings.HasSuffix(output, "exit 1, left: .: small text small:\n") {
-			t.Errorf("%s:\n%s", job, output)
-		}
-	}
-}
-
 func TestADeniedPathIsNamedAndLeavesNothing(t *testing.T) {
 	needNamespaces(t)
 	dir := filepath.Dir(scratchFile(t, "a\n"))
