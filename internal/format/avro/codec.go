@@ -12,6 +12,7 @@ import (
 	"github.com/klauspost/compress/s2"
 
 	"github.com/rddbatch/rddbatch/internal/format/compress"
+	"github.com/rddbatch/rddbatch/internal/format/compress/snappy"
 	"github.com/rddbatch/rddbatch/internal/format/typed"
 )
 
@@ -64,7 +65,8 @@ func (f *inflater) unsnap(packed []byte) ([]byte, error) {
 	if err != nil || size > maxBlock {
 		return nil, s2.ErrCorrupt
 	}
-	data, err := s2.Decode(f.buffer.Sized(size), packed[:end])
+	data := f.buffer.Sized(size)
+	err = snappy.Decode(data, packed[:end])
 	if err == nil && crc32.ChecksumIEEE(data) != binary.BigEndian.Uint32(packed[end:]) {
 		err = errors.New("the checksum is wrong")
 	}

@@ -45,7 +45,7 @@ const classPrefix = "org.apache.hadoop.io.compress."
 var codecs = []*Codec{
 	{
 		Name: "gzip", Suffix: ".gz", Class: classPrefix + "GzipCodec", Cost: 6,
-		newDecoder: newGzipDecoder, newEncoder: newGzipEncoder, decoderSize: 256 << 10, encoderSize: 2 << 20,
+		newDecoder: newGzipDecoder, newEncoder: newGzipEncoder, decoderSize: 384 << 10, encoderSize: 2 << 20,
 	},
 	{
 		Name: "bzip2", Suffix: ".bz2", Class: classPrefix + "BZip2Codec", Cost: 32, Splittable: true,

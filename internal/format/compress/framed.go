@@ -10,6 +10,8 @@ import (
 
 	"github.com/klauspost/compress/s2"
 	"github.com/pierrec/lz4/v4"
+
+	"github.com/rddbatch/rddbatch/internal/format/compress/snappy"
 )
 
 // Hadoop frames snappy and lz4 alike. A block is its plain size and then chunks,
@@ -43,10 +45,12 @@ func newSnappyDecoder() decoder { return &framedDecoder{expand: expandSnappy} }
 func newLZ4Decoder() decoder    { return &framedDecoder{expand: expandLZ4} }
 
 func expandSnappy(dst, chunk []byte, limit int) ([]byte, error) {
-	if size, err := s2.DecodedLen(chunk); err == nil && size > limit {
+	size, _ := s2.DecodedLen(chunk) // a bad one is for Decode to report
+	if size > limit {
 		return nil, errChunkSize
 	}
-	return s2.Decode(dst[:cap(dst)], chunk)
+	dst = slices.Grow(dst[:0], size)[:size]
+	return dst, snappy.Decode(dst, chunk)
 }
 
 func expandLZ4(dst, chunk []byte, limit int) ([]byte, error) {

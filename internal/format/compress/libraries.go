@@ -9,6 +9,8 @@ import (
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zlib"
 	"github.com/klauspost/compress/zstd"
+
+	"github.com/rddbatch/rddbatch/internal/format/compress/gunzip"
 )
 
 // This file fits the libraries' codecs to decoder and encoder.
@@ -26,10 +28,23 @@ func must[T any](value T, err error) T {
 
 type gzipDecoder struct{ gzip.Reader }
 
-func newGzipDecoder() decoder { return new(gzipDecoder) }
 func newGzipEncoder() encoder { return gzip.NewWriter(nil) }
 
+func newGzipDecoder() decoder {
+	if gunzip.Available {
+		return new(gunzipDecoder)
+	}
+	return new(gzipDecoder)
+}
+
 func (d *gzipDecoder) Reset(r *bufio.Reader) error { return d.Reader.Reset(r) }
+
+type gunzipDecoder struct{ gunzip.Reader }
+
+func (d *gunzipDecoder) Reset(r *bufio.Reader) error {
+	d.Reader.Reset(r)
+	return nil
+}
 
 // A zlibDecoder reads streams that are joined end to end, as Hadoop does.
 type zlibDecoder struct {

@@ -15,6 +15,7 @@ import (
 	"github.com/pierrec/lz4/v4"
 
 	"github.com/rddbatch/rddbatch/internal/format/compress"
+	"github.com/rddbatch/rddbatch/internal/format/compress/snappy"
 	"github.com/rddbatch/rddbatch/internal/format/typed"
 )
 
@@ -42,11 +43,7 @@ func decompress(codec format.CompressionCodec, dst, src []byte) error {
 	var err error
 	switch codec {
 	case format.Snappy:
-		if size, _ := s2.DecodedLen(src); size != len(dst) {
-			err = errPageSize
-		} else {
-			_, err = s2.Decode(dst, src)
-		}
+		err = snappy.Decode(dst, src)
 	case format.Zstd:
 		d := zstdDecoders.Get().(*zstd.Decoder)
 		defer zstdDecoders.Put(d)

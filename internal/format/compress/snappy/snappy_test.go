@@ -1,0 +1,90 @@
+package snappy
+
+import (
+	"bytes"
+	"encoding/binary"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/klauspost/compress/s2"
+	"github.com/klauspost/compress/snappy"
+
+	"github.com/rddbatch/rddbatch/internal/format/formattest"
+)
+
+// compareWithLibrary also checks that nothing around the output is written.
+func compareWithLibrary(t *testing.T, block []byte) (sound bool) {
+	size, _ := binary.Uvarint(block)
+	if size > 1<<20 {
+		return false
+	}
+	want, wantErr := snappy.DecodeStrict(nil, block)
+	guard := bytes.Repeat([]byte{0xa5}, 2*margin)
+	space := slices.Concat(guard, make([]byte, size), guard)
+	got := space[len(guard):][:size]
+	err := Decode(got, block)
+	if (err == nil) != (wantErr == nil) || err == nil && !bytes.Equal(got, want) {
+		t.Fatalf("a block of %d bytes differs: %v, want %v", size, err, wantErr)
+	}
+	if !bytes.HasPrefix(space, guard) || !bytes.HasSuffix(space, guard) {
+		t.Fatalf("a block of %d bytes was written out of bounds", size)
+	}
+	return err == nil
+}
+
+// anyElements returns a sound block with elements that no encoder would choose.
+func anyElements(random *rand.Rand) []byte {
+	block, size := []byte{literal, 'a'}, 1
+	for range random.IntN(2000) {
+		length, offset := 1+random.IntN(1<<random.IntN(7)), 1+random.IntN(min(size, 1<<random.IntN(12)))
+		tag := byte(length-1) << 2
+		switch kind := random.IntN(4); {
+		case kind == literal && (length > 60 || random.IntN(20) == 0):
+			block = append(append(block, 61<<2, byte(length-1), 0), formattest.MixedBytes(random, length)...)
+		case kind == literal:
+			block = append(append(block, tag), formattest.MixedBytes(random, length)...)
+		case kind == copy1 && length >= 4 && length < 12 && offset < 2048:
+			block = append(block, byte(offset>>8<<5|(length-4)<<2|copy1), byte(offset))
+		case kind == copy4:
+			block = binary.LittleEndian.AppendUint32(append(block, tag|copy4), uint32(offset))
+		default:
+			block = binary.LittleEndian.AppendUint16(append(block, tag|copy2), uint16(offset))
+		}
+		size += length
+	}
+	return append(binary.AppendUvarint(nil, uint64(size)), block...)
+}
+
+func TestAgreesWithTheLibrary(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 100 {
+		plain := formattest.MixedBytes(random, random.IntN(1<<random.IntN(19)))
+		for _, block := range [][]byte{s2.EncodeSnappy(nil, plain), s2.EncodeSnappyBetter(nil, plain), anyElements(random)} {
+			if !compareWithLibrary(t, block) {
+				t.Fatal("a sound block was refused")
+			}
+			compareWithLibrary(t, block[:random.IntN(len(block))])
+			for range 10 {
+				block[random.IntN(len(block))] = byte(random.IntN(1 << random.IntN(9)))
+				compareWithLibrary(t, block)
+			}
+		}
+	}
+}
+
+func TestAnotherSizeIsRefused(t *testing.T) {
+	for _, size := range []int{0, 4, 6} {
+		if Decode(make([]byte, size), s2.EncodeSnappy(nil, []byte("12345"))) == nil {
+			t.Errorf("5 bytes passed for %d", size)
+		}
+	}
+}
+
+func FuzzDecode(f *testing.F) {
+	random := rand.New(rand.NewPCG(3, 4))
+	for range 4 {
+		f.Add(anyElements(random))
+	}
+	f.Fuzz(func(t *testing.T, block []byte) { compareWithLibrary(t, block) })
+}
