@@ -34,6 +34,10 @@ type relation struct {
 	// narrow, if set, learns of a condition that every row kept later meets.
 	narrow func(filter)
 
+	// absorb, if set, is offered the condition of its only consumer, and what is needed
+	// of the rows that meet it. It reports whether it will now give no others.
+	absorb func(condition *expr.Expr, neededAfter []bool) bool
+
 	build func() rows
 
 	needed    []bool

@@ -13,6 +13,7 @@ import (
 	"github.com/rddbatch/rddbatch/internal/format/registry"
 	"github.com/rddbatch/rddbatch/internal/format/tabular"
 	"github.com/rddbatch/rddbatch/internal/suggest"
+	"github.com/rddbatch/rddbatch/internal/table/expr"
 	"github.com/rddbatch/rddbatch/rdd"
 )
 
@@ -33,6 +34,9 @@ type scan struct {
 
 	files  []int // those of the listing that no filter has ruled out
 	bounds []tabular.Bound
+
+	tests            []*expr.Expr // that its rows must pass, each of other columns
+	neededAfterTests []bool
 }
 
 // plainFactor guesses how much larger compressed data is once it is unpacked.
@@ -55,6 +59,7 @@ func (p *planner) scan(in *input) *scan {
 		p.surveyLater(s)
 	}
 	s.demand, s.narrow, s.build = func() {}, s.applyFilter, s.read
+	s.absorb, s.neededAfterTests = s.absorbFilter, s.needed
 	if in.feed != nil {
 		s.demand = s.refuseUnreadable
 	}

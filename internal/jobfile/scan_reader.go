@@ -67,7 +67,7 @@ func (r *scanReader) readWith(t *rdd.Task, number int, request tabular.Request, 
 		}
 		filler.values = append(filler.values, value)
 	}
-	filler.repeated = make([]column.Selection, len(r.constants))
+	filler.repeated = make([]column.Repetition, len(r.constants))
 
 	rejects := r.planner.newRejecter(t, -1)
 	note := pieceNote{File: r.ref(number), Offset: request.Offset, Finished: true}
@@ -76,13 +76,20 @@ func (r *scanReader) readWith(t *rdd.Task, number int, request tabular.Request, 
 		rejects.at(note.File, position, func() error { return reason })
 		return rejects.failure
 	}
+	sieve := r.newSieve()
+	if len(r.tests) > 0 {
+		request.Sieve = &sieve.Sieve
+	}
 	var clash error
 	note.Seam, err = read(request, func(b *column.Batch) bool {
 		note.Rows += int64(b.Len)
-		clash = filler.fill(b)
-		note.Finished = clash == nil && (b.Len == 0 || yield(&filler.out))
+		if clash = filler.fill(b); clash == nil {
+			b = sieve.finish(&filler.out)
+		}
+		note.Finished = clash == nil && (b.Len == 0 || yield(b))
 		return note.Finished
 	})
+	note.Rows += sieve.Dropped
 	report(t, r.planner.Round, note)
 	if clash != nil {
 		return rdd.Permanent(clash)
@@ -95,8 +102,7 @@ type filler struct {
 	*scanReader
 	file     listedFile
 	values   []*column.Vector
-	repeated []column.Selection
-	zeros    []uint32
+	repeated []column.Repetition
 	out      column.Batch
 }
 
@@ -107,9 +113,6 @@ func (f *filler) fill(b *column.Batch) error {
 	if f.request.Positions {
 		f.out.Columns[len(f.out.Columns)-1] = b.Columns[len(f.requested)]
 	}
-	if len(f.zeros) < b.Len {
-		f.zeros = make([]uint32, b.Len)
-	}
 	for k, i := range f.constants {
 		if i < f.stored {
 			if _, inFolder := f.folderOf(f.file, i); !inFolder {
@@ -119,7 +122,7 @@ func (f *filler) fill(b *column.Batch) error {
 				return fmt.Errorf("%s: the file's column %s disagrees with the folder that it is in", f.file.URL, f.columns[i].Name)
 			}
 		}
-		f.out.Columns[i] = f.repeated[k].Of(f.values[k], f.zeros[:b.Len])
+		f.out.Columns[i] = f.repeated[k].Of(f.values[k], b.Len)
 	}
 	f.out.Len = b.Len
 	return nil

@@ -20,6 +20,9 @@ func (p *planner) where(in *relation, s step) *relation {
 		in.needFor(condition)
 	}
 	p.filters = append(p.filters, func() {
+		if r.consumers > 0 && in.consumers == 1 && in.absorb != nil && in.absorb(condition, r.needed) {
+			r.absorb, r.build = in.absorb, in.rows
+		}
 		for _, conjunct := range condition.Conjuncts() {
 			f := filter{conjunct, len(in.columns), map[int]int{}}
 			for _, use := range conjunct.Uses() {

@@ -19,12 +19,12 @@ type leafReader struct {
 	plainAt  int
 	upcoming []int32 // repetition levels of the page that are decoded and not yet used
 	ahead    []int32 // the memory of upcoming
-	picks    []int32
 
 	// Of the current batch.
 	entries    int
 	reps, defs []int32        // defs is empty if no entry is null and the leaf is in no list
 	values     *column.Vector // those that are not null
+	picks      []int32        // the indexes of more of them, which are yet to be looked up
 
 	// Text stays in its page or dictionary while all of a batch's comes from one.
 	textIn textPlace
@@ -50,8 +50,21 @@ func newLeafReader(n *node, t *column.Type, account *memory.Account, thrift *thr
 	return l
 }
 
+// skipRows passes over rows, of which it reads no more than step at once.
+func (l *leafReader) skipRows(rows, step int64) (err error) {
+	if l.depth == 0 && rows > 0 && int64(l.left) <= rows {
+		rows, l.left, l.plainAt = rows-int64(l.left), 0, 0
+		err = l.nextPage(&rows)
+	}
+	for ; rows > 0 && err == nil; rows -= step {
+		err = l.readRows(int(min(rows, step)))
+	}
+	return err
+}
+
+// readRows starts a batch. Its values must then be completed or looked up.
 func (l *leafReader) readRows(rows int) error {
-	l.entries, l.reps, l.defs, l.textIn = 0, l.reps[:0], l.defs[:0], nowhere
+	l.entries, l.reps, l.defs, l.picks, l.textIn = 0, l.reps[:0], l.defs[:0], l.picks[:0], nowhere
 	l.values.Resize(0)
 	l.values.Data = nil // the last batch's may have been freed
 	// In a list, only the start of the next row shows that the last one has ended.
@@ -72,6 +85,32 @@ func (l *leafReader) readRows(rows int) error {
 		if err := l.readEntries(n); err != nil {
 			return err
 		}
+	}
+	return nil
+}
+
+// hasOnlyIndexes reports whether every entry of the batch stands for a value of the
+// dictionary, as it is there.
+func (l *leafReader) hasOnlyIndexes() bool {
+	t := l.values.Type
+	return len(l.picks) == l.entries && t.Form != column.UUID && t.Kind != column.Null
+}
+
+// lookUpRows sets the values to those of some rising rows of a batch that has only indexes.
+func (l *leafReader) lookUpRows(rows []uint32) error {
+	l.values.Resize(len(rows))
+	if l.values.Type.InData() {
+		l.values.Data, l.values.Dictionary = l.dictionary.Data, l.dictionary.Dictionary
+	}
+	if len(rows) == len(l.picks) {
+		rows = nil
+	}
+	return l.lookUp(0, rows)
+}
+
+func (l *leafReader) completeValues() error {
+	if err := l.appendPicked(); err != nil {
+		return err
 	}
 	if l.values.Type.Form == column.UUID {
 		l.spellUUIDs()
@@ -97,7 +136,7 @@ func (l *leafReader) turnPage() error {
 		l.keepText(0)
 	}
 	l.plainAt = 0
-	return l.nextPage()
+	return l.nextPage(new(int64))
 }
 
 // readRepetitions takes entries of the page while they belong to the next rows,
@@ -157,21 +196,37 @@ func countAtLeast(levels []int32, least int32) int {
 	return n
 }
 
-func (l *leafReader) readValues(n int) (err error) {
-	v, from := l.values, l.values.Len
-	place, text := inPage, l.plain
+func (l *leafReader) readValues(n int) error {
 	if l.indexed {
-		place, text = inDictionary, l.dictionary.Data
+		l.picks = extend(l.picks, n)
+		return l.indexes.read(l.picks[len(l.picks)-n:])
 	}
+	if err := l.appendPicked(); err != nil {
+		return err
+	}
+	return l.appendValues(n, inPage, l.plain, func(from int) (err error) {
+		l.plainAt, err = l.decodePlain(l.values, from, from+n, l.plain, l.plainAt)
+		return err
+	})
+}
+
+func (l *leafReader) appendPicked() error {
+	if len(l.picks) == 0 {
+		return nil
+	}
+	err := l.appendValues(len(l.picks), inDictionary, l.dictionary.Data, func(from int) error { return l.lookUp(from, nil) })
+	l.picks = l.picks[:0]
+	return err
+}
+
+// appendValues has n more values set, whose text is in the given place.
+func (l *leafReader) appendValues(n int, place textPlace, text []byte, set func(from int) error) error {
+	v, from := l.values, l.values.Len
 	if l.textIn != nowhere && l.textIn != inOwn && l.textIn != place {
 		l.keepText(0)
 	}
-	if grow(v, n); l.indexed {
-		err = l.readIndexed(from, n)
-	} else {
-		l.plainAt, err = l.decodePlain(v, from, from+n, l.plain, l.plainAt)
-	}
-	if err != nil || !v.Type.InData() {
+	grow(v, n)
+	if err := set(from); err != nil || !v.Type.InData() {
 		return err
 	}
 	if v.Data = text; l.textIn == inOwn {
@@ -185,22 +240,21 @@ func (l *leafReader) readValues(n int) (err error) {
 	return nil
 }
 
-func (l *leafReader) readIndexed(from, n int) error {
-	l.picks = extend(l.picks[:0], n)
-	if err := l.indexes.read(l.picks); err != nil {
-		return err
-	}
+var errIndex = typed.Corruptf("an index is outside its dictionary")
+
+// lookUp sets the values from one on to what some of the picks stand for, or all if rows is nil.
+func (l *leafReader) lookUp(from int, rows []uint32) error {
 	ok := true
 	switch v, d := l.values, l.dictionary; {
 	case v.Type.InInts():
-		ok = gather(v.Ints[from:], d.Ints, l.picks) && (!v.Type.HasHigh() || gather(v.High[from:], d.High, l.picks))
+		ok = gatherSome(v.Ints[from:], d.Ints, l.picks, rows) && (!v.Type.HasHigh() || gatherSome(v.High[from:], d.High, l.picks, rows))
 	case v.Type.Kind == column.Float:
-		ok = gather(v.Floats[from:], d.Floats, l.picks)
+		ok = gatherSome(v.Floats[from:], d.Floats, l.picks, rows)
 	case v.Type.InData():
-		ok = gather(pairs(v.Bounds)[from:], pairs(d.Bounds), l.picks)
+		ok = gatherSome(pairs(v.Bounds)[from:], pairs(d.Bounds), l.picks, rows)
 	}
 	if !ok {
-		return typed.Corruptf("an index is outside its dictionary")
+		return errIndex
 	}
 	return nil
 }

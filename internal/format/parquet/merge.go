@@ -15,6 +15,7 @@ import (
 	"github.com/rddbatch/rddbatch/internal/column"
 	"github.com/rddbatch/rddbatch/internal/format/tabular"
 	"github.com/rddbatch/rddbatch/internal/format/typed"
+	"github.com/rddbatch/rddbatch/internal/memory"
 	"github.com/rddbatch/rddbatch/source"
 )
 
@@ -91,7 +92,9 @@ func (m *merger) Append(store source.Store, file source.File) (int64, error) {
 		return writeErr == nil
 	})
 	if err == nil {
-		err = scan(m.ctx, r, footer, output)
+		s := newScanner(memory.From(m.ctx), r, footer.root, output)
+		defer s.free()
+		err = s.scan(m.ctx, footer)
 	}
 	return footer.NumRows, errors.Join(err, writeErr)
 }

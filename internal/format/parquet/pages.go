@@ -69,8 +69,9 @@ func (p *pageReader) buffers() []*typed.Buffer {
 	return []*typed.Buffer{&p.joined, &p.inflated, &p.rewritten, &p.dictionaryPage}
 }
 
-// nextPage moves to the next data page that has entries.
-func (p *pageReader) nextPage() error {
+// nextPage moves to the next data page that has entries. It leaves unopened those
+// that hold no more than skip entries, and counts these off.
+func (p *pageReader) nextPage(skip *int64) error {
 	for p.left == 0 {
 		if p.unseen <= 0 {
 			return typed.Corruptf("it has too few values")
@@ -80,6 +81,9 @@ func (p *pageReader) nextPage() error {
 		case err != nil:
 		case h.Type == format.DictionaryPage && h.DictionaryPageHeader.Valid:
 			err = p.openDictionary(stored, int(h.DictionaryPageHeader.V.NumValues))
+		case *skip > 0 && entriesOf(h) > 0 && int64(entriesOf(h)) <= *skip:
+			err = p.count(entriesOf(h))
+			*skip, p.left = *skip-int64(p.left), 0
 		case h.Type == format.DataPage && h.DataPageHeader.Valid:
 			err = p.openV1(stored, &h.DataPageHeader.V)
 		case h.Type == format.DataPageV2 && h.DataPageHeaderV2.Valid:
@@ -92,6 +96,13 @@ func (p *pageReader) nextPage() error {
 		}
 	}
 	return nil
+}
+
+func entriesOf(h *format.PageHeader) int32 {
+	if h.Type == format.DataPageV2 {
+		return h.DataPageHeaderV2.V.NumValues
+	}
+	return h.DataPageHeader.V.NumValues
 }
 
 // readPage reads a header, and returns the bytes that follow it.

@@ -6,8 +6,9 @@
 //
 // Reading goes footer → row groups that the range owns and the bounds allow →
 // pieces of the wanted column chunks (fetch.go) → pages (pages.go) → levels and
-// values (leaf.go) → nested vectors (assemble.go). Writing is the reverse:
-// shred.go, chunk.go, write.go. Both follow one tree of nodes (schema.go).
+// values (leaf.go) → nested vectors (assemble.go). A filter's columns come first
+// (sieve.go), and the others only where rows pass it (lazy.go). Writing is the
+// reverse: shred.go, chunk.go, write.go. Both follow one tree of nodes (schema.go).
 package parquet
 
 import (
@@ -17,6 +18,7 @@ import (
 	"github.com/rddbatch/rddbatch/internal/column"
 	"github.com/rddbatch/rddbatch/internal/format/tabular"
 	"github.com/rddbatch/rddbatch/internal/format/typed"
+	"github.com/rddbatch/rddbatch/internal/memory"
 	"github.com/rddbatch/rddbatch/source"
 )
 
@@ -71,7 +73,9 @@ func (f *Format) Read(ctx context.Context, r tabular.Request, yield func(*column
 	if err != nil {
 		return tabular.Seam{}, err
 	}
-	return tabular.Seam{}, scan(ctx, r, footer, output)
+	s := newScanner(memory.From(ctx), r, footer.root, output)
+	defer s.free()
+	return tabular.Seam{}, s.scan(ctx, footer)
 }
 
 // Locate implements [tabular.Format].

@@ -14,32 +14,52 @@ import (
 type scanner struct {
 	request tabular.Request
 	output  *typed.Output
-	root    *assembler
+	columns []*lazyColumn // of output.Decoded
 	leaves  []*leafReader
+	tests   []*test
+
+	all  []uint32 // 0, 1, 2...
+	rows column.Vector
 }
 
-func scan(ctx context.Context, r tabular.Request, footer *footer, output *typed.Output) error {
+func newScanner(account *memory.Account, r tabular.Request, root *node, output *typed.Output) *scanner {
+	s, thrift := &scanner{request: r, output: output}, newThriftDecoder()
+	for i, at := range typed.Places(root.typ, output.Decoded) {
+		c := new(lazyColumn)
+		c.assembler = newAssembler(root.children[at], output.Decoded.Fields[i].Type, func(n *node, t *column.Type) *leafReader {
+			c.leaves = append(c.leaves, newLeafReader(n, t, account, thrift))
+			return c.leaves[len(c.leaves)-1]
+		})
+		s.columns, s.leaves = append(s.columns, c), append(s.leaves, c.leaves...)
+	}
+	s.rows = column.Vector{Type: output.Decoded, Children: make([]*column.Vector, len(s.columns))}
+	if r.Sieve != nil {
+		s.takeSieve(r.Sieve)
+	}
+	return s
+}
+
+func (s *scanner) free() {
+	for _, leaf := range s.leaves {
+		leaf.free()
+	}
+}
+
+// scan reads a file that has the schema which the scanner was made for.
+func (s *scanner) scan(ctx context.Context, footer *footer) error {
+	r := s.request
 	var groups []rowGroup
 	for _, group := range footer.groups {
 		if group.middle >= r.Offset && group.middle-r.Offset < r.Length && footer.mayMatch(group, r) {
 			groups = append(groups, group)
 		}
 	}
-	s := &scanner{request: r, output: output}
-	account, thrift := memory.From(ctx), newThriftDecoder()
-	var wanted []int
-	s.root = newAssembler(footer.root, output.Decoded, func(n *node, t *column.Type) *leafReader {
-		leaf := newLeafReader(n, t, account, thrift)
-		s.leaves, wanted = append(s.leaves, leaf), append(wanted, n.index)
-		return leaf
-	})
+	wanted := make([]int, len(s.leaves))
+	for i, leaf := range s.leaves {
+		wanted[i] = leaf.index
+	}
 	fetcher := newFetcher(ctx, r.Store, r.File, footer)
 	defer fetcher.close()
-	defer func() {
-		for _, leaf := range s.leaves {
-			leaf.free()
-		}
-	}()
 	for g, chunks := range fetcher.plan(groups, wanted) {
 		for i, leaf := range s.leaves {
 			leaf.start(&groups[g].Columns[leaf.index].MetaData, chunks[i])
@@ -52,17 +72,26 @@ func scan(ctx context.Context, r tabular.Request, footer *footer, output *typed.
 }
 
 func (s *scanner) scanGroup(ctx context.Context, group rowGroup) (more bool, err error) {
-	row, end, step := group.firstRow, group.firstRow+group.NumRows, s.batchRows(group)
-	position := func(i int) int64 { return row + int64(i) }
-	for ; row < end; row += step {
+	for _, c := range s.columns {
+		c.loaded = window{}
+	}
+	for _, t := range s.tests {
+		t.forgetDictionary()
+	}
+	for w := (window{step: s.batchRows(group)}); !w.last; {
 		if err := context.Cause(ctx); err != nil {
 			return false, err
 		}
-		rows, err := s.decode(int(min(step, end-row)), row+step >= end)
+		w.start, w.end = w.end, w.end+min(w.step, group.NumRows-w.end)
+		w.last = w.end == group.NumRows
+		rows, err := s.decode(w)
 		if err != nil {
-			return false, typed.InFile(s.request.Store, s.request.File, fmt.Errorf("near row %d: %w", row+1, err))
+			return false, typed.InFile(s.request.Store, s.request.File, fmt.Errorf("near row %d: %w", group.firstRow+w.start+1, err))
 		}
-		if more, err := s.output.Emit(rows, position); !more {
+		if len(rows) == 0 {
+			continue
+		}
+		if more, err := s.output.EmitSome(&s.rows, group.firstRow+w.start, rows); !more {
 			return false, err
 		}
 	}
@@ -80,15 +109,25 @@ func (s *scanner) batchRows(group rowGroup) int64 {
 	return int64(max(1, min(column.BatchRows, batchBytes/size*float64(group.NumRows))))
 }
 
-func (s *scanner) decode(rows int, last bool) (*column.Vector, error) {
-	for _, leaf := range s.leaves {
-		err := leaf.readRows(rows)
-		if err == nil && last {
-			err = leaf.finish()
-		}
-		if err != nil {
-			return nil, fmt.Errorf("column %s: %w", leaf.name(), err)
+// decode returns the rows of a window that pass the tests, and puts their values in s.rows.
+func (s *scanner) decode(w window) (rows []uint32, err error) {
+	for len(s.all) < w.size() {
+		s.all = append(s.all, uint32(len(s.all)))
+	}
+	rows = s.all[:w.size()]
+	for _, t := range s.tests {
+		if rows, err = t.filter(w, rows); err != nil {
+			return nil, err
 		}
 	}
-	return s.root.assemble(rows)
+	if len(rows) < w.size() {
+		s.request.Sieve.Dropped += int64(w.size() - len(rows))
+	}
+	s.rows.Len = len(rows)
+	for i, c := range s.columns {
+		if !c.spare && len(rows) > 0 && err == nil {
+			s.rows.Children[i], err = c.values(w, rows)
+		}
+	}
+	return rows, err
 }

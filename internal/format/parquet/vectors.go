@@ -42,6 +42,22 @@ func gather[T any](dst, src []T, picks []int32) bool {
 	return true
 }
 
+// gatherSome is like gather for the picks at some rows, or for all if rows is nil.
+func gatherSome[T any](dst, src []T, picks []int32, rows []uint32) bool {
+	if rows == nil {
+		return gather(dst, src, picks)
+	}
+	dst = dst[:len(rows)]
+	for i, row := range rows {
+		at := uint(uint32(picks[row]))
+		if at >= uint(len(src)) {
+			return false
+		}
+		dst[i] = src[at]
+	}
+	return true
+}
+
 // spread moves the first n values to the places that are not null, and zeroes
 // the others. It does nothing to a field that the vector's type does not use.
 func spread[T any](values []T, n int, nulls []bool) {

@@ -62,6 +62,9 @@ type Request struct {
 	// caller still filters the rows.
 	Bounds []Bound
 
+	// Sieve, if set, may spare decoding the rows that are not wanted.
+	Sieve *Sieve
+
 	// BadRow hears of each row that is left out because a wanted column cannot be
 	// read. An error from it ends the reading. If it is nil, any such row is an
 	// error that names its line.

@@ -59,11 +59,29 @@ func NewOutput(r tabular.Request, columns column.Schema, zone *time.Location, ro
 // Emit passes on rows, which are of the type Decoded, and reports whether more
 // are wanted. position gives the position of each, and rises.
 func (o *Output) Emit(rows *column.Vector, position func(row int) int64) (more bool, err error) {
+	if o.request.Positions {
+		o.place(rows.Len, position)
+	}
+	return o.emit(rows, position)
+}
+
+// EmitSome is like Emit, for rows whose positions lie so far after first.
+func (o *Output) EmitSome(rows *column.Vector, first int64, after []uint32) (more bool, err error) {
+	if o.request.Positions {
+		o.positions.Resize(len(after))
+		positions := o.positions.Ints[:len(after)]
+		for i, n := range after {
+			positions[i] = first + int64(n)
+		}
+	}
+	return o.emit(rows, func(row int) int64 { return first + int64(after[row]) })
+}
+
+func (o *Output) emit(rows *column.Vector, position func(row int) int64) (more bool, err error) {
 	converted, faults := o.convert(rows)
 	batch := &o.batch
 	batch.Len, batch.Columns = rows.Len, append(batch.Columns[:0], converted.Children...)
 	if o.request.Positions {
-		o.place(rows.Len, position)
 		batch.Columns = append(batch.Columns, &o.positions)
 	}
 	if faults != nil {

@@ -164,3 +164,11 @@ func (e *Expr) Conjuncts() []*Expr {
 	}
 	return append(e.args[0].Conjuncts(), e.args[1].Conjuncts()...)
 }
+
+// And returns the condition that e and others of its scope all hold.
+func (e *Expr) And(others ...*Expr) *Expr {
+	for _, other := range others {
+		e = &Expr{Type: boolType, op: "and", mode: lazy, run: logic(0), args: []*Expr{e, other}}
+	}
+	return e
+}

@@ -39,7 +39,7 @@ type node struct {
 	out, result *column.Vector
 
 	selection             column.Selection
-	filled                int // how many copies of a constant the selection holds
+	repetition            column.Repetition // of a constant
 	picks, passed, unused []uint32
 	clock                 *spelling.Zone
 	own                   kernel // see perTask
@@ -59,7 +59,7 @@ func (ev *Evaluator) newNode(e *Expr) *node {
 func (n *node) eval(rows []uint32) *column.Vector {
 	switch {
 	case n.value != nil:
-		return n.repeated(len(rows))
+		return n.repetition.Of(n.value, len(rows))
 	case n.op == opColumn && len(rows) == n.ev.batch.Len:
 		return n.ev.batch.Columns[n.index]
 	case n.op == opColumn:
@@ -75,17 +75,6 @@ func (n *node) eval(rows []uint32) *column.Vector {
 		}
 	}
 	n.run(n)
-	return n.result
-}
-
-// repeated returns count copies of a constant, mostly those that it made before.
-func (n *node) repeated(count int) *column.Vector {
-	if n.result != nil && count <= n.filled && len(n.value.Nulls) == 0 && n.Type.Kind != column.Struct {
-		n.result.Resize(count)
-		return n.result
-	}
-	n.picks = sized(n.picks, count) // all zeros
-	n.result, n.filled = n.selection.Of(n.value, n.picks), count
 	return n.result
 }
 

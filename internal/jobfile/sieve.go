@@ -1,0 +1,92 @@
+package jobfile
+
+import (
+	"slices"
+
+	"github.com/rddbatch/rddbatch/internal/column"
+	"github.com/rddbatch/rddbatch/internal/format/tabular"
+	"github.com/rddbatch/rddbatch/internal/table/expr"
+)
+
+// A "where" that comes straight after a scan of typed files is done by the scan, which
+// offers it to the format.
+
+// absorbFilter takes over as much of a condition as it can, and reports whether that is all.
+// It stops at the first part that can fail, which must see the same rows as ever.
+func (s *scan) absorbFilter(condition *expr.Expr, neededAfter []bool) bool {
+	// A file's own copy of a folder's column is checked in every row.
+	if !s.kind.Typed || slices.ContainsFunc(s.neededColumns(), func(i int) bool { return i < s.stored && s.folders[i] }) {
+		return false
+	}
+	for _, part := range condition.Conjuncts() {
+		columns := columnsOf(part)
+		if part.CanFail() || len(columns) == 0 || slices.Max(columns) >= s.stored {
+			return false
+		}
+		if i := slices.IndexFunc(s.tests, func(e *expr.Expr) bool { return slices.Equal(columnsOf(e), columns) }); i >= 0 {
+			s.tests[i] = s.tests[i].And(part)
+		} else {
+			s.tests = append(s.tests, part)
+		}
+	}
+	s.neededAfterTests = neededAfter
+	return true
+}
+
+func columnsOf(e *expr.Expr) (columns []int) {
+	for _, use := range e.Uses() {
+		columns = append(columns, use.Column)
+	}
+	slices.Sort(columns)
+	return slices.Compact(columns)
+}
+
+// A sieve is a scan's tests, for one piece of a file.
+type sieve struct {
+	tabular.Sieve
+	reader *scanReader
+	whole  *expr.Evaluator // of all tests, for a format that declines them
+	kept   selector
+}
+
+func (r *scanReader) newSieve() *sieve {
+	s := &sieve{reader: r}
+	for _, i := range r.requested {
+		s.Spare = append(s.Spare, !r.neededAfterTests[i])
+	}
+	for _, condition := range r.tests {
+		columns, evaluator := columnsOf(condition), condition.NewEvaluator()
+		wide := column.Batch{Columns: make([]*column.Vector, len(r.columns))}
+		test := tabular.Test{Select: func(b *column.Batch) []uint32 {
+			for k, i := range columns {
+				wide.Columns[i] = b.Columns[k]
+			}
+			wide.Len = b.Len
+			rows, _ := evaluator.Select(&wide)
+			return rows
+		}}
+		for _, i := range columns {
+			test.Columns = append(test.Columns, slices.Index(r.requested, i))
+		}
+		s.Tests = append(s.Tests, test)
+	}
+	return s
+}
+
+// finish does to a batch of the scan's columns what the format has left undone.
+func (s *sieve) finish(b *column.Batch) *column.Batch {
+	r := s.reader
+	if !s.Taken && len(r.tests) > 0 {
+		if s.whole == nil {
+			s.whole = r.tests[0].And(r.tests[1:]...).NewEvaluator()
+		}
+		rows, _ := s.whole.Select(b)
+		return s.kept.of(b, rows, r.neededAfterTests)
+	}
+	for k, i := range r.requested {
+		if s.Spare[k] {
+			b.Columns[i] = nil
+		}
+	}
+	return b
+}
