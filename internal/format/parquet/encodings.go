@@ -106,7 +106,7 @@ func decodeDeltas(page []byte, limit int, into *typed.Buffer) (values []int64, r
 		ok, page = ok && n > 0, page[max(n, 0):]
 		return value
 	}
-	signed := func() int64 { n := unsigned(); return int64(n>>1) ^ -int64(n&1) }
+	signed := func() int64 { return zigzag(unsigned()) }
 	blockSize, parts, count, last := unsigned(), unsigned(), unsigned(), signed()
 	if !ok || blockSize > 1<<16 || parts == 0 || parts > blockSize || blockSize/parts%8 != 0 || count > uint64(min(limit, maxPage/8)) {
 		return nil, nil, errDeltas

@@ -70,10 +70,10 @@ func (f *fetcher) plan(groups []rowGroup, leaves []int) [][]*chunkStream {
 	f.maxPiece = max(minPiece, min(f.maxPiece, f.account.Share()/8/int64(len(leaves)+1)))
 	streams := make([][]*chunkStream, len(groups))
 	for g, group := range groups {
+		streams[g] = make([]*chunkStream, 0, len(leaves))
 		for _, leaf := range leaves {
-			chunk := &group.Columns[leaf].MetaData
-			s := &chunkStream{fetcher: f, at: chunkStart(chunk)}
-			s.end = s.at + chunk.TotalCompressedSize
+			chunk := &group.chunks[leaf]
+			s := &chunkStream{fetcher: f, at: chunk.start, end: chunk.start + chunk.size}
 			f.cut(s, g)
 			streams[g] = append(streams[g], s)
 		}

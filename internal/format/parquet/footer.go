@@ -7,6 +7,7 @@ import (
 	"io"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/parquet-go/parquet-go/format"
 
@@ -27,21 +28,41 @@ const (
 
 // A footer is what the end of a file says. It does not change once it is read.
 type footer struct {
-	format.FileMetaData
-	root   *node
-	groups []rowGroup
+	*description
+	groups []rowGroup // that have rows
+	rows   int64
 
 	tail      []byte // the file's last bytes
 	tailStart int64
 }
 
-type rowGroup struct {
-	*format.RowGroup
-	firstRow int64
-	middle   int64 // an offset in the file
+// A description is a footer but for its rows, so files that were written alike can share one.
+type description struct {
+	format.FileMetaData
+	encoded   []byte
+	root      *node
+	leaves    int
+	signature func() (string, error)
 }
 
-func readFooter(ctx context.Context, store source.Store, file source.File) (*footer, error) {
+// describedBy parses a description, unless it is the last one again.
+func (c *footerCache) describedBy(encoded []byte) (d *description, err error) {
+	if d = c.last.Load(); d != nil && bytes.Equal(d.encoded, encoded) {
+		return d, nil
+	}
+	d = &description{encoded: encoded}
+	if err := decodeThrift(encoded, &d.FileMetaData); err != nil {
+		return nil, typed.Corruptf("its footer: %v", err)
+	}
+	if d.root, err = parseSchema(d.Schema); err != nil {
+		return nil, err
+	}
+	d.leaves, d.signature = len(d.root.leaves(nil)), sync.OnceValues(d.sign)
+	c.last.Store(d)
+	return d, nil
+}
+
+func (c *footerCache) read(ctx context.Context, store source.Store, file source.File) (*footer, error) {
 	f := &footer{tailStart: file.Size}
 	if err := f.growTail(ctx, store, file, min(file.Size, tailSize)); err != nil {
 		return nil, err
@@ -59,14 +80,14 @@ func readFooter(ctx context.Context, store source.Store, file source.File) (*foo
 	if err := f.growTail(ctx, store, file, size); err != nil {
 		return nil, err
 	}
-	_, err := newThriftDecoder().decode(f.tail[len(f.tail)-int(size):len(f.tail)-trailerSize], &f.FileMetaData)
+	groups, rest, err := cutRowGroups(f.tail[len(f.tail)-int(size) : len(f.tail)-trailerSize])
 	if err != nil {
 		return nil, typed.Corruptf("its footer: %v", err)
 	}
-	if f.root, err = parseSchema(f.Schema); err != nil {
+	if f.description, err = c.describedBy(rest); err != nil {
 		return nil, err
 	}
-	return f, f.placeGroups(file.Size)
+	return f, f.placeGroups(groups, file.Size)
 }
 
 var errEncrypted = typed.Refusef("encrypted Parquet is not supported")
@@ -93,51 +114,40 @@ func readAt(ctx context.Context, store source.Store, file source.File, offset in
 }
 
 // placeGroups checks that every column chunk lies in the file.
-func (f *footer) placeGroups(fileSize int64) error {
-	leaves, rows := len(f.root.leaves(nil)), int64(0)
-	for g := range f.RowGroups {
-		group := &f.RowGroups[g]
-		if group.NumRows == 0 {
+func (f *footer) placeGroups(groups []rowGroup, fileSize int64) error {
+	f.groups = groups[:0]
+	for g, group := range groups {
+		if group.rows == 0 {
 			continue
 		}
-		if rows+group.NumRows < rows || len(group.Columns) != leaves || leaves == 0 {
+		if f.rows+group.rows < f.rows || len(group.chunks) != f.leaves || f.leaves == 0 {
 			return typed.Corruptf("row group %d does not match the schema", g)
 		}
 		first, last := fileSize-1, int64(0)
-		for c := range group.Columns {
-			chunk := &group.Columns[c]
-			start, size := chunkStart(&chunk.MetaData), chunk.MetaData.TotalCompressedSize
+		for _, chunk := range group.chunks {
 			switch {
-			case chunk.CryptoMetadata.Value != nil:
+			case chunk.encrypted:
 				return errEncrypted
-			case chunk.FilePath != "":
-				return typed.Refusef("it only summarises other files, such as %q; read those", chunk.FilePath)
-			case chunk.MetaData.NumValues < group.NumRows:
+			case len(chunk.otherFile) > 0:
+				return typed.Refusef("it only summarises other files, such as %q; read those", chunk.otherFile)
+			case chunk.entries < group.rows:
 				return typed.Corruptf("row group %d has fewer values than rows", g)
-			case start < 0 || size <= 0 || size > fileSize-start:
+			case chunk.start < 0 || chunk.size <= 0 || chunk.size > fileSize-chunk.start:
 				return typed.Corruptf("row group %d lies outside the file", g)
 			}
-			first, last = min(first, start), max(last, start+size)
+			first, last = min(first, chunk.start), max(last, chunk.start+chunk.size)
 		}
-		f.groups = append(f.groups, rowGroup{group, rows, (first + last) / 2})
-		rows += group.NumRows
+		group.firstRow, group.middle = f.rows, (first+last)/2
+		f.groups, f.rows = append(f.groups, group), f.rows+group.rows
 	}
-	f.NumRows = rows // some writers leave it at 0
 	return nil
-}
-
-func chunkStart(chunk *format.ColumnMetaData) int64 {
-	// Some writers give 0 for a dictionary that they do not have.
-	if at := chunk.DictionaryPageOffset; at > 0 && at < chunk.DataPageOffset {
-		return at
-	}
-	return chunk.DataPageOffset
 }
 
 // A footerCache spares each range of a file the wait for its footer.
 type footerCache struct {
 	mu     sync.Mutex
 	recent []*cachedFooter // oldest first
+	last   atomic.Pointer[description]
 }
 
 type cachedFooter struct {
@@ -155,7 +165,7 @@ func (c *footerCache) get(ctx context.Context, store source.Store, file source.F
 	entry.mu.Lock()
 	defer entry.mu.Unlock()
 	if entry.footer == nil {
-		footer, err := readFooter(ctx, store, file)
+		footer, err := c.read(ctx, store, file)
 		if err != nil {
 			return nil, typed.InFile(store, file, err)
 		}

@@ -42,8 +42,8 @@ const (
 )
 
 // newLeafReader decodes a leaf as t, which is its type or, for INT96, a finer one.
-func newLeafReader(n *node, t *column.Type, account *memory.Account, thrift *thriftDecoder) *leafReader {
-	l := &leafReader{pageReader: pageReader{node: n, thrift: thrift, dictionary: column.NewVector(t)}, values: column.NewVector(t)}
+func newLeafReader(n *node, t *column.Type, account *memory.Account) *leafReader {
+	l := &leafReader{pageReader: pageReader{node: n, dictionary: column.NewVector(t)}, values: column.NewVector(t)}
 	for _, buffer := range l.buffers() {
 		buffer.Account = account
 	}

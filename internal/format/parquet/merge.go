@@ -6,6 +6,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"io"
+	"math"
 	"slices"
 	"strings"
 
@@ -28,11 +29,11 @@ func (f *Format) Signature(ctx context.Context, store source.Store, file source.
 	return footer.signature()
 }
 
-// signature leaves out what differs only by the writer: the root's name, and
+// sign leaves out what differs only by the writer: the root's name, and
 // whether a type is annotated in the old way, the new way or both.
-func (f *footer) signature() (string, error) {
+func (d *description) sign() (string, error) {
 	var described format.FileMetaData
-	for _, e := range f.Schema[1:] {
+	for _, e := range d.Schema[1:] {
 		if e.LogicalType.Value = logicalType(&e); e.LogicalType.Value != nil {
 			e.ConvertedType.Reset()
 			e.Precision.Reset()
@@ -41,14 +42,14 @@ func (f *footer) signature() (string, error) {
 		described.Schema = append(described.Schema, e)
 	}
 	// These say which calendar and zone the stored times are in.
-	described.KeyValueMetadata = f.metadataUnder("org.apache.spark.legacy", "org.apache.spark.timeZone", "writer.time.zone", "writer.date.proleptic")
+	described.KeyValueMetadata = d.metadataUnder("org.apache.spark.legacy", "org.apache.spark.timeZone", "writer.time.zone", "writer.date.proleptic")
 	encoded, err := thrift.Marshal(&compactProtocol, &described)
 	digest := sha256.Sum256(encoded)
 	return hex.EncodeToString(digest[:]), err
 }
 
-func (f *footer) metadataUnder(prefixes ...string) (found []format.KeyValue) {
-	for _, entry := range f.KeyValueMetadata {
+func (d *description) metadataUnder(prefixes ...string) (found []format.KeyValue) {
+	for _, entry := range d.KeyValueMetadata {
 		if slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(entry.Key, prefix) }) {
 			found = append(found, entry)
 		}
@@ -61,6 +62,7 @@ type merger struct {
 	ctx       context.Context
 	format    *Format
 	out       io.Writer
+	scanner   *scanner // all files have the first one's schema
 	writer    *writer
 	signature string
 }
@@ -79,36 +81,35 @@ func (m *merger) Append(store source.Store, file source.File) (int64, error) {
 	if err != nil {
 		return 0, err
 	}
-	if m.writer == nil {
-		m.start(footer, signature)
+	if m.scanner == nil {
+		if err := m.start(footer, signature); err != nil {
+			return 0, err
+		}
 	}
 	if signature != m.signature {
 		return 0, typed.InFile(store, file, typed.ErrOtherSchema)
 	}
-	var writeErr error
-	r := tabular.Request{Store: store, File: file, Length: file.Size, Columns: losslessType(footer.root).Fields}
-	output, err := typed.NewOutput(r, r.Columns, nil, rowNumber, func(batch *column.Batch) bool {
-		writeErr = m.writer.Write(batch)
-		return writeErr == nil
-	})
-	if err == nil {
-		s := newScanner(memory.From(m.ctx), r, footer.root, output)
-		defer s.free()
-		err = s.scan(m.ctx, footer)
-	}
-	return footer.NumRows, errors.Join(err, writeErr)
+	m.scanner.request.Store, m.scanner.request.File = store, file
+	err = m.scanner.scan(m.ctx, footer)
+	return footer.rows, errors.Join(err, m.writer.err)
 }
 
-func (m *merger) start(first *footer, signature string) {
+func (m *merger) start(first *footer, signature string) error {
 	codec := codecNames[m.format.options.Compression]
-	if m.format.options.Compression == "" && len(first.groups) > 0 && len(first.groups[0].Columns) > 0 {
-		if theirs := first.groups[0].Columns[0].MetaData.Codec; theirs == format.Zstd || theirs == format.Gzip || theirs == format.Uncompressed {
+	if m.format.options.Compression == "" && len(first.groups) > 0 {
+		if theirs := first.groups[0].chunks[0].codec; theirs == format.Zstd || theirs == format.Gzip || theirs == format.Uncompressed {
 			codec = theirs
 		}
 	}
 	m.writer, m.signature = newWriter(m.ctx, m.out, first.Schema, first.root, codec), signature
 	// Other entries may describe the first file's rows, and so be false of the whole.
 	m.writer.metadata.KeyValueMetadata = first.metadataUnder("org.apache.spark.", "ARROW:schema", "writer.", "parquet.avro.schema", "avro.schema", "iceberg.schema")
+	r := tabular.Request{Length: math.MaxInt64, Columns: losslessType(first.root).Fields}
+	output, err := typed.NewOutput(r, r.Columns, nil, rowNumber, func(batch *column.Batch) bool { return m.writer.Write(batch) == nil })
+	if err == nil {
+		m.scanner = newScanner(memory.From(m.ctx), r, first.root, output)
+	}
+	return err
 }
 
 // losslessType is the node's type, with INT96 to the nanosecond.
@@ -125,8 +126,9 @@ func losslessType(n *node) *column.Type {
 }
 
 func (m *merger) Close() error {
-	if m.writer == nil {
+	if m.scanner == nil {
 		return typed.ErrNothingMerged
 	}
+	m.scanner.free()
 	return m.writer.Close()
 }

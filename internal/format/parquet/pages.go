@@ -30,7 +30,6 @@ var dictionaries atomic.Uint64
 // page as levels, and as values that are either plain or indexes.
 type pageReader struct {
 	*node
-	thrift *thriftDecoder
 	header format.PageHeader
 	codec  format.CompressionCodec
 	stream *chunkStream
@@ -48,11 +47,11 @@ type pageReader struct {
 	plain                    []byte
 }
 
-func (p *pageReader) start(chunk *format.ColumnMetaData, stream *chunkStream) {
+func (p *pageReader) start(chunk *chunk, stream *chunkStream) {
 	if p.stream != nil {
 		p.stream.close()
 	}
-	p.codec, p.stream, p.unseen, p.left = chunk.Codec, stream, chunk.NumValues, 0
+	p.codec, p.stream, p.unseen, p.left = chunk.codec, stream, chunk.entries, 0
 	if p.dictionary.Resize(0); p.physical == format.Boolean {
 		p.dictionary.AppendInt(0)
 		p.dictionary.AppendInt(1)
@@ -127,8 +126,7 @@ func (p *pageReader) readHeader() error {
 		if err != nil {
 			return err
 		}
-		p.header = format.PageHeader{}
-		size, err := p.thrift.decode(data, &p.header)
+		size, err := decodePageHeader(data, &p.header)
 		if err == nil {
 			p.stream.at += int64(size)
 			return nil
@@ -197,7 +195,7 @@ func (p *pageReader) openV2(stored []byte, h *format.DataPageHeaderV2) (err erro
 	p.repetitions = hybrid{data: stored[:split], width: levelWidth(p.depth)}
 	p.definitions = hybrid{data: stored[split:end], width: levelWidth(p.defined)}
 	page := stored[end:]
-	if h.IsCompressed.V || !h.IsCompressed.Valid {
+	if h.IsCompressed.V {
 		if page, err = p.inflate(page, int(p.header.UncompressedPageSize)-end, &p.inflated); err != nil {
 			return err
 		}

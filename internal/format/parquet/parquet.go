@@ -1,6 +1,6 @@
 // Package parquet reads and writes Parquet files as column batches.
 //
-// It takes the file's metadata and bit packing from parquet-go, and moves values
+// It takes the schema's types and bit packing from parquet-go, and moves values
 // between pages and vectors itself, with no allocation for a page and no copy of
 // a string.
 //
@@ -13,6 +13,7 @@ package parquet
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/rddbatch/rddbatch/internal/column"
@@ -57,7 +58,7 @@ func (f *Format) Columns(ctx context.Context, store source.Store, file source.Fi
 	if err != nil {
 		return nil, err
 	}
-	return footer.root.typ.Fields, nil
+	return slices.Clone(footer.root.typ.Fields), nil
 }
 
 // Splittable implements [tabular.Format].

@@ -102,15 +102,40 @@ func FuzzPage(f *testing.F) {
 	f.Fuzz(func(t *testing.T, kind, encoding byte, page []byte) {
 		elements, _ := describe(column.Schema{{Name: "c", Type: types[int(kind)%len(types)]}})
 		root, _ := parseSchema(elements)
-		l := newLeafReader(root.children[0], root.children[0].typ, account, nil)
+		l := newLeafReader(root.children[0], root.children[0].typ, account)
 		defer l.free()
-		l.start(&format.ColumnMetaData{}, nil)
+		l.start(new(chunk), nil)
 		l.left = 200
-		if l.openValues(padded(page), format.Encoding(encoding%10)) != nil || l.readValues(3) != nil {
+		if l.openValues(padded(page), format.Encoding(encoding%10)) != nil || l.readValues(3) != nil || l.completeValues() != nil {
 			return
 		}
 		if v := l.values; v.Type.InData() && int(slices.Max(v.Bounds)) > len(v.Data) {
 			t.Errorf("bounds %v lie outside %d bytes", v.Bounds, len(v.Data))
+		}
+	})
+}
+
+// FuzzFooter checks that the library, where it accepts a footer too, finds the same chunks.
+func FuzzFooter(f *testing.F) {
+	seed, _ := thrift.Marshal(&compactProtocol, &format.FileMetaData{NumRows: 3, RowGroups: []format.RowGroup{{NumRows: 3, Columns: []format.ColumnChunk{
+		{MetaData: format.ColumnMetaData{NumValues: 3, TotalCompressedSize: 40, Statistics: format.Statistics{MinValue: []byte("a")}}},
+	}}}})
+	f.Add(seed)
+	f.Fuzz(func(t *testing.T, data []byte) {
+		_, _ = decodePageHeader(data, new(format.PageHeader))
+		var parsed format.FileMetaData
+		if _, _, err := cutRowGroups(data); err != nil || decodeThrift(data, &parsed) != nil {
+			return
+		}
+		data, _ = thrift.Marshal(&compactProtocol, &parsed) // with no field twice
+		groups, _, err := cutRowGroups(data)
+		if err == nil && !slices.EqualFunc(groups, parsed.RowGroups, func(ours rowGroup, theirs format.RowGroup) bool {
+			return ours.rows == theirs.NumRows && slices.EqualFunc(ours.chunks, theirs.Columns, func(ours chunk, theirs format.ColumnChunk) bool {
+				want := theirs.MetaData
+				return ours.size == want.TotalCompressedSize && string(decodeStatistics(ours.statistics).MinValue) == string(want.Statistics.MinValue)
+			})
+		}) {
+			t.Errorf("got %v, want %v", groups, parsed.RowGroups)
 		}
 	})
 }

@@ -23,11 +23,11 @@ func (f *footer) mayMatch(group rowGroup, r tabular.Request) bool {
 			continue
 		}
 		leaf := f.root.children[at]
-		chunk := &group.Columns[leaf.index].MetaData
-		if chunk.Statistics.NullCount == group.NumRows && chunk.Statistics.MinValue == nil && chunk.Statistics.Min == nil {
+		stats := decodeStatistics(group.chunks[leaf.index].statistics)
+		if stats.NullCount == group.rows && stats.MinValue == nil && stats.Min == nil {
 			return false
 		}
-		extremes := f.extremes(leaf, &chunk.Statistics)
+		extremes := f.extremes(leaf, &stats)
 		extremes = convertInOrder(convertInOrder(extremes, wanted.Type), bound.Limits.Type)
 		if extremes != nil && !overlap(extremes, bound.Limits) {
 			return false

@@ -23,11 +23,11 @@ type scanner struct {
 }
 
 func newScanner(account *memory.Account, r tabular.Request, root *node, output *typed.Output) *scanner {
-	s, thrift := &scanner{request: r, output: output}, newThriftDecoder()
+	s := &scanner{request: r, output: output}
 	for i, at := range typed.Places(root.typ, output.Decoded) {
 		c := new(lazyColumn)
 		c.assembler = newAssembler(root.children[at], output.Decoded.Fields[i].Type, func(n *node, t *column.Type) *leafReader {
-			c.leaves = append(c.leaves, newLeafReader(n, t, account, thrift))
+			c.leaves = append(c.leaves, newLeafReader(n, t, account))
 			return c.leaves[len(c.leaves)-1]
 		})
 		s.columns, s.leaves = append(s.columns, c), append(s.leaves, c.leaves...)
@@ -62,7 +62,7 @@ func (s *scanner) scan(ctx context.Context, footer *footer) error {
 	defer fetcher.close()
 	for g, chunks := range fetcher.plan(groups, wanted) {
 		for i, leaf := range s.leaves {
-			leaf.start(&groups[g].Columns[leaf.index].MetaData, chunks[i])
+			leaf.start(&groups[g].chunks[leaf.index], chunks[i])
 		}
 		if more, err := s.scanGroup(ctx, groups[g]); !more {
 			return err
@@ -82,8 +82,8 @@ func (s *scanner) scanGroup(ctx context.Context, group rowGroup) (more bool, err
 		if err := context.Cause(ctx); err != nil {
 			return false, err
 		}
-		w.start, w.end = w.end, w.end+min(w.step, group.NumRows-w.end)
-		w.last = w.end == group.NumRows
+		w.start, w.end = w.end, w.end+min(w.step, group.rows-w.end)
+		w.last = w.end == group.rows
 		rows, err := s.decode(w)
 		if err != nil {
 			return false, typed.InFile(s.request.Store, s.request.File, fmt.Errorf("near row %d: %w", group.firstRow+w.start+1, err))
@@ -103,10 +103,10 @@ func (s *scanner) batchRows(group rowGroup) int64 {
 	const batchBytes = 2 << 20
 	size := 1.0
 	for _, leaf := range s.leaves {
-		chunk := &group.Columns[leaf.index].MetaData
-		size += float64(max(chunk.TotalUncompressedSize, 0)) + 8*float64(max(chunk.NumValues, 0))
+		chunk := &group.chunks[leaf.index]
+		size += float64(max(chunk.plainSize, 0)) + 8*float64(max(chunk.entries, 0))
 	}
-	return int64(max(1, min(column.BatchRows, batchBytes/size*float64(group.NumRows))))
+	return int64(max(1, min(column.BatchRows, batchBytes/size*float64(group.rows))))
 }
 
 // decode returns the rows of a window that pass the tests, and puts their values in s.rows.

@@ -9,29 +9,21 @@ import (
 
 var compactProtocol thrift.CompactProtocol
 
+const maxThriftDepth, maxThriftList = 32, 1 << 20
+
 // A thriftDecoder decodes metadata that may be damaged. The library alone would
 // allocate any list and follow any nesting that the bytes claim.
 type thriftDecoder struct {
 	thrift.BytesReader
-	decoder *thrift.Decoder
-	size    int
-	open    []int32 // at each depth, the structs yet to end
+	size int
+	open []int32 // at each depth, the structs yet to end
 }
 
 var errThriftShape = errors.New("it is not shaped as Parquet metadata")
 
-func newThriftDecoder() *thriftDecoder {
-	d := &thriftDecoder{BytesReader: compactProtocol.NewReaderFromBytes(nil)}
-	d.decoder = thrift.NewDecoder(d)
-	return d
-}
-
-// decode returns how many bytes the value took. The value refers to them.
-func (d *thriftDecoder) decode(data []byte, value any) (int, error) {
-	d.ResetBytes(data)
-	d.size, d.open = len(data), d.open[:0]
-	err := d.decoder.Decode(value)
-	return d.BytesRead(), err
+// decodeThrift sets value, which then refers to data.
+func decodeThrift(data []byte, value any) error {
+	return thrift.NewDecoder(&thriftDecoder{BytesReader: compactProtocol.NewReaderFromBytes(data), size: len(data)}).Decode(value)
 }
 
 func (d *thriftDecoder) ReadField() (thrift.Field, error) {
@@ -56,7 +48,7 @@ func (d *thriftDecoder) ReadList() (thrift.List, error) {
 	case err != nil || list.Size == 0:
 	case int(list.Size) > d.size-d.BytesRead():
 		err = io.ErrUnexpectedEOF
-	case list.Type == thrift.LIST || list.Type == thrift.MAP || list.Type == thrift.SET || list.Size > 1<<20:
+	case list.Type == thrift.LIST || list.Type == thrift.MAP || list.Type == thrift.SET || list.Size > maxThriftList:
 		err = errThriftShape
 	case list.Type == thrift.STRUCT:
 		err = d.enter(list.Size)
@@ -65,7 +57,7 @@ func (d *thriftDecoder) ReadList() (thrift.List, error) {
 }
 
 func (d *thriftDecoder) enter(structs int32) error {
-	if d.open = append(d.open, structs); len(d.open) > 32 {
+	if d.open = append(d.open, structs); len(d.open) > maxThriftDepth {
 		return errThriftShape
 	}
 	return nil

@@ -5,6 +5,7 @@ import (
 	"math/bits"
 
 	"github.com/rddbatch/rddbatch/internal/column"
+	"github.com/rddbatch/rddbatch/internal/table/expr/checked"
 )
 
 // checkArithmetic checks + - * / // and %.
@@ -73,7 +74,8 @@ func (n *node) ints() (xs, ys, out []int64) {
 
 func addInts(n *node) {
 	xs, ys, out := n.ints()
-	for i, x := range xs {
+	for i := checked.Add(out, xs, ys); i < len(out); i++ {
+		x := xs[i]
 		sum := x + ys[i]
 		if out[i] = sum; (x^sum)&(ys[i]^sum) < 0 {
 			n.fail(i, errOverflow)
@@ -83,7 +85,8 @@ func addInts(n *node) {
 
 func subtractInts(n *node) {
 	xs, ys, out := n.ints()
-	for i, x := range xs {
+	for i := checked.Subtract(out, xs, ys); i < len(out); i++ {
+		x := xs[i]
 		difference := x - ys[i]
 		if out[i] = difference; (x^ys[i])&(x^difference) < 0 {
 			n.fail(i, errOverflow)
@@ -105,8 +108,8 @@ func multiplyInts(n *node) {
 		least = -greatest
 	}
 	xs, ys, out := n.ints()
-	for i, x := range xs {
-		p := product(x, ys[i])
+	for i := checked.Multiply(out, xs, ys, greatest); i < len(out); i++ {
+		p := product(xs[i], ys[i])
 		if out[i] = int64(p.Low); !p.IsInt64() || out[i] < least || out[i] > greatest {
 			n.fail(i, errOverflow)
 		}
