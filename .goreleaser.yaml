@@ -9,7 +9,7 @@ before:
 builds:
   - main: ./cmd/rddbatch
     env: [CGO_ENABLED=0]
-    flags: [-trimpath]
+    flags: [-trimpath, -buildvcs=true] # which stamps the version
     ldflags: [-s -w]
     goos: [linux, darwin]
     goarch: [amd64, arm64]

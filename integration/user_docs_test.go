@@ -13,15 +13,16 @@ import (
 	"github.com/rddbatch/rddbatch/integration/testbed"
 )
 
-// These pages are left to the tests of their own packages.
-var pagesTestedElsewhere = []string{"job-files.md", "databases.md", "kafka.md"}
-
 // outOfReach matches a command that changes the machine, needs a program that the
 // tests lack, or would run the tests again.
 var outOfReach = regexp.MustCompile(`(?m)^(\w+=\S+ )*(sudo|go|git|scripts/test|docker|kubectl|python)\b.*$`)
 
 // A block is fenced code, and the file name in backquotes that introduces it, if any.
 type block struct{ file, language, text string }
+
+func (b block) hasCommands() bool {
+	return b.language == "crontab" || b.language == "console" || b.language == "sh" && strings.TrimSpace(outOfReach.ReplaceAllString(b.text, "")) != ""
+}
 
 func blocksOf(page string) (blocks []block) {
 	for _, found := range regexp.MustCompile("(?s)(?:`([\\w.]+\\.\\w+)`:\n\n)?```(\\w*)\n(.*?)```").FindAllStringSubmatch(page, -1) {
@@ -38,8 +39,7 @@ func TestTheCommandsInTheDocs(t *testing.T) {
 	noError(t, err)
 	for _, page := range append(pages, "../README.md", "../CONTRIBUTING.md") {
 		blocks := blocksOf(textOf(t, page))
-		runs := func(b block) bool { return slices.Contains([]string{"sh", "crontab", "console"}, b.language) }
-		if slices.ContainsFunc(blocks, runs) && !slices.Contains(pagesTestedElsewhere, filepath.Base(page)) {
+		if slices.ContainsFunc(blocks, block.hasCommands) {
 			t.Run(filepath.Base(page), func(t *testing.T) { newReader(t, fmt.Sprint(blocks)).follow(blocks) })
 		}
 	}

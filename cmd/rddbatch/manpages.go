@@ -16,6 +16,7 @@ import (
 func init() {
 	root := newRootCommand()
 	root.InitDefaultCompletionCmd()
+	root.InitDefaultVersionFlag()
 	root.DisableAutoGenTag = true
 	describeInMarkdown(root)
 	if err := doc.GenManTree(root, &doc.GenManHeader{Source: "rddbatch", Manual: "User Commands"}, os.Args[1]); err != nil {
