@@ -54,7 +54,7 @@ func Plan(files []File, opts PlanOptions) []Split {
 			total += p.cost(Piece{File: file, Length: file.Size})
 		}
 		cores := int64(cmp.Or(max(opts.Parallelism, 0), runtime.GOMAXPROCS(0)))
-		p.capacity = min(max(ceilDiv(total, splitsPerCore*cores), smallestSplit), largestSplit)
+		p.capacity = capacityFor(total, cores)
 		if len(files) > 0 && strings.HasPrefix(files[0].URL, "s3://") {
 			p.capacity = max(p.capacity, min(ceilDiv(total, cores), worthARequest))
 		}
@@ -72,6 +72,16 @@ func Plan(files []File, opts PlanOptions) []Split {
 		splits = append(splits, b.split())
 	}
 	return splits
+}
+
+// capacityFor returns the cost that fills a split.
+func capacityFor(total, cores int64) int64 {
+	capacity := min(max(ceilDiv(total, splitsPerCore*cores), smallestSplit), largestSplit)
+	// Where splits are few, a last round that leaves cores idle is a large part of the time.
+	if count := ceilDiv(total, capacity); count > cores && count < 4*splitsPerCore*cores {
+		return ceilDiv(total, ceilDiv(count, cores)*cores)
+	}
+	return capacity
 }
 
 func ceilDiv(a, b int64) int64 { return a/b + min(a%b, 1) }

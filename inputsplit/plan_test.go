@@ -116,3 +116,14 @@ func TestPlansCoverEachByteOnce(t *testing.T) {
 		}
 	}
 }
+
+func TestAFileIsCutSoThatTheCoresFinishTogether(t *testing.T) {
+	for _, size := range []int64{9 << 20, 1 << 30, 1<<30 + 1, 1300 << 20} {
+		for _, cores := range []int{2, 3, 4} {
+			file := File{URL: "/in", File: source.File{Path: "/in", Size: size}}
+			if n := len(Plan([]File{file}, PlanOptions{Parallelism: cores})); n%cores != 0 {
+				t.Errorf("%d bytes on %d cores: %d splits", size, cores, n)
+			}
+		}
+	}
+}

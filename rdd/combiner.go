@@ -53,9 +53,10 @@ func (c *combiner[K, V, C]) receiver() func(Pair[K, V]) bool {
 	if c.measure != nil || c.batchLimit == 1 {
 		return c.push
 	}
-	if keys, err := codec.Value[K](); err == nil && keys.Flat() && reflect.TypeFor[K]().Size() <= batchBytes/batchRecords {
+	if canWait(reflect.TypeFor[K]()) {
 		return func(pair Pair[K, V]) bool {
-			c.flatKeys, c.pending = append(c.flatKeys, pair.Key), append(c.pending, pair.Value)
+			c.flatKeys = append(c.flatKeys, pair.Key)
+			c.pending = append(c.pending, pair.Value)
 			return len(c.pending) < batchRecords || c.flush()
 		}
 	}

@@ -3,6 +3,7 @@ package rdd
 import (
 	"cmp"
 	"fmt"
+	"reflect"
 
 	"github.com/rddbatch/rddbatch/internal/codec"
 	"github.com/rddbatch/rddbatch/shuffle"
@@ -13,6 +14,9 @@ const (
 	batchRecords = 256
 	batchBytes   = 64 << 10
 )
+
+// canWait reports whether a batch of a type may be held, to be encoded all at once.
+func canWait(t reflect.Type) bool { return codec.IsFlat(t) && t.Size() <= batchBytes/batchRecords }
 
 // codecs encodes the keys and values of pairs.
 type codecs[K, V any] struct {
@@ -70,7 +74,7 @@ func pairsOf[K, V any](x *exchange, d *Dataset[Pair[K, V]], e encoding[K, V]) in
 		if e.sortKey != nil {
 			out.appendKey = e.sortKey()
 		}
-		err := d.each(t, partition, out.add)
+		err := d.each(t, partition, out.receiver())
 		if err == nil {
 			out.flush()
 		}
@@ -87,10 +91,28 @@ type emitter[K, V any] struct {
 	assign    func(key any) int
 	appendKey func([]byte, *Pair[K, V]) []byte
 
+	// Pairs that wait to be encoded, if they can.
+	flatKeys   []K
+	flatValues []V
+	waiting    int
+
 	pair                 Pair[K, V]
 	keyBatch, valueBatch shuffle.Batch
 	partitions           []uint32
 	failure              error
+}
+
+// receiver returns the function that takes the pairs.
+func (e *emitter[K, V]) receiver() func(Pair[K, V]) bool {
+	if e.assign != nil || e.appendKey != nil || !canWait(reflect.TypeFor[Pair[K, V]]()) {
+		return e.add
+	}
+	e.flatKeys, e.flatValues = make([]K, batchRecords), make([]V, batchRecords)
+	return func(pair Pair[K, V]) bool {
+		e.flatKeys[e.waiting], e.flatValues[e.waiting] = pair.Key, pair.Value
+		e.waiting++
+		return e.waiting < batchRecords || e.flush()
+	}
 }
 
 func (e *emitter[K, V]) add(pair Pair[K, V]) bool {
@@ -110,17 +132,19 @@ func (e *emitter[K, V]) add(pair Pair[K, V]) bool {
 		}
 		e.partitions = append(e.partitions, uint32(partition))
 	}
-	if e.keyBatch.Len() == batchRecords || len(e.keyBatch.Data)+len(e.valueBatch.Data) >= batchBytes {
-		e.flush()
-	}
-	return e.failure == nil
+	return e.keyBatch.Len() < batchRecords && len(e.keyBatch.Data)+len(e.valueBatch.Data) < batchBytes || e.flush()
 }
 
-func (e *emitter[K, V]) flush() {
-	if e.failure == nil {
-		e.failure = e.writer.WriteTo(e.partitions, &e.keyBatch, &e.valueBatch)
+// flush writes the batch, and reports whether it could.
+func (e *emitter[K, V]) flush() bool {
+	if keys, values := &e.keyBatch, &e.valueBatch; e.failure == nil {
+		e.task.operator = e.exchange.node
+		keys.Data, keys.Bounds = e.keys.AppendAll(keys.Data, keys.Bounds, e.flatKeys[:e.waiting])
+		values.Data, values.Bounds = e.values.AppendAll(values.Data, values.Bounds, e.side, e.flatValues[:e.waiting])
+		e.failure = e.writer.WriteTo(e.partitions, keys, values)
 	}
 	e.keyBatch.Reset()
 	e.valueBatch.Reset()
-	e.partitions = e.partitions[:0]
+	e.partitions, e.waiting = e.partitions[:0], 0
+	return e.failure == nil
 }

@@ -27,6 +27,7 @@ type exchange struct {
 	keepsKeys  bool         // whether the result is partitioned by its keys
 	sortsAlike bool         // whether it orders by key, whatever the partitioner
 	sequence   bool         // whether it only stores its input
+	readOnce   bool         // whether a partition that a task has finished is not read again
 	group      func(key []byte) []byte
 	cuts       [][]byte // between the ranges, if they are not left to the sample
 
@@ -135,6 +136,9 @@ func (x *exchange) chooseSpec() *shuffle.Spec {
 		return shuffle.Sequence
 	}
 	spec := &shuffle.Spec{Partitions: x.layout.partitions, Group: x.group, Assigned: x.layout.kind == byCustom}
+	if x.readOnce {
+		spec.Lanes = shuffle.Lanes(x.bytes / int64(max(x.inputs[0].parent.vertex.Partitions, 1)))
+	}
 	switch {
 	case x.layout.kind == byRange:
 		spec.Order, spec.Buckets = shuffle.ByKey, x.layout.buckets
@@ -192,6 +196,13 @@ func (x *exchange) read(t *Task, partition int, use func(*shuffle.Reader, []*shu
 		ends[i] = len(outputs)
 	}
 
+	if x.readOnce && !t.rehearsal {
+		t.onSuccess = append(t.onSuccess, func() {
+			for _, output := range outputs {
+				output.Finish(partition)
+			}
+		})
+	}
 	r := shuffle.NewReader(t, t.attempt.Disk(), x.spec, partition%x.spec.Partitions, outputs)
 	defer r.Close()
 	t.operator, t.input = x.node, ""

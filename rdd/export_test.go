@@ -1,6 +1,10 @@
 package rdd
 
-import "github.com/rddbatch/rddbatch/shuffle"
+import (
+	"context"
+
+	"github.com/rddbatch/rddbatch/shuffle"
+)
 
 // MapOutputsOf returns the map outputs that a task is to read.
 func MapOutputsOf(t *Task) (all []*shuffle.Output) {
@@ -25,3 +29,13 @@ func ForgetInit() (restore func()) {
 
 // OnWorker reports whether a task runs in a worker process.
 func OnWorker(t *Task) bool { return t.session.isWorker }
+
+// Assume has the planner take d for so many bytes.
+func Assume[T any](d *Dataset[T], bytes int64) *Dataset[T] {
+	plan := d.plan.do
+	d.plan.do = func(ctx context.Context) error {
+		defer func() { d.bytes = bytes }()
+		return plan(ctx)
+	}
+	return d
+}

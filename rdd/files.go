@@ -164,16 +164,20 @@ const chunkBytes = 4 << 10
 // a folder with all below it, or a glob. Names that start with _ or . are left
 // out, and compressed files are known by their suffix.
 func TextFile(s *Session, paths ...string) *Dataset[string] {
-	return ReadFiles(s, Format[string]{Name: "TextFile", Read: readLines}, paths...)
+	blocks := ReadFiles(s, Format[*text.Block]{Name: "TextFile", Read: readBlocks}, paths...)
+	// The lines take the node of their blocks, so that a source's checks are made for each block.
+	lines := &Dataset[string]{blocks.node, func(t *Task, partition int, yield func(string) bool) error {
+		return blocks.compute(t, partition, func(block *text.Block) bool { return yieldLines(t.taskState, block, yield) })
+	}}
+	lines.dataset = lines
+	return lines
 }
 
-func readLines(t *Task, store source.Store, piece inputsplit.Piece, yield func(string) bool) error {
-	return text.Read(t, store, piece.File.File, piece.Offset, piece.Length, text.Options{RefuseUTF16: true}, func(block *text.Block) bool {
-		return yieldLines(t, block, yield)
-	})
+func readBlocks(t *Task, store source.Store, piece inputsplit.Piece, yield func(*text.Block) bool) error {
+	return text.Read(t, store, piece.File.File, piece.Offset, piece.Length, text.Options{RefuseUTF16: true}, yield)
 }
 
-func yieldLines(t *Task, block *text.Block, yield func(string) bool) bool {
+func yieldLines(t *taskState, block *text.Block, yield func(string) bool) bool {
 	var chunk string
 	var start uint32 // of the chunk in the block
 	for lines := block.Lines(); len(lines) >= 2; lines = lines[2:] {
@@ -182,7 +186,7 @@ func yieldLines(t *Task, block *text.Block, yield func(string) bool) bool {
 			chunk = string(block.Data[start:min(max(start+chunkBytes, lines[1]), uint32(len(block.Data)))])
 			t.carved += int64(len(chunk))
 		}
-		if !yield(chunk[lines[0]-start : lines[1]-start]) {
+		if !yield(chunk[lines[0]-start:lines[1]-start]) || !t.alive() {
 			return false
 		}
 	}

@@ -21,51 +21,77 @@ type Optional[T any] struct {
 
 // Join pairs each left value with each right value that has its key.
 func Join[K, L, R any](left *Dataset[Pair[K, L]], right *Dataset[Pair[K, R]], opts ...Option) *Dataset[Pair[K, Sides[L, R]]] {
-	return joinAs("Join", left, right, shuffle.JoinKind{}, opts, func(l Optional[L], r Optional[R]) Sides[L, R] {
-		return Sides[L, R]{l.Value, r.Value}
+	return joinAs("Join", left, right, shuffle.JoinKind{}, opts, func(m *match[K, L, R], yield func(Pair[K, Sides[L, R]]) bool) bool {
+		return yield(Pair[K, Sides[L, R]]{m.key, Sides[L, R]{m.left.Value, m.right.Value}})
 	})
 }
 
 // LeftJoin is like [Join], but also keeps the left values that have no partner.
 func LeftJoin[K, L, R any](left *Dataset[Pair[K, L]], right *Dataset[Pair[K, R]], opts ...Option) *Dataset[Pair[K, Sides[L, Optional[R]]]] {
-	return joinAs("LeftJoin", left, right, shuffle.JoinKind{KeepLeft: true}, opts, func(l Optional[L], r Optional[R]) Sides[L, Optional[R]] {
-		return Sides[L, Optional[R]]{l.Value, r}
+	type sides = Sides[L, Optional[R]]
+	return joinAs("LeftJoin", left, right, shuffle.JoinKind{KeepLeft: true}, opts, func(m *match[K, L, R], yield func(Pair[K, sides]) bool) bool {
+		return yield(Pair[K, sides]{m.key, sides{m.left.Value, m.right}})
 	})
 }
 
 // FullJoin is like [Join], but also keeps the values that have no partner.
 func FullJoin[K, L, R any](left *Dataset[Pair[K, L]], right *Dataset[Pair[K, R]], opts ...Option) *Dataset[Pair[K, Sides[Optional[L], Optional[R]]]] {
-	return joinAs("FullJoin", left, right, shuffle.JoinKind{KeepLeft: true, KeepRight: true}, opts, func(l Optional[L], r Optional[R]) Sides[Optional[L], Optional[R]] {
-		return Sides[Optional[L], Optional[R]]{l, r}
+	type sides = Sides[Optional[L], Optional[R]]
+	return joinAs("FullJoin", left, right, shuffle.JoinKind{KeepLeft: true, KeepRight: true}, opts, func(m *match[K, L, R], yield func(Pair[K, sides]) bool) bool {
+		return yield(Pair[K, sides]{m.key, sides{m.left, m.right}})
 	})
 }
 
-func joinAs[K, L, R, U any](op string, left *Dataset[Pair[K, L]], right *Dataset[Pair[K, R]], kind shuffle.JoinKind, opts []Option, pair func(Optional[L], Optional[R]) U) *Dataset[Pair[K, U]] {
-	return twoSided(op, left, right, opts, func(r *shuffle.Reader, lefts *decoder[K, L], rights *decoder[K, R], yield func(Pair[K, U]) bool) error {
-		return r.Join(kind, func(key, left, right []byte) bool {
-			return yield(Pair[K, U]{lefts.key(key), pair(optional(lefts, left), optional(rights, right))})
-		})
+// A match is one result of a join.
+type match[K, L, R any] struct {
+	key   K
+	left  Optional[L]
+	right Optional[R]
+}
+
+func joinAs[K, L, R, U any](op string, left *Dataset[Pair[K, L]], right *Dataset[Pair[K, R]], kind shuffle.JoinKind, opts []Option,
+	emit func(*match[K, L, R], func(Pair[K, U]) bool) bool,
+) *Dataset[Pair[K, U]] {
+	return twoSided(op, left, right, opts, func(t *Task, c *shuffle.CoGroups, lefts *decoder[K, L], rights *decoder[K, R], yield func(Pair[K, U]) bool) error {
+		var m match[K, L, R]
+		// What no receiver can change is decoded once for all the pairs that share it.
+		var keyStays, rightStays, again bool
+		decode := func(key, left, right []byte) bool {
+			if !again || !keyStays {
+				m.key = lefts.key(key)
+			}
+			if !again || !rightStays {
+				decodeOptional(rights, right, &m.right)
+			}
+			decodeOptional(lefts, left, &m.left)
+			again = true
+			return emit(&m, yield) && t.alive()
+		}
+		for more := true; more && c.NextKey(); more = c.Pairs(kind, decode) {
+			keyStays, rightStays, again = lefts.keys.Immutable(), rights.values.Immutable() && c.Right().Len() <= 1, false
+		}
+		return nil
 	})
 }
 
-func optional[K, V any](d *decoder[K, V], encoded []byte) Optional[V] {
-	if encoded == nil {
-		return Optional[V]{}
+func decodeOptional[K, V any](d *decoder[K, V], encoded []byte, into *Optional[V]) {
+	if into.OK = encoded != nil; into.OK {
+		d.values.Decode(encoded, &into.Value, d.arena)
+	} else {
+		into.Value = *new(V)
 	}
-	return Optional[V]{d.value(encoded), true}
 }
 
 // CoGroup pairs each key with its values on both sides, as groups like those of
 // [GroupByKey].
 func CoGroup[K, L, R any](left *Dataset[Pair[K, L]], right *Dataset[Pair[K, R]], opts ...Option) *Dataset[Pair[K, Sides[iter.Seq[L], iter.Seq[R]]]] {
 	type groups = Sides[iter.Seq[L], iter.Seq[R]]
-	out := twoSided("CoGroup", left, right, opts, func(r *shuffle.Reader, lefts *decoder[K, L], rights *decoder[K, R], yield func(Pair[K, groups]) bool) error {
-		c, spool := r.CoGroups(), r.NewSpool()
-		defer c.Close()
+	out := twoSided("CoGroup", left, right, opts, func(t *Task, c *shuffle.CoGroups, lefts *decoder[K, L], rights *decoder[K, R], yield func(Pair[K, groups]) bool) error {
+		spool := c.NewSpool()
 		defer spool.Reset()
 		var l lender
-		err := l.lendEach(func() {
-			for ; c.NextKey(); l.takeBack() {
+		return l.lendEach(func() {
+			for ; t.alive() && c.NextKey(); l.takeBack() {
 				spool.Reset()
 				for value, ok := c.NextLeft(); ok && l.err == nil; value, ok = c.NextLeft() {
 					l.err = spool.Add(value)
@@ -76,7 +102,6 @@ func CoGroup[K, L, R any](left *Dataset[Pair[K, L]], right *Dataset[Pair[K, R]],
 				}
 			}
 		})
-		return cmp.Or(err, c.Err())
 	})
 	out.lends = true
 	return out
@@ -110,21 +135,19 @@ func Intersection[T any](d, other *Dataset[T], opts ...Option) *Dataset[T] {
 // compareSets has visit emit each distinct record as often as it should come out.
 func compareSets[T any](op string, a, b *Dataset[T], opts []Option, visit func(c *shuffle.CoGroups, emit func() bool) bool) *Dataset[T] {
 	type nothing = struct{}
-	kept := twoSided(op, asKeys(op, a), asKeys(op, b), opts, func(r *shuffle.Reader, decode, _ *decoder[T, nothing], yield func(Pair[T, nothing]) bool) error {
-		c := r.CoGroups()
-		defer c.Close()
-		emit := func() bool { return yield(Pair[T, nothing]{Key: decode.key(c.Key())}) }
+	kept := twoSided(op, asKeys(op, a), asKeys(op, b), opts, func(t *Task, c *shuffle.CoGroups, decode, _ *decoder[T, nothing], yield func(Pair[T, nothing]) bool) error {
+		emit := func() bool { return yield(Pair[T, nothing]{Key: decode.key(c.Key())}) && t.alive() }
 		for more := true; more && c.NextKey(); {
 			more = visit(c, emit)
 		}
-		return c.Err()
+		return nil
 	})
 	return mapAs(op, kept, func(p Pair[T, nothing]) T { return p.Key })
 }
 
 // twoSided returns what read makes of the shuffle of two datasets by key.
 func twoSided[K, L, R, U any](op string, left *Dataset[Pair[K, L]], right *Dataset[Pair[K, R]], opts []Option,
-	read func(r *shuffle.Reader, lefts *decoder[K, L], rights *decoder[K, R], yield func(Pair[K, U]) bool) error,
+	read func(t *Task, c *shuffle.CoGroups, lefts *decoder[K, L], rights *decoder[K, R], yield func(Pair[K, U]) bool) error,
 ) *Dataset[Pair[K, U]] {
 	o, lefts, rights := parseOptions(opts, plainOptions), codecsFor[K, L](), codecsFor[K, R]()
 	x := &exchange{wanted: Partitioner{partitions: o.partitions}, mayAdopt: true, keepsKeys: true}
@@ -133,7 +156,10 @@ func twoSided[K, L, R, U any](op string, left *Dataset[Pair[K, L]], right *Datas
 		pairsOf(x, left, encoding[K, L]{codecs: lefts, side: []byte{shuffle.LeftSide}}),
 	}
 	out := newWide(op, x, func(t *Task, r *shuffle.Reader, yield func(Pair[K, U]) bool) error {
-		return read(r, lefts.decoder(t), rights.decoder(t), func(p Pair[K, U]) bool { return yield(p) && t.alive() })
+		c := r.CoGroups()
+		defer c.Close()
+		err := read(t, c, lefts.decoder(t), rights.decoder(t), yield)
+		return cmp.Or(err, c.Err())
 	})
 	out.refuse(cmp.Or(o.mistake, lefts.err, rights.err))
 	return out

@@ -128,7 +128,7 @@ func TestCombiningTasksReadSeveralSplits(t *testing.T) {
 	}
 	lines := rdd.TextFile(sessionFor(t, rdd.Config{}), folderOf(t, map[string]string{"numbers": text.String()}))
 	ends := rdd.ReduceByKey(rdd.KeyBy(lines, func(string) bool { return true }), func(a, b string) string { return a[:100] + b[len(b)-100:] })
-	wantEqual(t, "splits", must(rdd.NumPartitions(t.Context(), lines)), 5)
+	wantEqual(t, "splits", must(rdd.NumPartitions(t.Context(), lines)), 6)
 	wantEqual(t, "two map tasks", strings.HasPrefix(must(rdd.Explain(t.Context(), ends)), "Stage 1, tasks: 2\n"), true)
 	wantEqual(t, "first and last", collected(t, rdd.Values(ends)), []string{fmt.Sprintf("%0100d%0100d", 0, 99_999)})
 }

@@ -23,7 +23,10 @@ const (
 	keysPerBucket    = 8
 	keysPerPartition = 200
 	windowsInAll     = 128
-	windowBytes      = 32 << 10
+
+	// Windows cover about a sixteenth of a small input.
+	windowBytes    = 32 << 10
+	smallestWindow = 4 << 10
 
 	// keysPerHead is how far to read into a file that has no middle to start at.
 	keysPerHead = 4096
@@ -101,7 +104,8 @@ func (t *taskState) readWhole() (restore func()) {
 // windowsOf returns the parts of a split to read: windows at even distances.
 func (s *sampling) windowsOf(split inputsplit.Split, cuttable bool) (windows []inputsplit.Piece) {
 	total, count := split.Size(), int64(s.windows)
-	if total <= 2*count*windowBytes {
+	size := min(max(total/count/16, smallestWindow), windowBytes)
+	if total <= 2*count*size {
 		return split.Pieces
 	}
 	var start, read, next int64 // in the split; next numbers the windows
@@ -111,7 +115,7 @@ func (s *sampling) windowsOf(split inputsplit.Split, cuttable bool) (windows []i
 			window := piece
 			if !whole {
 				skip := next*total/count - start
-				window.Offset, window.Length = piece.Offset+skip, min(windowBytes, piece.Length-skip)
+				window.Offset, window.Length = piece.Offset+skip, min(size, piece.Length-skip)
 			} else if taken {
 				continue
 			}

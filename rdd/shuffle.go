@@ -46,6 +46,10 @@ type ShuffleSpec[T, U any] struct {
 	// Neighbours are then joined, as far as that leaves every core its part.
 	Combines bool
 
+	// ReadOnce says that only one action reads the result, so that memory can be
+	// freed as tasks finish. A second one would have the input computed again.
+	ReadOnce bool
+
 	// Write encodes one partition of the input with the given number. If the
 	// placement is Sorted it is also called on a sample of the records.
 	Write func(t *Task, input int, records iter.Seq[T], w *shuffle.Writer) error
@@ -59,7 +63,7 @@ type ShuffleSpec[T, U any] struct {
 // Shuffle is the wide operator beneath the others, for code that encodes its own
 // records a batch at a time. It takes up to three inputs.
 func Shuffle[T, U any](spec ShuffleSpec[T, U], first *Dataset[T], rest ...*Dataset[T]) *Dataset[U] {
-	x := &exchange{wanted: Partitioner{partitions: spec.Partitions}, group: spec.Group}
+	x := &exchange{wanted: Partitioner{partitions: spec.Partitions}, group: spec.Group, readOnce: spec.ReadOnce}
 	switch spec.Placement {
 	case Sorted:
 		if x.wanted.kind, x.cuts = byRange, spec.Cuts; len(x.cuts) > 0 {

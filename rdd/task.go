@@ -11,6 +11,7 @@ import (
 
 	"github.com/rddbatch/rddbatch/internal/codec"
 	"github.com/rddbatch/rddbatch/internal/exec"
+	"github.com/rddbatch/rddbatch/internal/report/meter"
 	"github.com/rddbatch/rddbatch/internal/retry"
 	"github.com/rddbatch/rddbatch/internal/scheduler"
 )
@@ -41,6 +42,8 @@ type taskState struct {
 	arena    codec.Arena
 	carved   int64 // bytes of text made into strings, which share chunks
 	sampling *sampling
+
+	onSuccess []func()
 }
 
 type taskKey struct{}
@@ -50,10 +53,6 @@ func (t *Task) Partition() int { return t.partition }
 
 // Attempt returns how many attempts at this task came before.
 func (t *Task) Attempt() int { return t.attempt.Attempt }
-
-// Sampling reports whether the records serve only as a sample for a sort. They
-// may then come from short windows of the files, and counters do not count.
-func (t *Task) Sampling() bool { return t.sampling != nil }
 
 // Count adds n to one of the session's [Session.Counters].
 func (t *Task) Count(name string, n int64) {
@@ -82,7 +81,7 @@ func (t *taskState) alive() bool { return !t.unwanted.Load() }
 // runTask runs work as the body of an attempt.
 func runTask[R any](s *Session, attempt *exec.Task, work func(*Task) (R, error)) (result R, err error) {
 	t := &Task{attempt: attempt, session: s, partition: attempt.Partition, taskState: new(taskState)}
-	t.Context = context.WithValue(attempt.Context, taskKey{}, true)
+	t.Context = meter.WithSampling(context.WithValue(attempt.Context, taskKey{}, true), func() bool { return t.sampling != nil })
 	defer context.AfterFunc(t, func() { t.unwanted.Store(true) })()
 	err = catch(func() (err error) {
 		result, err = work(t)
@@ -90,6 +89,11 @@ func runTask[R any](s *Session, attempt *exec.Task, work func(*Task) (R, error))
 	})
 	if isPanic(err) {
 		err = t.blame(t.operator, err)
+	}
+	if err == nil && t.Err() == nil {
+		for _, f := range t.onSuccess {
+			f()
+		}
 	}
 	return result, err
 }

@@ -1,7 +1,6 @@
 package rdd
 
 import (
-	"bufio"
 	"context"
 	textencoding "encoding"
 	"errors"
@@ -9,6 +8,7 @@ import (
 	"reflect"
 	"strconv"
 
+	"github.com/rddbatch/rddbatch/internal/column/spelling"
 	"github.com/rddbatch/rddbatch/sink"
 )
 
@@ -35,26 +35,54 @@ func textWriter() *builder[*nodeHandle, Files] {
 	return ownBuilder("AsText", func(_ *Session, d *nodeHandle) Files { return ownFiles("AsText", d.node, writeLines) })
 }
 
+// textBytes is about how much text is written at a time.
+const textBytes = 128 << 10
+
 func writeLines(t *Task, record any, each func(func() bool) error, files *sink.Attempt) error {
 	file, failure := files.Create(fmt.Sprintf("part-%05d", t.partition))
 	if failure != nil {
 		return failure
 	}
-	w, format := bufio.NewWriterSize(file, 128<<10), formatter(record)
-	line, isBytes := record.(*[]byte)
-	err := each(func() bool {
-		if isBytes {
-			_, _ = w.Write(*line) // an error stays for the next call
-			failure = w.WriteByte('\n')
-		} else {
-			_, failure = w.Write(append(format(w.AvailableBuffer()), '\n'))
+	write := func(text []byte) {
+		if failure == nil && len(text) > 0 {
+			_, failure = file.Write(text)
 		}
+	}
+	var pending []byte
+	fields := formatters(record)
+	block, isBytes := record.(*[]byte)
+	err := each(func() bool {
+		text := pending
+		if isBytes && len(*block) >= textBytes {
+			write(text)
+			write(*block)
+			text = append(text[:0], '\n')
+		} else {
+			for _, format := range fields {
+				text = append(format(text), '\t')
+			}
+			text[len(text)-1] = '\n'
+		}
+		if len(text) >= textBytes {
+			write(text)
+			text = text[:0]
+		}
+		pending = text
 		return failure == nil
 	})
 	if err != nil {
 		return err
 	}
-	return w.Flush()
+	write(pending)
+	return failure
+}
+
+// formatters returns a formatter for each field, between tabs, of what pointer points to.
+func formatters(pointer any) []func(dst []byte) []byte {
+	if key, value, ok := splitPair(pointer); ok {
+		return append(formatters(key), formatters(value)...)
+	}
+	return []func([]byte) []byte{formatter(pointer)}
 }
 
 // formatter returns the function that appends as text what pointer then points to.
@@ -85,14 +113,10 @@ func formatter(pointer any) func(dst []byte) []byte {
 			return dst
 		}
 	}
-	if key, value, ok := splitPair(pointer); ok {
-		appendKey, appendValue := formatter(key), formatter(value)
-		return func(dst []byte) []byte { return appendValue(append(appendKey(dst), '\t')) }
-	}
 	variable := reflect.ValueOf(pointer).Elem()
 	return func(dst []byte) []byte { return fmt.Append(dst, variable.Interface()) }
 }
 
 func intFormatter[N int | int32 | int64 | uint32](n *N) func([]byte) []byte {
-	return func(dst []byte) []byte { return strconv.AppendInt(dst, int64(*n), 10) }
+	return func(dst []byte) []byte { return spelling.AppendInt(dst, int64(*n)) }
 }

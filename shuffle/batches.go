@@ -1,6 +1,11 @@
 package shuffle
 
-import "iter"
+import (
+	"iter"
+	"slices"
+
+	"github.com/rddbatch/rddbatch/sortpartition"
+)
 
 // batchBytes bounds a batch of records, but for its last one.
 const batchBytes = 512 << 10
@@ -9,45 +14,65 @@ const batchBytes = 512 << 10
 // Each pair is valid only until the next. Check [Reader.Err] afterwards.
 func (r *Reader) Batches(n int) iter.Seq2[*Batch, *Batch] {
 	return func(yield func(keys, values *Batch) bool) {
-		var keys, values, copiedKeys, copiedValues Batch
-		for more := true; more && r.Next(); {
-			if r.merger == nil {
-				r.piece.done--
-				r.piece.take(n, &keys, &values)
-				more = yield(&keys, &values)
-				continue
-			}
-			// A merge's records do not lie in one buffer, nor do they stay.
-			copiedKeys.Reset()
-			copiedValues.Reset()
-			copiedKeys.Append(r.piece.key)
-			copiedValues.Append(r.piece.value)
-			for m := r.merger; copiedKeys.Len() < n && len(copiedKeys.Data)+len(copiedValues.Data) < batchBytes; {
-				if !m.next() {
-					r.err = m.err
-					r.endMerge()
-					break
-				}
-				copiedKeys.Append(m.current.key)
-				copiedValues.Append(m.current.value)
-			}
-			more = yield(&copiedKeys, &copiedValues)
+		for b := (batcher{reader: r}); b.next(n) && yield(&b.keys, &b.values); {
 		}
 	}
 }
 
+// A batcher takes a reader's records a batch at a time.
+type batcher struct {
+	reader       *Reader
+	keys, values Batch
+	ranked       []sortpartition.Entry // the batch's entries, if their ranks tell its keys apart
+
+	copiedKeys, copiedValues []byte
+}
+
+func (b *batcher) next(n int) bool {
+	r := b.reader
+	if !r.Next() {
+		return false
+	}
+	if b.ranked = nil; r.merger == nil {
+		p := &r.piece
+		p.done--
+		if p.take(n, &b.keys, &b.values); p.exact {
+			b.ranked = p.entries[p.done-b.keys.Len() : p.done]
+		}
+		return true
+	}
+	// A merge's records do not lie in one buffer, nor do they stay.
+	b.keys, b.values = Batch{Data: b.copiedKeys[:0], Bounds: b.keys.Bounds[:0]}, Batch{Data: b.copiedValues[:0], Bounds: b.values.Bounds[:0]}
+	b.keys.Append(r.piece.key)
+	b.values.Append(r.piece.value)
+	for m := r.merger; b.keys.Len() < n && len(b.keys.Data)+len(b.values.Data) < batchBytes; {
+		if !m.next() {
+			r.err = m.err
+			r.endMerge()
+			break
+		}
+		b.keys.Append(m.current.key)
+		b.values.Append(m.current.value)
+	}
+	b.copiedKeys, b.copiedValues = b.keys.Data, b.values.Data
+	return true
+}
+
 // take points keys and values at up to n more records.
 func (p *piece) take(n int, keys, values *Batch) {
-	keyBounds, valueBounds := keys.Bounds[:0], values.Bounds[:0]
-	last, bytes, far := min(p.done+n, len(p.entries)), 0, len(p.data) > cacheBytes
-	for ; p.done < last && bytes < batchBytes; p.done++ {
-		if far && p.done%prefetchAhead == 0 {
-			p.prefetch()
+	data, entries := p.data, p.entries[p.done:min(p.done+n, len(p.entries))]
+	keyBounds, valueBounds := slices.Grow(keys.Bounds[:0], 2*len(entries))[:2*len(entries)], slices.Grow(values.Bounds[:0], 2*len(entries))[:2*len(entries)]
+	taken, bytes := 0, 0
+	for taken < len(entries) && bytes < batchBytes {
+		if len(data) > cacheBytes && taken%prefetchAhead == 0 {
+			p.prefetch(p.done + taken)
 		}
-		e := p.entries[p.done]
-		start, end := field(p.data, int(e.Start+e.Len))
-		keyBounds, valueBounds = append(keyBounds, e.Start, e.Start+e.Len), append(valueBounds, uint32(start), uint32(end))
-		bytes += end - int(e.Start)
+		e := entries[taken]
+		start, end := field(data, int(e.Start+e.Len))
+		keyBounds[2*taken], keyBounds[2*taken+1] = e.Start, e.Start+e.Len
+		valueBounds[2*taken], valueBounds[2*taken+1] = uint32(start), uint32(end)
+		taken, bytes = taken+1, bytes+end-int(e.Start)
 	}
-	*keys, *values = Batch{Data: p.data, Bounds: keyBounds}, Batch{Data: p.data, Bounds: valueBounds}
+	p.done += taken
+	*keys, *values = Batch{Data: data, Bounds: keyBounds[:2*taken]}, Batch{Data: data, Bounds: valueBounds[:2*taken]}
 }

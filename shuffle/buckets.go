@@ -15,6 +15,11 @@ type buckets struct {
 	tails    []tail // apart from chains, as only these are touched for each record
 	largest  int    // no record with a long key or value is larger
 	nonEmpty bool
+
+	// A lane is neighbouring buckets whose slabs are their own, so that they can be
+	// freed before the others.
+	lanes     [][]int // the numbers of each one's slabs
+	laneWidth int
 }
 
 // An address is the number of a slab and an offset in it. A chunk starts with
@@ -38,14 +43,17 @@ type extent struct {
 	bytes, records int64
 }
 
+// discarded is the extent of a bucket that is gone, also in a stored run's index.
+var discarded = extent{records: -1}
+
 // A tail is the last chunk of a chain, with what the chain has yet to count.
 type tail struct {
 	chunk         []byte
 	used, records uint32
 }
 
-func newBuckets(n int) *buckets {
-	return &buckets{chains: make([]chain, n), tails: make([]tail, n)}
+func newBuckets(n, laneWidth int) *buckets {
+	return &buckets{chains: make([]chain, n), tails: make([]tail, n), lanes: make([][]int, (n+laneWidth-1)/laneWidth), laneWidth: laneWidth}
 }
 
 func (b *buckets) add(account *memory.Account, bucket uint32, key, value []byte) {
@@ -65,49 +73,16 @@ func (b *buckets) add(account *memory.Account, bucket uint32, key, value []byte)
 	}
 }
 
-// moveBytes is what one instruction copies.
-const moveBytes = 16
-
-// addAll adds record i to bucket places[i]. It copies short keys and values as
-// two whole moves each, which run past their ends but take no branch or call.
-func (b *buckets) addAll(account *memory.Account, places []uint32, keys, values *Batch) {
-	const short = 2 * moveBytes
-	keyData, valueData := keys.Data[:cap(keys.Data)], values.Data[:cap(values.Data)]
-	keyBounds, valueBounds := keys.Bounds[:2*len(places)], values.Bounds[:2*len(places)]
-	var ahead [3 * step]*byte // what the buckets will soon write to
-	asked := 0
-	for i, bucket := range places {
-		t := &b.tails[bucket]
-		at, key, value := uint(t.used), uint(keyBounds[2*i]), uint(valueBounds[2*i])
-		keyLen, valueLen := uint(keyBounds[2*i+1])-key, uint(valueBounds[2*i+1])-value
-		if keyLen|valueLen >= short || at+2+2*short > uint(len(t.chunk)) || key+short > uint(len(keyData)) || value+short > uint(len(valueData)) {
-			b.add(account, bucket, keys.At(i), values.At(i))
-			for past := uint(cacheLine); past <= min(keyLen+valueLen+cacheLine, 3*cacheLine); past += cacheLine {
-				ahead[asked], asked = t.ahead(past), asked+1
-			}
-			continue
+// addAll adds record i to bucket places[i].
+func (b *buckets) addAll(account *memory.Account, places []uint32, keys, values Batch) {
+	for {
+		done := scatter(b.tails, places, &keys, &values)
+		if done == len(places) {
+			return
 		}
-		room, keyLen := (*[2 + 2*short]byte)(t.chunk[at:]), keyLen%short
-		room[0] = byte(keyLen)
-		moveShort((*[short]byte)(room[1:]), (*[short]byte)(keyData[key:]))
-		room[1+keyLen] = byte(valueLen)
-		moveShort((*[short]byte)(room[2+keyLen:]), (*[short]byte)(valueData[value:]))
-		t.used, t.records = uint32(at+2+keyLen+valueLen), t.records+1
-		ahead[asked], asked = t.ahead(2*short+cacheLine/2), asked+1
+		b.add(account, places[done], keys.At(done), values.At(done))
+		places, keys.Bounds, values.Bounds = places[done+1:], keys.Bounds[2*done+2:], values.Bounds[2*done+2:]
 	}
-	if len(b.tails) > step {
-		memory.PrefetchEach(ahead[:asked])
-	}
-}
-
-const cacheLine = 64
-
-// ahead returns a byte that lies so far past what has been written, if the chunk reaches it.
-func (t *tail) ahead(past uint) *byte { return &t.chunk[min(uint(t.used)+past, uint(len(t.chunk))-1)] }
-
-func moveShort(dst, src *[2 * moveBytes]byte) {
-	*(*[moveBytes]byte)(dst[:]) = [moveBytes]byte(src[:])
-	*(*[moveBytes]byte)(dst[moveBytes:]) = [moveBytes]byte(src[moveBytes:])
 }
 
 // addSlowly adds a record that has long lengths or spans chunks.
@@ -136,7 +111,7 @@ func (b *buckets) write(account *memory.Account, bucket uint32, data []byte) {
 func (b *buckets) extend(account *memory.Account, bucket uint32) {
 	c, t := &b.chains[bucket], &b.tails[bucket]
 	c.count(t)
-	at := b.cut(account, int(min(max(c.bytes/4, smallestChunk), largestChunk)))
+	at := b.cut(account, &b.lanes[int(bucket)/b.laneWidth], int(min(max(c.bytes/4, smallestChunk), largestChunk)))
 	if t.chunk == nil {
 		c.first = at
 	} else {
@@ -154,15 +129,18 @@ func (c *chain) count(t *tail) {
 }
 
 // cut returns a new chunk of at most size bytes.
-func (b *buckets) cut(account *memory.Account, size int) address {
-	last := len(b.slabs) - 1
+func (b *buckets) cut(account *memory.Account, lane *[]int, size int) address {
+	last := -1
+	if len(*lane) > 0 {
+		last = (*lane)[len(*lane)-1]
+	}
 	if last < 0 || cap(b.slabs[last])-len(b.slabs[last]) < smallestChunk {
 		// A small output holds little memory, and a large one huge pages.
 		slabSize := memory.HugePage
-		if last++; last < 3 {
+		if last = len(b.slabs); last < 3 {
 			slabSize = firstSlab << last
 		}
-		b.slabs = append(b.slabs, account.Alloc(slabSize)[:0])
+		b.slabs, *lane = append(b.slabs, account.Alloc(slabSize)[:0]), append(*lane, last)
 		b.bytes += slabSize
 	}
 	slab := b.slabs[last]
@@ -193,6 +171,15 @@ func (b *buckets) free(account *memory.Account) {
 		account.Free(slab)
 	}
 	b.slabs = nil
+}
+
+// discard marks the buckets of a lane as gone, and returns the numbers of its slabs.
+func (b *buckets) discard(lane int) (slabs []int) {
+	for i := lane * b.laneWidth; i < min((lane+1)*b.laneWidth, len(b.chains)); i++ {
+		b.chains[i].extent = discarded
+	}
+	slabs, b.lanes[lane] = b.lanes[lane], nil
+	return slabs
 }
 
 // A chainPosition is a place in a bucket.

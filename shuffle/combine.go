@@ -44,17 +44,17 @@ type States struct {
 }
 
 // Len returns the number of records.
-func (s States) Len() int { return len(s.starts) }
+func (s *States) Len() int { return len(s.starts) }
 
 // At returns the state of record i. A fresh state is zero, and has had no value.
-func (s States) At(i int) (state *uint64, fresh bool) {
+func (s *States) At(i int) (state *uint64, fresh bool) {
 	return &s.words[s.starts[i]], s.fresh[uint8(i)]
 }
 
 // Rows is for the engine's own combiners, whose states have several words. It returns
 // all states as rows of so many words, and the word at which each record's starts.
 // Row 0 is no key's, and is the combiner's to write to.
-func (s States) Rows() (rows []byte, width int, starts []uint32) { return s.entries, s.width, s.starts }
+func (s *States) Rows() (rows []byte, width int, starts []uint32) { return s.entries, s.width, s.starts }
 
 // When a full table has removed less than a fifth of its records, eight times
 // as many go straight through before it gets another try.

@@ -54,17 +54,11 @@ func (c *CoGroups) NextLeft() (value []byte, ok bool) {
 	return c.groups.Value()[1:], true
 }
 
+// NewSpool is [Reader.NewSpool].
+func (c *CoGroups) NewSpool() *Spool { return c.groups.reader.NewSpool() }
+
 // Right returns the key's right values.
 func (c *CoGroups) Right() *Spool { return c.right }
-
-// eachRight calls yield with each right value, and reports whether it got to the end.
-func (c *CoGroups) eachRight(yield func(value []byte) bool) bool {
-	finished, err := c.right.Each(yield)
-	if err != nil {
-		c.err = err
-	}
-	return finished
-}
 
 // Err returns the error that ended the reading, if any.
 func (c *CoGroups) Err() error {
@@ -87,29 +81,46 @@ type JoinKind struct {
 func (r *Reader) Join(kind JoinKind, yield func(key, left, right []byte) bool) error {
 	c := r.CoGroups()
 	defer c.Close()
-	var left []byte
-	withRight := func(right []byte) bool {
-		if right == nil {
-			right = []byte{}
-		}
-		return yield(c.Key(), left, right)
-	}
-	for more := true; more && c.NextKey(); {
-		hasLeft, hasRight := c.Has()
-		if left = nil; !hasLeft {
-			more = !kind.KeepRight || c.eachRight(withRight)
-			continue
-		}
-		for more && (hasRight || kind.KeepLeft) {
-			if left, hasLeft = c.NextLeft(); !hasLeft {
-				break
-			}
-			if hasRight {
-				more = c.eachRight(withRight)
-			} else {
-				more = yield(c.Key(), left, nil)
-			}
-		}
+	for c.NextKey() && c.Pairs(kind, yield) {
 	}
 	return c.Err()
+}
+
+// Pairs is [Reader.Join] for the current key. It takes the place of NextLeft, and
+// reports whether to go on.
+func (c *CoGroups) Pairs(kind JoinKind, yield func(key, left, right []byte) bool) bool {
+	key, partners := c.Key(), c.right.Len()
+	if !c.hasLeft {
+		return !kind.KeepRight || c.withEachRight(key, nil, yield)
+	}
+	if partners == 0 && !kind.KeepLeft {
+		return true
+	}
+	only, single := c.right.only()
+	for more := c.onLeft; more; more = c.groups.NextValue() {
+		if left := c.groups.Value()[1:]; single || partners == 0 {
+			more = yield(key, left, only)
+		} else {
+			more = c.withEachRight(key, left, yield)
+		}
+		if !more {
+			return false
+		}
+	}
+	return true
+}
+
+func (c *CoGroups) withEachRight(key, left []byte, yield func(key, left, right []byte) bool) bool {
+	finished, err := c.right.Each(func(right []byte) bool { return yield(key, left, notNil(right)) })
+	if err != nil {
+		c.err = err
+	}
+	return finished
+}
+
+func notNil(value []byte) []byte {
+	if value == nil {
+		return []byte{}
+	}
+	return value
 }

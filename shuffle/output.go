@@ -13,7 +13,10 @@ type Output struct {
 	bytes   int64
 	disk    *Disk
 
+	partitions, perLane int // the latter is 0 unless it can be freed in parts
+
 	mu        sync.Mutex
+	finished  map[int]bool // partitions
 	droppable bool
 	dropped   bool
 	holds     int
@@ -31,6 +34,32 @@ func (o *Output) Free() {
 	for _, r := range o.runs {
 		r.free()
 	}
+}
+
+// Finish says that a partition will not be read again, so that its memory may be
+// freed; see [Spec.Lanes]. A reader that comes after all may get a [LostError].
+func (o *Output) Finish(partition int) {
+	if o.perLane > 0 && o.finishesLane(partition) {
+		for _, r := range o.runs {
+			r.discard(partition / o.perLane)
+		}
+	}
+}
+
+func (o *Output) finishesLane(partition int) bool {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.finished == nil {
+		o.finished = map[int]bool{}
+	}
+	o.finished[partition] = true
+	first := partition - partition%o.perLane
+	for p := first; p < min(first+o.perLane, o.partitions); p++ {
+		if !o.finished[p] {
+			return false
+		}
+	}
+	return true
 }
 
 // Spill moves the output to the disk now.

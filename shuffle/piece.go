@@ -53,27 +53,35 @@ func (s *pieceSorter) next(ctx context.Context) (_ piece, last bool, err error) 
 	}
 	space := memory.As[sortpartition.Entry](s.entries.buffer)
 	entries := s.parse(space[:s.room])
+	exact := false
 	if s.spec.Order == ByHash {
-		s.sorter.SortByRank(s.buffer, entries, space[s.room:])
+		exact = s.sorter.SortByRank(s.buffer, entries, space[s.room:])
 	} else {
 		s.sorter.SortByKey(s.buffer, entries, space[s.room:])
 	}
-	return piece{data: s.buffer, entries: entries}, len(s.input) == 0 && s.parsed == len(s.buffer), nil
+	return piece{data: s.buffer, entries: entries, exact: exact}, len(s.input) == 0 && s.parsed == len(s.buffer), nil
 }
 
 // parse makes entries for the whole records in the buffer, while there is room.
 func (s *pieceSorter) parse(entries []sortpartition.Entry) []sortpartition.Entry {
-	data, at, n, hashed := s.buffer, 0, 0, s.spec.Order == ByHash
+	data, at, n, hashed, group := s.buffer, 0, 0, s.spec.Order == ByHash, s.spec.Group
 	for ; n < len(entries); n++ {
 		keyStart, keyEnd := field(data, at)
 		_, end := field(data, keyEnd)
 		if end > len(data) {
 			break
 		}
-		entries[n] = sortpartition.Entry{Start: uint32(keyStart), Len: uint32(keyEnd - keyStart)}
-		if at = end; hashed { // here, it overlaps the wait for the next length
-			entries[n].Rank = sortpartition.Hash(s.spec.group(data[keyStart:keyEnd]))
+		// The hash overlaps the wait for the next length.
+		e := sortpartition.Entry{Start: uint32(keyStart), Len: uint32(keyEnd - keyStart)}
+		switch {
+		case !hashed:
+		case e.Len <= sortpartition.ShortKey && group == nil:
+			low, high := sortpartition.Words((*[sortpartition.ShortKey]byte)(data[keyStart:keyStart+sortpartition.ShortKey]), e.Len)
+			e.Rank = sortpartition.HashWords(low, high, e.Len)
+		default:
+			e.Rank = sortpartition.Hash(s.spec.group(data[keyStart:keyEnd]))
 		}
+		entries[n], at = e, end
 	}
 	s.parsed = at
 	return entries[:n]
@@ -88,6 +96,7 @@ func (s *pieceSorter) free() {
 type piece struct {
 	data       []byte
 	entries    []sortpartition.Entry
+	exact      bool // whether neighbours have the same rank just if they have the same key
 	done       int
 	key, value []byte
 }
@@ -100,7 +109,7 @@ func (p *piece) next() bool {
 		return false
 	}
 	if p.done%prefetchAhead == 0 && len(p.data) > cacheBytes {
-		p.prefetch()
+		p.prefetch(p.done)
 	}
 	e := p.entries[p.done]
 	p.done++
@@ -112,10 +121,10 @@ func (p *piece) next() bool {
 const prefetchAhead = 16
 
 // prefetch asks for the keys and values to come, and for where they are likely to end.
-func (p *piece) prefetch() {
+func (p *piece) prefetch(at int) {
 	var offsets [3 * prefetchAhead]uint32
 	usual, last := uint32(len(p.data)/len(p.entries)), uint32(len(p.data)-1)
-	ahead := p.entries[min(p.done+prefetchAhead, len(p.entries)):min(p.done+2*prefetchAhead, len(p.entries))]
+	ahead := p.entries[min(at+prefetchAhead, len(p.entries)):min(at+2*prefetchAhead, len(p.entries))]
 	for i, e := range ahead {
 		offsets[3*i], offsets[3*i+1], offsets[3*i+2] = e.Start, e.Start+e.Len, min(e.Start+usual-2, last)
 	}

@@ -61,6 +61,19 @@ func (r *run) free() {
 	}
 }
 
+// discard frees a lane, if the run is still in memory.
+func (r *run) discard(lane int) {
+	r.moving.Lock()
+	defer r.moving.Unlock()
+	if r.memory == nil {
+		return
+	}
+	r.mu.Lock()
+	slabs := r.memory.discard(lane)
+	r.mu.Unlock()
+	r.retained.Discard(slabs)
+}
+
 func (r *run) leaveMemory(stored *io.SectionReader, freeDisk func(), lost error) {
 	r.mu.Lock()
 	r.memory, r.stored, r.freeDisk, r.lost = nil, stored, freeDisk, lost

@@ -1,6 +1,7 @@
 package shuffle
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 )
@@ -45,10 +46,17 @@ func (r *runReader) segment(bucket int) (segment, error) {
 	if r.memory != nil {
 		c := &r.memory.chains[bucket]
 		s.extent, s.inMemory.chunk = c.extent, c.first
-		return s, nil
+		return s, r.blame(c.check())
 	}
 	err := s.findBlocks()
 	return s, r.blame(err)
+}
+
+func (e extent) check() error {
+	if e == discarded {
+		return errFreed
+	}
+	return nil
 }
 
 func (r *runReader) blame(err error) error {
@@ -72,7 +80,7 @@ func (s *segment) findBlocks() (err error) {
 		s.index, s.firstEntry = index, s.bucket
 	}
 	s.blocks, err = parseIndexEntry(s.index[(s.bucket-s.firstEntry)*entrySize:])
-	s.extent, s.onDisk = s.blocks.extent, true
+	s.extent, s.onDisk, err = s.blocks.extent, true, cmp.Or(err, s.blocks.check())
 	for skipped := int64(blockSize); skipped <= s.read && err == nil; skipped += blockSize {
 		err = skipBlock(s.stored, &s.blocks)
 	}
@@ -86,6 +94,9 @@ func (s *segment) fill(dst []byte) (n int, err error) {
 	defer s.mu.RUnlock()
 	dst = dst[:min(int64(len(dst)), s.bytes-s.read)]
 	if s.memory != nil {
+		if err := s.memory.chains[s.bucket].check(); err != nil {
+			return 0, s.blame(err)
+		}
 		s.memory.read(&s.inMemory, dst)
 		s.read += int64(len(dst))
 		return len(dst), nil

@@ -61,6 +61,10 @@ type Spec struct {
 	// Group, if set, returns the slice of a key that places it and makes its
 	// group. The whole key still orders the records, and must keep groups apart.
 	Group func(key []byte) []byte
+
+	// Lanes is into how many parts, at most, to cut the memory of a run, each of
+	// which [Output.Finish] can free by itself; see [Lanes].
+	Lanes int
 }
 
 // Sequence is the spec of a plain list of records: one partition, as written.
@@ -77,6 +81,10 @@ func Buckets(partitions int, bytes int64) int {
 	return max(1, int(min(bytes/bucketBytes, mostBuckets))/partitions)
 }
 
+// Lanes returns how many lanes suit a run of so many bytes. Each leaves half a
+// huge page unused.
+func Lanes(bytes int64) int { return max(1, int(bytes/(16<<20))) }
+
 func (s *Spec) totalBuckets() int { return s.Partitions * s.Buckets }
 
 // sortsEarly reports whether writers sort their runs. They do when the keys'
@@ -88,6 +96,20 @@ func (s *Spec) group(key []byte) []byte {
 		return key
 	}
 	return s.Group(key)
+}
+
+// groupsOf returns the group of each key: keys itself, or else scratch.
+func (s *Spec) groupsOf(keys, scratch *Batch) *Batch {
+	if s.Group == nil {
+		return keys
+	}
+	*scratch = Batch{Data: keys.Data, Bounds: scratch.Bounds[:0]}
+	for i := range keys.Len() {
+		group := s.Group(keys.At(i))
+		start := cap(keys.Data) - cap(group)
+		scratch.Bounds = append(scratch.Bounds, uint32(start), uint32(start+len(group)))
+	}
+	return scratch
 }
 
 // rank returns the number that orders key before its bytes do.

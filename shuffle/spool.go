@@ -47,6 +47,14 @@ func (s *Spool) Each(yield func(value []byte) bool) (finished bool, err error) {
 	return true, nil
 }
 
+// only returns the value, if there is just one and it is at hand.
+func (s *Spool) only() (value []byte, ok bool) {
+	if s.count != 1 || s.recent.Len() != 1 {
+		return nil, false
+	}
+	return notNil(s.recent.At(0)), true
+}
+
 func (s *Spool) eachOlder(yield func(value []byte) bool) (finished bool, err error) {
 	if s.writer != nil {
 		output, err := s.writer.Close()

@@ -1,6 +1,7 @@
 package shuffle
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -45,15 +46,22 @@ type Writer struct {
 // NewWriter returns a writer that draws on the memory of ctx's task.
 func NewWriter(ctx context.Context, disk *Disk, spec *Spec) *Writer {
 	w := &Writer{ctx: ctx, account: memory.From(ctx), disk: disk, spec: spec}
-	w.output = &Output{disk: disk}
-	w.buckets = newBuckets(spec.totalBuckets())
+	w.output = &Output{disk: disk, partitions: spec.Partitions}
 	w.limit = int(w.account.Share() / 4)
 	if spec.sortsEarly() {
 		w.limit = min(w.limit/2, earlySortBytes)
 	} else if spec == Sequence {
 		w.limit = min(w.limit, sequenceBytes)
 	}
+	if lanes := min(spec.Lanes, Lanes(int64(w.limit))); lanes > 1 {
+		w.output.perLane = (spec.Partitions + lanes - 1) / lanes
+	}
+	w.startRun()
 	return w
+}
+
+func (w *Writer) startRun() {
+	w.buckets = newBuckets(w.spec.totalBuckets(), cmp.Or(w.output.perLane, w.spec.Partitions)*w.spec.Buckets)
 }
 
 // PreferDropping makes the output one that is dropped, not spilled, when memory
@@ -117,18 +125,7 @@ func (w *Writer) placeWithin(partitions []uint32, keys *Batch, places []uint32) 
 	}
 }
 
-func (w *Writer) groupsOf(keys *Batch) *Batch {
-	if w.spec.Group == nil {
-		return keys
-	}
-	w.groups = Batch{Data: keys.Data, Bounds: w.groups.Bounds[:0]}
-	for i := range keys.Len() {
-		group := w.spec.Group(keys.At(i))
-		start := cap(keys.Data) - cap(group)
-		w.groups.Bounds = append(w.groups.Bounds, uint32(start), uint32(start+len(group)))
-	}
-	return &w.groups
-}
+func (w *Writer) groupsOf(keys *Batch) *Batch { return w.spec.groupsOf(keys, &w.groups) }
 
 // scatter appends key i and value first+i to bucket places[i].
 func (w *Writer) scatter(places []uint32, keys, values *Batch, first int) error {
@@ -136,11 +133,11 @@ func (w *Writer) scatter(places []uint32, keys, values *Batch, first int) error 
 	if values != nil {
 		some = values.Slice(first, first+len(places))
 	}
-	w.buckets.addAll(w.account, places, keys, &some)
+	w.buckets.addAll(w.account, places, *keys, some)
 	return w.sealIfFull()
 }
 
-var noValues = Batch{Data: make([]byte, 2*moveBytes), Bounds: make([]uint32, 2*step)}
+var noValues = Batch{Data: make([]byte, moveBytes), Bounds: make([]uint32, 2*step)}
 
 // add appends one record to a bucket.
 func (w *Writer) add(bucket uint32, key, value []byte) error {
@@ -155,7 +152,7 @@ func (w *Writer) sealIfFull() error {
 	if err := w.seal(); err != nil {
 		return err
 	}
-	w.buckets = newBuckets(w.spec.totalBuckets())
+	w.startRun()
 	return nil
 }
 
@@ -193,7 +190,7 @@ func (w *Writer) sortBuckets() error {
 		w.sorter = newPieceSorter(w.account, w.spec)
 	}
 	unsorted := &runReader{run: &run{memory: w.buckets, largest: w.buckets.largest}, output: -1}
-	w.buckets = newBuckets(w.spec.totalBuckets())
+	w.startRun()
 	defer unsorted.memory.free(w.account)
 	for bucket := range unsorted.memory.chains {
 		segment, err := unsorted.segment(bucket)

@@ -35,13 +35,25 @@ func (b *Batch) Slice(i, j int) Batch { return Batch{b.Data, b.Bounds[2*i : 2*j]
 // in the memory of dst. The first is compared with last.
 func (b *Batch) Changes(dst []uint32, last []byte) []uint32 {
 	dst = slices.Grow(dst[:0], b.Len())[:b.Len()]
+	if len(dst) == 0 {
+		return dst
+	}
 	count := 0
-	for i := range dst {
-		s := b.At(i)
-		if dst[count] = uint32(i); !Equal(s, last) {
-			count++
+	if dst[0] = 0; !Equal(b.At(0), last) {
+		count++
+	}
+	data, bounds := b.Data[:cap(b.Data)], b.Bounds
+	for i := 1; i < len(dst); i++ {
+		pair := (*[4]uint32)(bounds[2*i-2:])
+		before, start, length := uint(pair[0]), uint(pair[2]), pair[3]-pair[2]
+		var differs uint64
+		if length <= ShortKey && max(before, start)+ShortKey <= uint(len(data)) {
+			differs = shortDifference(data[before:], data[start:], length) | uint64(length^(pair[1]-pair[0]))
+		} else if string(data[before:pair[1]]) != string(data[start:pair[3]]) {
+			differs = 1
 		}
-		last = s
+		dst[count] = uint32(i)
+		count += int((differs | -differs) >> 63)
 	}
 	return dst[:count]
 }

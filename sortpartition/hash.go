@@ -44,9 +44,14 @@ func Equal(a, b []byte) bool {
 	if len(a) > ShortKey || min(cap(a), cap(b)) < ShortKey {
 		return string(a) == string(b)
 	}
-	aLow, aHigh := Words((*[ShortKey]byte)(a[:ShortKey]), uint32(len(a)))
-	bLow, bHigh := Words((*[ShortKey]byte)(b[:ShortKey]), uint32(len(a)))
-	return (aLow^bLow)|(aHigh^bHigh)|uint64(len(a)^len(b)) == 0
+	return shortDifference(a[:ShortKey], b[:ShortKey], uint32(len(a)))|uint64(len(a)^len(b)) == 0
+}
+
+// shortDifference is 0 if a and b, of at least [ShortKey] bytes, agree in the first n.
+func shortDifference(a, b []byte, n uint32) uint64 {
+	mask, x, y := &wordMasks[n%uint32(len(wordMasks))], (*[ShortKey]byte)(a), (*[ShortKey]byte)(b)
+	return (binary.LittleEndian.Uint64(x[:8])^binary.LittleEndian.Uint64(y[:8]))&mask[0] |
+		(binary.LittleEndian.Uint64(x[8:])^binary.LittleEndian.Uint64(y[8:]))&mask[1]
 }
 
 // Words returns the first n bytes, at most [ShortKey], padded with zeros.

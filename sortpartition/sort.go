@@ -19,8 +19,9 @@ type Entry struct {
 // tie. Each tie is sorted in the same way, and once ranks are equal they are
 // refilled from the next bytes of the keys that differ.
 type Sorter struct {
-	data   []byte
-	counts [2][1 << widestDigit]uint32
+	data     []byte
+	reranked bool // whether some ranks were taken from the keys
+	counts   [2][1 << widestDigit]uint32
 }
 
 const (
@@ -39,29 +40,31 @@ func (s *Sorter) SortByKey(data []byte, entries, scratch []Entry) {
 	s.sortKeys(entries, scratch, 0)
 }
 
-// SortByRank is like SortByKey, but the ranks that entries have come first.
-func (s *Sorter) SortByRank(data []byte, entries, scratch []Entry) {
-	s.data = data
+// SortByRank is like SortByKey, but the ranks that entries have come first. It
+// reports whether they are intact, and equal only where the keys are.
+func (s *Sorter) SortByRank(data []byte, entries, scratch []Entry) (exact bool) {
+	s.data, s.reranked = data, false
 	if len(entries) <= fewEntries {
 		s.sortRanks(entries, scratch, -rankBytes)
-		return
+	} else {
+		least, shift := s.sortTopBits(entries, scratch)
+		s.sortTies(entries, scratch, least, shift)
 	}
-	least, shift := s.sortTopBits(entries, scratch)
+	return !s.reranked
+}
+
+// sortTies finishes what sortTopBits has begun.
+func (s *Sorter) sortTies(entries, scratch []Entry, least uint64, shift int) {
 	top := func(i int) uint64 { return (entries[i].Rank - least) >> (shift & 63) }
-	// Most ties are repeats of one key, and in order already. Listing them first
-	// spares a branch on each entry, which would often be mispredicted.
-	var ties [256]int32
+	var suspects [256]int32
 	for next, settled := 1, 0; next < len(entries); next = max(next, settled+1) {
-		count := 0
-		for end := min(next+len(ties), len(entries)); next < end; next++ {
-			ties[uint8(count)] = int32(next)
-			if top(next) == top(next-1) {
-				count++
-			}
-		}
-		for _, tie := range ties[:count] {
-			start, end := int(tie)-1, int(tie)+1
-			if start < settled || entries[start].Rank == entries[tie].Rank && Equal(s.key(entries[start]), s.key(entries[tie])) {
+		before, end := next-1, min(next+len(suspects), len(entries))
+		count := findSuspects(s.data, entries[before:end], &suspects)
+		next = end
+		for _, suspect := range suspects[:count] {
+			start := before + int(suspect)
+			end := start + 2
+			if start < settled || entries[start].Rank == entries[start+1].Rank && Equal(s.key(entries[start]), s.key(entries[start+1])) {
 				continue
 			}
 			for start > settled && top(start-1) == top(start) {
@@ -76,6 +79,28 @@ func (s *Sorter) SortByRank(data []byte, entries, scratch []Entry) {
 	}
 }
 
+// findSuspects lists the entries that may be out of order with the next. Most that
+// tie are repeats of one key. Listing spares a branch on each entry, which would
+// often be mispredicted.
+func findSuspects(data []byte, entries []Entry, suspects *[256]int32) (count int) {
+	ties := 0
+	for i := 1; i < len(entries); i++ {
+		suspects[uint8(ties)] = int32(i - 1)
+		if entries[i].Rank <= entries[i-1].Rank {
+			ties++
+		}
+	}
+	for _, i := range suspects[:ties] {
+		a, b := entries[i], entries[i+1]
+		suspects[uint8(count)] = i
+		if uint(max(a.Start, b.Start))+ShortKey > uint(len(data)) || a.Len > ShortKey ||
+			a.Rank^b.Rank|uint64(a.Len^b.Len)|shortDifference(data[a.Start:], data[b.Start:], a.Len) != 0 {
+			count++
+		}
+	}
+	return count
+}
+
 // sortKeys sorts entries whose keys agree in their first depth bytes.
 func (s *Sorter) sortKeys(entries, scratch []Entry, depth int) {
 	if len(entries) < 2 {
@@ -85,6 +110,7 @@ func (s *Sorter) sortKeys(entries, scratch []Entry, depth int) {
 	if equal {
 		return
 	}
+	s.reranked = true
 	for i := range entries {
 		rest := s.key(entries[i])[depth:]
 		entries[i].Rank = Prefix(rest)&^0xff | uint64(min(len(rest), rankBytes+1))

@@ -20,19 +20,29 @@ type shelf struct {
 	product int
 }
 
-type sale struct {
-	shelf
-	customer, cents int
+// A sale is a customer, a store, a product and cents, between tabs. Like the
+// peers, a job converts only the fields that it needs.
+
+func parseTakings(line string) (rdd.Pair[shelf, int], error) {
+	_, line, _ = strings.Cut(line, "\t")
+	store, line, _ := strings.Cut(line, "\t")
+	number, amount, _ := strings.Cut(line, "\t")
+	product, err := strconv.Atoi(number)
+	if err != nil {
+		return rdd.Pair[shelf, int]{}, err
+	}
+	cents, err := strconv.Atoi(amount)
+	return rdd.Pair[shelf, int]{Key: shelf{store, product}, Value: cents}, err
 }
 
-func parseSale(line string) (sale, error) {
-	customer, line, _ := strings.Cut(line, "\t")
-	store, line, _ := strings.Cut(line, "\t")
-	product, cents, _ := strings.Cut(line, "\t")
-	c, err1 := strconv.Atoi(customer)
-	p, err2 := strconv.Atoi(product)
-	n, err3 := strconv.Atoi(cents)
-	return sale{shelf{store, p}, c, n}, cmp.Or(err1, err2, err3)
+func parseSpending(line string) (rdd.Pair[int, int], error) {
+	number, _, _ := strings.Cut(line, "\t")
+	customer, err := strconv.Atoi(number)
+	if err != nil {
+		return rdd.Pair[int, int]{}, err
+	}
+	cents, err := strconv.Atoi(line[strings.LastIndexByte(line, '\t')+1:])
+	return rdd.Pair[int, int]{Key: customer, Value: cents}, err
 }
 
 func parseCustomer(line string) (rdd.Pair[int, string], error) {
@@ -50,8 +60,7 @@ func newRow[A, B, C any](a A, b B, c C) row[A, B, C] {
 
 // reduce sums the sales of each product in each store.
 func reduce(ctx context.Context, s *rdd.Session, in, out string) error {
-	sales := rdd.MapErr(rdd.TextFile(s, in+"/sales.tsv"), parseSale)
-	takings := rdd.MapToPair(sales, func(s sale) (shelf, int) { return s.shelf, s.cents })
+	takings := rdd.MapErr(rdd.TextFile(s, in+"/sales.tsv"), parseTakings)
 	sums := rdd.ReduceByKey(takings, func(a, b int) int { return a + b })
 	rows := rdd.Map(sums, func(p rdd.Pair[shelf, int]) row[string, int, int] { return newRow(p.Key.store, p.Key.product, p.Value) })
 	return rdd.SaveText(ctx, rows, out)
@@ -59,8 +68,7 @@ func reduce(ctx context.Context, s *rdd.Session, in, out string) error {
 
 // join gives each sale the name of its customer.
 func join(ctx context.Context, s *rdd.Session, in, out string) error {
-	sales := rdd.MapErr(rdd.TextFile(s, in+"/sales.tsv"), parseSale)
-	spent := rdd.MapToPair(sales, func(s sale) (int, int) { return s.customer, s.cents })
+	spent := rdd.MapErr(rdd.TextFile(s, in+"/sales.tsv"), parseSpending)
 	names := rdd.MapErr(rdd.TextFile(s, in+"/customers.tsv"), parseCustomer)
 	rows := rdd.Map(rdd.Join(spent, names), func(p rdd.Pair[int, rdd.Sides[int, string]]) row[int, int, string] {
 		return newRow(p.Key, p.Value.Left, p.Value.Right)

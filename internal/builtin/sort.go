@@ -17,7 +17,7 @@ type SortJob struct {
 // Sort returns the lines of files in order. Lines that tie keep their order.
 var Sort = rdd.Define("rddbatch sort", func(s *rdd.Session, job SortJob) (rdd.Files, error) {
 	order := job.Order
-	spec := rdd.ShuffleSpec[*text.Block, []byte]{Name: "sort", Placement: rdd.Sorted, Write: order.write, Read: order.read}
+	spec := rdd.ShuffleSpec[*text.Block, []byte]{Name: "sort", Placement: rdd.Sorted, ReadOnce: true, Write: order.write, Read: order.read}
 	return rdd.AsText(rdd.Shuffle(spec, textBlocks(s, job.Paths, order.wholeLines()))), nil
 })
 

@@ -29,7 +29,7 @@ type TeraSortJob struct {
 // TeraSort returns rows in the order of their keys.
 var TeraSort = rdd.Define("rddbatch terasort", func(s *rdd.Session, job TeraSortJob) (rdd.Files, error) {
 	sorted := rdd.Shuffle(rdd.ShuffleSpec[rowBlock, []byte]{
-		Name: "terasort", Placement: rdd.Sorted, Partitions: job.Parts, Cuts: job.Cuts, Write: sendRows, Read: gatherRows,
+		Name: "terasort", Placement: rdd.Sorted, Partitions: job.Parts, Cuts: job.Cuts, ReadOnce: true, Write: sendRows, Read: gatherRows,
 	}, rowBlocks(s, job.Path))
 	return rdd.AsFiles(sorted, func(t *rdd.Task, blocks iter.Seq[[]byte], files *sink.Attempt) error {
 		if t.Partition() == 0 && job.Parts > 0 {

@@ -2,8 +2,11 @@ package codec
 
 import (
 	"bytes"
+	"encoding/binary"
 	"math"
+	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 )
 
@@ -14,6 +17,13 @@ func checkAppendAll[T any](t *testing.T, keys ...T) {
 	for i := range keys {
 		if got, want := data[bounds[2*i]:bounds[2*i+1]], c.Append(nil, &keys[i]); !bytes.Equal(got, want) {
 			t.Errorf("%T %v: got %x, want %x", keys[i], keys[i], got, want)
+		}
+	}
+	v := must(Value[T]())
+	data, bounds = v.AppendAll([]byte("before"), nil, []byte("side"), keys)
+	for i := range keys {
+		if got, want := data[bounds[2*i]:bounds[2*i+1]], v.Append([]byte("side"), &keys[i]); !bytes.Equal(got, want) {
+			t.Errorf("the value %T %v: got %x, want %x", keys[i], keys[i], got, want)
 		}
 	}
 }
@@ -48,5 +58,29 @@ func TestSlicesOfWordsComeBackEqual(t *testing.T) {
 	var back []int
 	if rest := c.Decode(c.Append(nil, &words), &back, new(Arena)); len(rest) != 0 || !slices.Equal(back, words) {
 		t.Errorf("got %v", back)
+	}
+}
+
+func TestVarintsAreThoseOfTheStandardLibrary(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 1))
+	for i := range 10_000 {
+		x := []uint64{random.Uint64(), math.MaxUint64, 1 << 63}[i%3] >> random.IntN(65)
+		if got, want := appendUvarint([]byte{7}, x), binary.AppendUvarint([]byte{7}, x); !bytes.Equal(got, want) {
+			t.Fatalf("%d is %x, want %x", x, got, want)
+		}
+	}
+}
+
+func TestEscapingFindsAZeroAnywhere(t *testing.T) {
+	random := rand.New(rand.NewPCG(2, 2))
+	for range 10_000 {
+		text := make([]byte, random.IntN(20))
+		for i := range text {
+			text[i] = "\x00\x01\x7f\x80\x81\xffabcdefghij"[random.IntN(16)]
+		}
+		want := "key" + strings.ReplaceAll(string(text), "\x00", "\x00\xff") + "\x00\x01"
+		if got := appendEscaped([]byte("key"), string(text)); string(got) != want {
+			t.Fatalf("%q is %q, want %q", text, got, want)
+		}
 	}
 }

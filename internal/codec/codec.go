@@ -47,11 +47,23 @@ func (c *ValueCodec[T]) Append(dst []byte, v *T) []byte {
 // Decode sets *v to the value at the start of src and returns the rest of src.
 // The value shares no memory with src, or with what *v held before.
 func (c *ValueCodec[T]) Decode(src []byte, v *T, a *Arena) (rest []byte) {
+	if c.program.word {
+		*(*int64)(unsafe.Pointer(v)), rest = varint(src)
+		return rest
+	}
 	return c.program.decodeValue(src, unsafe.Pointer(v), a, 0)
+}
+
+// AppendAll is as for a [KeyCodec], and starts each encoding with prefix.
+func (c *ValueCodec[T]) AppendAll(dst []byte, bounds []uint32, prefix []byte, values []T) ([]byte, []uint32) {
+	return c.program.appendEach(dst, bounds, prefix, unsafe.Pointer(unsafe.SliceData(values)), len(values))
 }
 
 // Flat reports whether T holds no pointers.
 func (c *ValueCodec[T]) Flat() bool { return c.program.flat }
+
+// Immutable reports whether nothing done to a copy of a T can change the original.
+func (c *ValueCodec[T]) Immutable() bool { return c.program.immutable }
 
 // HeapSize estimates the bytes that *v refers to, without those of T itself.
 func (c *ValueCodec[T]) HeapSize(v *T) int { return c.program.heapSize(unsafe.Pointer(v), 0) }
@@ -105,6 +117,9 @@ func (c *KeyCodec[T]) Decode(src []byte, v *T, a *Arena) {
 func (c *KeyCodec[T]) DecodeDelimited(src []byte, v *T, a *Arena) (rest []byte) {
 	return c.program.decodeKey(src, unsafe.Pointer(v), a, false, 0)
 }
+
+// Immutable is as for a [ValueCodec].
+func (c *KeyCodec[T]) Immutable() bool { return c.program.immutable }
 
 // Signature describes the encoding, and is equal for types that share one.
 func (c *KeyCodec[T]) Signature() string { return c.program.keySignature(nil) }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 	"sync"
 	"time"
 	"unsafe"
@@ -31,6 +32,8 @@ type program struct {
 	size, align uintptr
 	flat        bool // it holds no pointers
 	verbatim    bool // its memory is its encoding
+	immutable   bool // it holds only numbers, strings and times
+	word        bool // it is a 64-bit int, which is common enough to have loops of its own
 }
 
 // An op handles one field. Nested structs are spread into their parent's ops.
@@ -62,6 +65,13 @@ const (
 	opMap
 	opMarshaled
 )
+
+func (o op) isMutable() bool {
+	if o.kind == opArray {
+		return !o.elem.immutable
+	}
+	return o.kind > opTime || o.kind == opBytes
+}
 
 func (p *program) element(first unsafe.Pointer, i int) unsafe.Pointer {
 	return unsafe.Add(first, uintptr(i)*p.size)
@@ -101,12 +111,14 @@ func (c *compiler) program(t reflect.Type, path string) (*program, error) {
 	if p := c.programs[t]; p != nil {
 		return p, nil
 	}
-	p := &program{typ: t, size: t.Size(), align: uintptr(t.Align()), flat: isFlat(t)}
+	p := &program{typ: t, size: t.Size(), align: uintptr(t.Align()), flat: IsFlat(t)}
 	c.programs[t] = p
 	if err := c.add(p, t, 0, path); err != nil {
 		return nil, err
 	}
 	p.verbatim = len(p.ops) == 1 && p.ops[0].kind == opCopy && uintptr(p.ops[0].n) == p.size
+	p.immutable = !slices.ContainsFunc(p.ops, op.isMutable)
+	p.word = p.size == 8 && len(p.ops) == 1 && p.ops[0].kind == opInt && p.ops[0].n == 8
 	return p, nil
 }
 
@@ -228,13 +240,14 @@ func fields(t reflect.Type) (named []reflect.StructField) {
 	return named
 }
 
-func isFlat(t reflect.Type) bool {
+// IsFlat reports whether t holds no pointers.
+func IsFlat(t reflect.Type) bool {
 	switch t.Kind() {
 	case reflect.Array:
-		return t.Len() == 0 || isFlat(t.Elem())
+		return t.Len() == 0 || IsFlat(t.Elem())
 	case reflect.Struct:
 		for f := range t.Fields() {
-			if !isFlat(f.Type) {
+			if !IsFlat(f.Type) {
 				return false
 			}
 		}

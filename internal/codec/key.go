@@ -68,11 +68,12 @@ func (p *program) appendKey(dst []byte, base unsafe.Pointer, last bool, depth in
 }
 
 func (p *program) appendKeys(dst []byte, bounds []uint32, first unsafe.Pointer, n int) ([]byte, []uint32) {
-	if p.isWord() {
-		for _, x := range unsafe.Slice((*int64)(first), n) {
+	bounds, own := moreBounds(bounds, n)
+	if p.word {
+		for i, x := range unsafe.Slice((*int64)(first), n) {
 			start := len(dst)
 			dst = appendWord(dst, uint64(x), uint64(x>>63))
-			bounds = append(bounds, uint32(start), uint32(len(dst)))
+			own[i] = [2]uint32{uint32(start), uint32(len(dst))}
 		}
 		return dst, bounds
 	}
@@ -81,19 +82,29 @@ func (p *program) appendKeys(dst []byte, bounds []uint32, first unsafe.Pointer, 
 		for i := range n {
 			start, x := len(dst), loadUint(unsafe.Add(p.element(first, i), offset), size)^signBit(size)
 			dst = binary.BigEndian.AppendUint64(dst, x<<((64-8*size)&63))[:start+size]
-			bounds = append(bounds, uint32(start), uint32(len(dst)))
+			own[i] = [2]uint32{uint32(start), uint32(len(dst))}
 		}
 		return dst, bounds
 	}
 	for i := range n {
 		start := len(dst)
 		dst = p.appendKey(dst, p.element(first, i), true, 0)
-		bounds = append(bounds, uint32(start), uint32(len(dst)))
+		own[i] = [2]uint32{uint32(start), uint32(len(dst))}
 	}
 	return dst, bounds
 }
 
 func appendEscaped(dst []byte, s string) []byte {
+	// A short string is not worth two calls. Its two words may overlap.
+	if n, at := len(s), len(dst); n >= 8 && n <= 16 {
+		const ones = 0x0101010101010101
+		text := memory(unsafe.Pointer(unsafe.StringData(s)), n)
+		first, last := binary.LittleEndian.Uint64(text), binary.LittleEndian.Uint64(text[n-8:])
+		if hasZero := ((first-ones)&^first|(last-ones)&^last)&(0x80*ones) != 0; !hasZero {
+			dst = binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint64(dst, first)[:at+n-8], last)
+			return append(dst, 0, endOfString)
+		}
+	}
 	for {
 		zero := strings.IndexByte(s, 0)
 		if zero < 0 {

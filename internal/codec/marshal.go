@@ -28,7 +28,7 @@ var (
 // marshalingOf returns the methods to encode t with, or nil to go by its
 // memory. That is all there is to a flat type, and is faster.
 func marshalingOf(t reflect.Type) *marshaling {
-	if isFlat(t) || isTime(t) {
+	if IsFlat(t) || isTime(t) {
 		return nil
 	}
 	for _, m := range []*marshaling{binaryMarshaling, gobMarshaling} {

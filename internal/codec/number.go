@@ -38,6 +38,20 @@ func store(v unsafe.Pointer, n int, x uint64) {
 	}
 }
 
+// appendUvarint is that of encoding/binary, without a branch on the length.
+func appendUvarint(dst []byte, x uint64) []byte {
+	if x >= 1<<56 {
+		return binary.AppendUvarint(dst, x)
+	}
+	more := uint(bits.Len64(x|1)-1) * 37 >> 8 // bytes after the first
+	x = x&0xfffffff | x>>28<<32
+	x = x&0x00003fff00003fff | x&0x0fffc0000fffc000<<2
+	x = x&0x007f007f007f007f | x&0x3f803f803f803f80<<1
+	return binary.LittleEndian.AppendUint64(dst, x|0x8080808080808080&(1<<(8*more&63)-1))[:uint(len(dst))+more+1]
+}
+
+func zigzag(x int64) uint64 { return uint64(x<<1 ^ x>>63) }
+
 func uvarint(src []byte) (uint64, []byte) {
 	var x uint64
 	for i, b := range src {

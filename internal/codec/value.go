@@ -3,6 +3,7 @@ package codec
 import (
 	"encoding/binary"
 	"math"
+	"slices"
 	"time"
 	"unsafe"
 )
@@ -26,9 +27,9 @@ func (p *program) appendValue(dst []byte, base unsafe.Pointer, depth int) []byte
 		case opBool:
 			dst = append(dst, *(*byte)(v))
 		case opInt:
-			dst = binary.AppendVarint(dst, loadInt(v, o.n))
+			dst = appendUvarint(dst, zigzag(loadInt(v, o.n)))
 		case opUint:
-			dst = binary.AppendUvarint(dst, loadUint(v, o.n))
+			dst = appendUvarint(dst, loadUint(v, o.n))
 		case opString:
 			s := *(*string)(v)
 			dst = append(binary.AppendUvarint(dst, uint64(len(s))), s...)
@@ -65,7 +66,7 @@ func (p *program) appendValues(dst []byte, first unsafe.Pointer, n, depth int) [
 	if p.verbatim || p.size == 0 {
 		return append(dst, memory(first, n*int(p.size))...)
 	}
-	if p.isWord() {
+	if p.word {
 		for _, x := range unsafe.Slice((*int64)(first), n) {
 			dst = binary.AppendVarint(dst, x)
 		}
@@ -77,10 +78,28 @@ func (p *program) appendValues(dst []byte, first unsafe.Pointer, n, depth int) [
 	return dst
 }
 
-// isWord reports whether the type is a 64-bit int, which is common enough to
-// have loops of its own.
-func (p *program) isWord() bool {
-	return p.size == 8 && len(p.ops) == 1 && p.ops[0].kind == opInt && p.ops[0].n == 8
+// appendEach is appendValues with a prefix before each, and notes their bounds.
+func (p *program) appendEach(dst []byte, bounds []uint32, prefix []byte, first unsafe.Pointer, n int) ([]byte, []uint32) {
+	bounds, own := moreBounds(bounds, n)
+	for i := range own {
+		start := len(dst)
+		for _, b := range prefix {
+			dst = append(dst, b)
+		}
+		if v := p.element(first, i); p.word {
+			dst = appendUvarint(dst, zigzag(*(*int64)(v)))
+		} else {
+			dst = p.appendValue(dst, v, 0)
+		}
+		own[i] = [2]uint32{uint32(start), uint32(len(dst))}
+	}
+	return dst, bounds
+}
+
+// moreBounds lengthens bounds by n starts and ends, which it also returns.
+func moreBounds(bounds []uint32, n int) (all []uint32, added [][2]uint32) {
+	all = slices.Grow(bounds, 2*n)[:len(bounds)+2*n]
+	return all, unsafe.Slice((*[2]uint32)(unsafe.Pointer(unsafe.SliceData(all[len(bounds):]))), n)
 }
 
 func (p *program) decodeValue(src []byte, base unsafe.Pointer, a *Arena, depth int) []byte {
@@ -166,7 +185,7 @@ func (p *program) decodeValues(src []byte, first unsafe.Pointer, n int, a *Arena
 	if p.verbatim || p.size == 0 {
 		return decodeCopy(src, first, n*int(p.size))
 	}
-	if p.isWord() {
+	if p.word {
 		return varints(src, unsafe.Slice((*int64)(first), n))
 	}
 	for i := range n {

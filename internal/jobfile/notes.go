@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/rddbatch/rddbatch/internal/codec"
+	"github.com/rddbatch/rddbatch/internal/report/meter"
 	"github.com/rddbatch/rddbatch/rdd"
 )
 
@@ -30,7 +31,7 @@ func noteCodec[T any]() *codec.ValueCodec[T] {
 
 // report sends a note, unless the task only samples rows that another will read.
 func report[T any](t *rdd.Task, round int, note T) {
-	if !t.Sampling() {
+	if !meter.IsSampling(t) {
 		t.Count(string(noteCodec[T]().Append([]byte(notePrefix[T](round)), &note)), 1)
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/klauspost/compress/s2"
 
 	"github.com/rddbatch/rddbatch/internal/column"
+	"github.com/rddbatch/rddbatch/internal/report/meter"
 	"github.com/rddbatch/rddbatch/rdd"
 	"github.com/rddbatch/rddbatch/source"
 )
@@ -71,7 +72,7 @@ func (p *planner) transformChecked(in *relation, newStep func(*rejecter) batchSt
 func (r *rejecter) row(b *column.Batch, row int, reason func() error) bool {
 	if r.origin >= 0 && !b.Columns[r.origin].IsNull(row) {
 		r.at(fileRef(b.Columns[r.origin].Ints[row]), b.Columns[r.origin+1].Ints[row], reason)
-	} else if !r.task.Sampling() {
+	} else if !meter.IsSampling(r.task) {
 		r.failure = rdd.Permanent(reason()) // it stands for no one row of an input
 	}
 	return r.failure == nil
@@ -80,7 +81,7 @@ func (r *rejecter) row(b *column.Batch, row int, reason func() error) bool {
 // at rejects the row at a position in a file.
 func (r *rejecter) at(file fileRef, position int64, reason func() error) {
 	bad := badRow{File: file, Position: position}
-	if bad == r.last || r.task.Sampling() {
+	if bad == r.last || meter.IsSampling(r.task) {
 		return
 	}
 	r.last = bad

@@ -1,6 +1,9 @@
 package memory
 
-import "container/list"
+import (
+	"container/list"
+	"slices"
+)
 
 // Retained is a set of buffers that outlives the task that filled it.
 type Retained struct {
@@ -17,7 +20,7 @@ type Retained struct {
 func (a *Account) Retain(buffers [][]byte, evict func()) *Retained {
 	a.disown(buffers)
 	b := a.budget
-	r := &Retained{budget: b, buffers: buffers, evict: evict}
+	r := &Retained{budget: b, buffers: slices.Clone(buffers), evict: evict}
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	r.place = b.retained.PushBack(r)
@@ -34,6 +37,18 @@ func (r *Retained) Release() {
 	b.mu.Unlock()
 	for _, buffer := range buffers {
 		b.give(int64(cap(buffer)), buffer[:cap(buffer)])
+	}
+}
+
+// Discard hands some buffers, by their places in the list, back to the operating
+// system, which can fill such pages with output faster than it finds fresh ones.
+// It must not overlap with Release.
+func (r *Retained) Discard(places []int) {
+	for _, i := range places {
+		buffer := r.buffers[i][:cap(r.buffers[i])]
+		r.buffers[i] = nil
+		unmap(buffer)
+		r.budget.give(int64(len(buffer)), nil)
 	}
 }
 

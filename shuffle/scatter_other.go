@@ -1,0 +1,7 @@
+//go:build !amd64
+
+package shuffle
+
+func scatter(tails []tail, places []uint32, keys, values *Batch) (done int) {
+	return scatterPortably(tails, places, keys, values)
+}
