@@ -17,7 +17,7 @@ var layers = []string{
 	"internal/exec",
 	"internal/scheduler",
 	"internal/graph",
-	"shuffle sink",
+	"shuffle sink internal/database",
 	"inputsplit",
 	"sortpartition internal/format internal/stores",
 	"source/local source/hdfs source/s3 source/storetest internal/readahead",

@@ -4,13 +4,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"reflect"
 	"slices"
 
 	"github.com/rddbatch/rddbatch/internal/graph"
 )
 
-// A Partition is one part of a [Source]. It is plain data.
+// A Partition is one part of a [Source]. It is plain data. It may also tell its
+// rough size in bytes, which shapes later shuffles, by a method Size() int64.
 type Partition interface {
 	// Index is the partition's place in its dataset, from 0.
 	Index() int
@@ -22,6 +24,8 @@ type Partition interface {
 //	Dependencies() []Dependency
 //	Partitioner() *Partitioner // a custom one, by which its pairs are placed
 //	PreferredLocations(p P) Locations
+//
+// If it is an [io.Closer] and Partitions succeeds, it is closed as the session ends.
 type Source[P Partition, T any] interface {
 	// Partitions is called once, when an action first needs them.
 	Partitions(ctx context.Context) ([]P, error)
@@ -82,7 +86,7 @@ func FromSource[P Partition, T any](s *Session, src Source[P, T]) *Dataset[T] {
 
 	var partitions []P
 	out.plan.do = func(ctx context.Context) (err error) {
-		if partitions, err = decide(out.node, func() ([]P, error) { return src.Partitions(ctx) }); err != nil {
+		if partitions, err = decide(out.node, func() ([]P, error) { return partitionsOf(ctx, s, src) }); err != nil {
 			if out.builtIn {
 				return err
 			}
@@ -115,6 +119,14 @@ func FromSource[P Partition, T any](s *Session, src Source[P, T]) *Dataset[T] {
 		})
 	}
 	return out
+}
+
+func partitionsOf[P Partition, T any](ctx context.Context, s *Session, src Source[P, T]) ([]P, error) {
+	partitions, err := src.Partitions(ctx)
+	if held, ok := src.(io.Closer); ok && err == nil {
+		context.AfterFunc(s.lifetime, func() { held.Close() })
+	}
+	return partitions, err
 }
 
 // checkClaim reports why a source of such records cannot have the partitioner p, if so.
@@ -155,6 +167,8 @@ func describe[P Partition](n *node, partitions []P, deps []Dependency) error {
 			for _, piece := range files.Pieces {
 				n.vertex.InputBytes += piece.Length
 			}
+		} else if sized, ok := any(p).(interface{ Size() int64 }); ok {
+			n.bytes += sized.Size()
 		} else {
 			n.bytes = unknownBytes
 		}

@@ -59,9 +59,7 @@ func findProgram(name, condaPackage string) (string, error) {
 	if program, err := exec.LookPath(name); err == nil {
 		return program, nil
 	}
-	prefix, err := install(condaPackage, func(dir string) error {
-		return run(exec.Command("micromamba", "create", "--quiet", "--yes", "--prefix", dir, "--channel", "conda-forge", condaPackage))
-	})
+	prefix, err := install(condaPackage, fromCondaForge(condaPackage))
 	if err != nil {
 		return "", err
 	}
@@ -71,19 +69,28 @@ func findProgram(name, condaPackage string) (string, error) {
 	return exec.LookPath(filepath.Join(prefix, "bin", name))
 }
 
+func fromCondaForge(name string) func(dir string) error {
+	return func(dir string) error {
+		return run(exec.Command("micromamba", "create", "--quiet", "--yes", "--prefix", dir, "--channel", "conda-forge", name))
+	}
+}
+
 // install returns a folder in the user's cache, which fetch makes unless an
 // earlier run has. Test binaries take turns.
-func install(name string, fetch func(dir string) error) (dir string, err error) {
-	defer func() {
-		if err != nil {
-			err = fmt.Errorf("%s %w: %w", name, errUnavailable, err)
-		}
-	}()
+func install(name string, fetch func(dir string) error) (string, error) {
 	cache, err := os.UserCacheDir()
 	if err != nil {
-		return "", err
+		return "", fmt.Errorf("%s %w: %w", name, errUnavailable, err)
 	}
-	dir = filepath.Join(cache, "rddbatch", "testbed", name)
+	return installAt(filepath.Join(cache, "rddbatch", "testbed", name), fetch)
+}
+
+func installAt(dir string, fetch func(dir string) error) (_ string, err error) {
+	defer func() {
+		if err != nil {
+			err = fmt.Errorf("%s %w: %w", filepath.Base(dir), errUnavailable, err)
+		}
+	}()
 	if err := os.MkdirAll(filepath.Dir(dir), 0o700); err != nil {
 		return "", err
 	}

@@ -53,7 +53,7 @@ func (s *Server) startProcess(log *os.File) (*instance, error) {
 	command := exec.Command(s.command[0], s.command[1:]...)
 	command.Env = append(os.Environ(), s.env...)
 	command.Stdout, command.Stderr = log, log
-	command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pgid: j.group}
+	command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pgid: j.group, Credential: s.user}
 	if err := command.Start(); err != nil {
 		return nil, err
 	}

@@ -24,7 +24,8 @@ type Server struct {
 	image     string // of its container, or "" for a plain process
 	command   []string
 	env       []string
-	ready     string // what its log says once it serves
+	user      *syscall.Credential // of a plain process, unless it is ours
+	ready     string              // what its log says once it serves
 
 	running *instance
 	exited  chan struct{}

@@ -83,6 +83,7 @@ func TestTheSchemaAndThePageHaveTheLoadersKeys(t *testing.T) {
 	for job, node := range map[string]schemaNode{
 		"%s: 1":                                          schema,
 		"from: {%s: 1}":                                  of["input"],
+		"from: {database: a, %s: 1}":                     of["database"],
 		"from: {path: a.csv, format: %s}":                of["format"],
 		"from: a.csv\nto: {%s: 1}":                       of["output"],
 		"from: a.csv\nto: {path: b, mode: %s}":           of["output"].Properties["mode"],
@@ -94,7 +95,9 @@ func TestTheSchemaAndThePageHaveTheLoadersKeys(t *testing.T) {
 		rest + "steps: [sessionize: {%s: 1}]":            of["sessionize"],
 		rest + "steps: [{join: a.csv, by: a, kind: %s}]": of["step"].Properties["kind"],
 	} {
-		compare(node, choicesAt(t, job))
+		compare(node, slices.DeleteFunc(choicesAt(t, job), func(key string) bool {
+			return job == "from: {%s: 1}" && slices.Contains(feedKeys(), key)
+		}))
 	}
 	var stepKeys []string
 	for _, kind := range stepKinds() {

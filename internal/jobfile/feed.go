@@ -36,7 +36,9 @@ type feedKind struct {
 }
 
 func feedKinds() []feedKind {
-	return []feedKind{}
+	return []feedKind{
+		{databaseKeys, loadDatabase},
+	}
 }
 
 // A feedListing is what the driver has learned of a feed. It is plain data.
@@ -65,7 +67,8 @@ type feedPart struct {
 	Plan   []byte // for read
 }
 
-func (p feedPart) Index() int { return p.Number }
+func (p feedPart) Index() int  { return p.Number }
+func (p feedPart) Size() int64 { return p.Bytes }
 
 // loadFeed loads an input if it is a feed.
 func (j *job) loadFeed(in *input, n document.Node) (isFeed bool) {

@@ -2,6 +2,7 @@ package document
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 	"unicode/utf8"
 )
@@ -19,7 +20,25 @@ type Error struct {
 	cause error
 }
 
+// Error shows no password that a URL in the job has.
 func (e *Error) Error() string {
+	masked := *e
+	masked.Message, masked.Excerpt = maskPasswords(e.Message), maskPasswords(e.Excerpt)
+	return masked.text()
+}
+
+// maskPasswords leaves each byte in its place, for the caret's sake.
+func maskPasswords(text string) string {
+	masked := []byte(text)
+	for _, pattern := range []string{`://[^\s:/]*:(.+)@`, `(?i)password(?:=|: *)([^\s&,}]+)`} {
+		for _, at := range regexp.MustCompile(pattern).FindAllStringSubmatchIndex(text, -1) {
+			copy(masked[at[2]:], strings.Repeat("*", at[3]-at[2]))
+		}
+	}
+	return string(masked)
+}
+
+func (e *Error) text() string {
 	text := fmt.Sprintf("%s:%d: %s", e.File, e.Line, e.Message)
 	if e.Excerpt == "" {
 		return text
