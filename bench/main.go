@@ -128,7 +128,7 @@ func (b *bench) run(ctx context.Context, inputsOnly bool) (err error) {
 	var results []*result
 	var failures []error
 	for _, w := range workloads {
-		if !slices.Contains(b.workloads, w.name) || w.store != nil && w.store(b) == "" {
+		if !slices.Contains(b.workloads, w.name) || w.store != nil && w.store(b) == "" || w.onlyWith != "" && !slices.Contains(b.peers, w.onlyWith) {
 			continue
 		}
 		input, err := w.input(ctx, b)

@@ -16,6 +16,8 @@ type workload struct {
 	store   func(*bench) string // the URL of a folder that the input is copied to; without one the workload is left out
 	latency time.Duration       // added to each request to S3
 
+	onlyWith string // a peer without which it is left out, if any
+
 	binaryRows bool // whether its output is rows of 100 bytes, and not lines
 
 	ordered bool // whether the order of the output's lines is part of the result
@@ -38,6 +40,7 @@ var commandWorkloads = []workload{
 	sorting("sort-presorted", presortedInput),
 	sorting("sort-long-prefix", longPrefixInput),
 	compaction,
+	postgresToParquet,
 	{
 		name:       "terasort",
 		input:      rowsInput,

@@ -99,8 +99,8 @@ func TestDatabaseValuesArriveExactly(t *testing.T) {
 func TestDatabaseRowsFillStructs(t *testing.T) {
 	type payment struct {
 		UserID uint16
-		Exact  string  `rdd:"amount"`
-		Rough  float64 `rdd:"amount"`
+		Exact  string `rdd:"amount"`
+		Rough  float64
 		Paid   *time.Time
 		Meta   json.RawMessage
 	}
@@ -108,7 +108,7 @@ func TestDatabaseRowsFillStructs(t *testing.T) {
 		db.Run(t, `create table payments (user_id int, amount decimal(20,2), paid date, meta json, unused point);
 			insert into payments (user_id, amount, paid, meta) values (1, 100000000000000000.25, '2026-03-01', '[1]'), (2, 0.5, null, null), (-3, 0, null, null)`)
 		s, day := newDatabaseSession(t, rdd.Config{}), time.Date(2026, 3, 1, 0, 0, 0, 0, time.UTC)
-		in := database.Input{URL: db.URL(), PasswordEnv: passwordVariable, Query: "select * from payments where user_id > ?;", Args: []any{0}}
+		in := database.Input{URL: db.URL(), PasswordEnv: passwordVariable, Query: "select p.*, amount as rough from payments p where user_id > ?;", Args: []any{0}}
 		if isPostgres(db) {
 			in.Query = strings.Replace(in.Query, "?", "$1", 1)
 		}
@@ -208,7 +208,7 @@ func TestDatabaseBadInput(t *testing.T) {
 		} {
 			report := t.TempDir()
 			result := tryRddbatch(t, test.env, "run", databaseJob(t, cmp.Or(test.url, db.URL()), test.keys, test.rest), "--report", report+"/report.json")
-			if t.Log(result.stderr); result.code != test.code || !strings.Contains(result.stdout+result.stderr, test.says) || test.code != 0 && result.stdout != "" {
+			if result.code != test.code || !strings.Contains(result.stdout+result.stderr, test.says) || test.code != 0 && result.stdout != "" {
 				t.Errorf("%+v: got %+v", test, result)
 			}
 			expectNoPassword(t, result.stderr, report)

@@ -185,11 +185,11 @@ func sumsOf(n int) string { return fmt.Sprintf(`{"rows":%d,"ids":%[1]d,"sum":%d}
 func TestDatabaseConnectionsThatDrop(t *testing.T) {
 	onEachDatabase(t, func(t *testing.T, db *testbed.Database) {
 		makeOrders(t, db, 20_000, 100)
-		proxy, reading := faultproxy.Start(t, db.Address, 1), "select `id`"
+		proxy, reading, plain := faultproxy.Start(t, db.Address, 1), "select `id`", "?tls=false"
 		if isPostgres(db) {
-			reading = `select "id"`
+			reading, plain = `select "id"`, ""
 		}
-		job := databaseJob(t, db.URLAt(proxy.Addr()), "table: orders, split_by: id", sumOrders)
+		job := databaseJob(t, db.URLAt(proxy.Addr())+plain, "table: orders, split_by: id", sumOrders)
 		for _, faults := range []faultproxy.Faults{
 			{Drop: 1, Within: 300, Limit: 2},                     // while the driver connects
 			{Drop: 1, Within: 400_000, After: reading, Limit: 2}, // among the rows

@@ -1,6 +1,7 @@
 """The workloads in Spark's DataFrames, which run wholly in the JVM."""
 
 import os
+from pathlib import Path
 
 from harness import IN, MEMORY, OUT, TEMP, run
 from pyspark import SparkContext
@@ -31,6 +32,22 @@ def wordcount() -> None:
 
 def sort() -> None:
     save(spark.read.text(IN).orderBy("value"))
+
+
+def postgres_to_parquet() -> None:
+    url = "jdbc:" + Path(IN, "url").read_text()
+    reader = spark.read.format("jdbc").options(url=url, fetchsize=10_000)
+    ends = "(SELECT min(id), max(id) FROM events) AS ends"
+    least, most = reader.option("dbtable", ends).load().collect()[0]
+    table = reader.options(
+        dbtable="events",
+        partitionColumn="id",
+        lowerBound=least,
+        upperBound=most,
+        numPartitions=max(4, os.cpu_count() or 1),
+    )
+    spark.conf.set("spark.sql.parquet.outputTimestampType", "TIMESTAMP_MICROS")
+    table.load().write.mode("overwrite").parquet(OUT)
 
 
 def stop() -> None:

@@ -166,12 +166,12 @@ var theMariaDB = sync.OnceValues(func() (*Database, error) {
 		append([]string{root + "/usr/sbin/mariadbd"}, options...), "--bind-address="+host, "--port="+port, "--socket="+dir+"/socket",
 		"--user=root", "--character-set-server=utf8mb4", // the user counts only if we are root
 		// Settings that a reader must not depend on, or be cut short by.
-		"--default-time-zone=+05:30", "--sql-select-limit=3", "--transaction-isolation=READ-UNCOMMITTED",
+		"--default-time-zone=+05:30", "--transaction-isolation=READ-UNCOMMITTED",
 	)}
 	if err := server.start(); err != nil {
 		return nil, err
 	}
-	_, err = d.Try(context.Background(), "grant select on *.* to reader identified by '"+DatabasePassword+"'")
+	_, err = d.Try(context.Background(), "set global sql_select_limit = 3; grant select on *.* to reader identified by '"+DatabasePassword+"'")
 	return d, err
 })
 

@@ -25,6 +25,9 @@ type YARNCluster struct {
 	active int
 }
 
+// Folder returns where the daemons and the containers keep their files and logs.
+func (c *YARNCluster) Folder() string { return c.dir }
+
 // YARN returns the test binary's cluster over [OwnHDFS].
 func YARN(t testing.TB) *YARNCluster {
 	t.Helper()

@@ -6,9 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
-	"os"
 	"regexp"
 	"strings"
+
+	"github.com/rddbatch/rddbatch/internal/secret"
 )
 
 // A dialect is a kind of database.
@@ -92,8 +93,7 @@ func withOptions(u url.URL, options url.Values) string {
 func (a address) login(variable string) (login, error) {
 	l := a.given
 	if variable != "" {
-		var isSet bool
-		if l.Password, isSet = os.LookupEnv(variable); !isSet {
+		if l.Password = secret.Getenv(variable); l.Password == "" {
 			return l, unsetError(variable)
 		}
 	}
@@ -103,9 +103,9 @@ func (a address) login(variable string) (login, error) {
 func unsetError(variable string) error {
 	if !regexp.MustCompile(`^[A-Z_][A-Z\d_]*$`).MatchString(variable) {
 		// It may well be the password itself.
-		return errors.New("the environment variable that is named for the password is not set")
+		return errors.New("the environment variable that is named for the password is empty or not set")
 	}
-	return fmt.Errorf("the environment variable %s, which is to hold the password, is not set", variable)
+	return fmt.Errorf("the environment variable %s, which is to hold the password, is empty or not set", variable)
 }
 
 // ErrLocalFile is for a job on a cluster that names such a database.
