@@ -24,7 +24,7 @@ func TestSQLite(t *testing.T) {
 from: {database: "sqlite:shop.db", table: orders, split_by: id}
 to: {path: "-", format: jsonl}
 -- prints
-{"id":9007199254740993,"to \"whom\"":"größe","total":19.99,"weight":0.30000000000000004,"paid":true,"day":"2026-03-01","at":"2026-03-01T10:00:00.500+00:00","raw":"\\x00\\xFF","meta":{"a": 1},"other":"1.5"}
+{"id":9007199254740993,"to \"whom\"":"größe","total":19.99,"weight":0.30000000000000004,"paid":true,"day":"2026-03-01","at":"2026-03-01T10:00:00.5+00:00","raw":"\\x00\\xFF","meta":{"a": 1},"other":"1.5"}
 {"id":2,"to \"whom\"":"","total":3.00,"weight":null,"paid":null,"day":null,"at":null,"raw":null,"meta":null,"other":null}
 -- run day=2026-03-01 name=ö
 params: {day: date, name: string}
