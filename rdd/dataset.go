@@ -215,5 +215,6 @@ func callSite() (site string, builtIn bool) {
 }
 
 func isOwn(frame runtime.Frame) bool {
-	return strings.HasPrefix(frame.Function, module+"rdd.") && !strings.HasSuffix(frame.File, "_test.go")
+	inside := strings.HasPrefix(frame.Function, module+"rdd.") || strings.HasPrefix(frame.Function, module+"rdd/kafka.")
+	return inside && !strings.HasSuffix(frame.File, "_test.go")
 }

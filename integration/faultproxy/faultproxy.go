@@ -54,7 +54,13 @@ type Proxy struct {
 // injects no faults until it is told to.
 func Start(t testing.TB, target string, seed uint64) *Proxy {
 	t.Helper()
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	return StartAt(t, "127.0.0.1:0", target, seed)
+}
+
+// StartAt is like [Start], for a server that tells its clients which address to dial.
+func StartAt(t testing.TB, address, target string, seed uint64) *Proxy {
+	t.Helper()
+	listener, err := net.Listen("tcp", address)
 	if err != nil {
 		t.Fatal(err)
 	}

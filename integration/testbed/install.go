@@ -28,27 +28,31 @@ var hadoopArtifacts = []string{
 	"org.lz4:lz4-java:1.8.0",
 }
 
-// hadoopJars returns a folder of Hadoop's jars, fetched with Maven.
-var hadoopJars = sync.OnceValues(func() (string, error) {
+var hadoopJars = sync.OnceValues(func() (string, error) { return fetchJars("hadoop", hadoopVersion, hadoopArtifacts) })
+
+// fetchJars returns a folder of jars, fetched with Maven. The version is for the
+// artifacts that name none.
+func fetchJars(name, version string, artifacts []string) (string, error) {
 	if _, err := exec.LookPath("java"); err != nil {
-		return "", fmt.Errorf("hadoop %w: %w", errUnavailable, err)
+		return "", fmt.Errorf("%s %w: %w", name, errUnavailable, err)
 	}
-	dir, err := install(fmt.Sprintf("hadoop-%s-%08x", hadoopVersion, crc32.ChecksumIEEE([]byte(pom()))), func(dir string) error {
-		if err := writeFiles(dir, map[string]string{"pom.xml": pom()}); err != nil {
+	project := pom(version, artifacts)
+	dir, err := install(fmt.Sprintf("%s-%s-%08x", name, version, crc32.ChecksumIEEE([]byte(project))), func(dir string) error {
+		if err := writeFiles(dir, map[string]string{"pom.xml": project}); err != nil {
 			return err
 		}
 		return run(exec.Command("mvn", "--quiet", "--batch-mode", "--file", filepath.Join(dir, "pom.xml"), "dependency:copy-dependencies"))
 	})
 	return filepath.Join(dir, "target", "dependency"), err
-})
+}
 
-func pom() string {
+func pom(usualVersion string, artifacts []string) string {
 	var dependencies strings.Builder
-	for _, artifact := range hadoopArtifacts {
+	for _, artifact := range artifacts {
 		group, rest, _ := strings.Cut(artifact, ":")
 		name, version, _ := strings.Cut(rest, ":")
 		fmt.Fprintf(&dependencies, "<dependency><groupId>%s</groupId><artifactId>%s</artifactId><version>%s</version></dependency>\n",
-			group, name, cmp.Or(version, hadoopVersion))
+			group, name, cmp.Or(version, usualVersion))
 	}
 	return "<project><modelVersion>4.0.0</modelVersion><groupId>rddbatch</groupId><artifactId>testbed</artifactId><version>0</version>\n" +
 		"<dependencies>\n" + dependencies.String() + "</dependencies></project>\n"

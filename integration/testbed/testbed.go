@@ -1,4 +1,4 @@
-// Package testbed gives tests real servers: HDFS, YARN, MinIO, and a Kerberos KDC
+// Package testbed gives tests real servers: HDFS, YARN, MinIO, Kafka, and a Kerberos KDC
 // with a secure, highly available HDFS and YARN.
 //
 // Each starts when a test first asks for it, once per test binary, on free ports

@@ -83,6 +83,7 @@ func TestTheSchemaAndThePageHaveTheLoadersKeys(t *testing.T) {
 	for job, node := range map[string]schemaNode{
 		"%s: 1":                                          schema,
 		"from: {%s: 1}":                                  of["input"],
+		"from: {kafka: a, %s: 1}":                        of["kafka"],
 		"from: {database: a, %s: 1}":                     of["database"],
 		"from: {path: a.csv, format: %s}":                of["format"],
 		"from: a.csv\nto: {%s: 1}":                       of["output"],

@@ -38,6 +38,7 @@ type feedKind struct {
 func feedKinds() []feedKind {
 	return []feedKind{
 		{databaseKeys, loadDatabase},
+		{topicKeys, loadTopic},
 	}
 }
 
@@ -47,6 +48,13 @@ type feedListing struct {
 	// output which gives none.
 	Format  string
 	Columns column.Schema
+
+	// Extras is how many of the columns, from the first, are written only if they are
+	// selected or declared. Glanced says that a survey may find more columns.
+	Extras  int
+	Glanced bool
+
+	Topic *topicListing // of a topic
 
 	// Unreadable says, by a column's name, why a job must not need it.
 	Unreadable map[string]string
@@ -100,9 +108,16 @@ func (l *lister) listFeed(in *input) *listing {
 	for i, part := range fed.Parts {
 		fed.Parts[i].Number = i
 		file := inputsplit.File{URL: part.Name, File: source.File{Size: part.Bytes}}
-		listed.Files = append(listed.Files, listedFile{File: file, Surveyed: true})
+		listed.Files = append(listed.Files, listedFile{File: file, Surveyed: !fed.Glanced})
 	}
 	return listed
+}
+
+func (l *listing) extras() int {
+	if l.Feed == nil {
+		return 0
+	}
+	return l.Feed.Extras
 }
 
 // refuseUnreadable fails if the job needs a column that a feed cannot give.
@@ -129,6 +144,9 @@ func (s feedSource) Compute(t *rdd.Task, p feedPart, yield func(*column.Batch) b
 
 func (s *scan) describeFeed() string {
 	parts := fmt.Sprint("partitions: ", len(s.listing.Feed.Parts))
+	if topic := s.listing.Feed.Topic; topic != nil {
+		parts += topic.describe()
+	}
 	if name := s.input.feed.String(); name != s.input.name {
 		return name + ", " + parts
 	}

@@ -130,7 +130,9 @@ func (r *rejecter) finish(err error) error {
 func (p *planner) locate(ctx context.Context, stores source.Resolver, ref fileRef, positions []int64, found func(url string, line int64, text []byte)) error {
 	s := p.scans[ref.scan()]
 	file := s.listing.Files[ref.file()]
-	if s.input.feed != nil {
+	if f := s.input.topic(); f != nil {
+		return f.locate(ctx, s.listing.Feed.Parts[ref.file()], positions, found)
+	} else if s.input.feed != nil {
 		for _, position := range positions {
 			found(file.URL, position, nil)
 		}
@@ -149,6 +151,9 @@ func (p *planner) locate(ctx context.Context, stores source.Resolver, ref fileRe
 
 // place says where a bad row is, and what is wrong with it.
 func (p *planner) place(ctx context.Context, stores source.Resolver, bad badRow) (place string, err error) {
+	if s := p.scans[bad.File.scan()]; s.input.topic() != nil {
+		return fmt.Sprintf("%s, offset %d: %s", s.listing.Files[bad.File.file()].URL, bad.Position, bad.Reason), nil
+	}
 	err = p.locate(ctx, stores, bad.File, []int64{bad.Position}, func(url string, line int64, text []byte) {
 		if place = fmt.Sprintf("%s, line %d: %s", url, line, bad.Reason); text == nil {
 			place = fmt.Sprintf("%s, row %d: %s", url, line, bad.Reason)

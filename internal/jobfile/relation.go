@@ -118,7 +118,7 @@ func (p *planner) unknownColumn(r *relation, message string) error {
 // absentInput returns a scan that might have given r more columns, had it any rows.
 func (r *relation) absentInput() *scan {
 	for _, s := range r.open {
-		if s.stored == 0 {
+		if s.isBlank() {
 			return s
 		}
 	}

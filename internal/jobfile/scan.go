@@ -45,6 +45,9 @@ const plainFactor = 4
 func (p *planner) scan(in *input) *scan {
 	s := &scan{number: len(p.scans), planner: p, input: in, listing: p.listing(in), folders: map[int]bool{}, fileName: -1}
 	s.kind, s.format = in.format(s.listing)
+	if f := in.topic(); f != nil {
+		f.topicListing = *s.listing.Feed.Topic
+	}
 	s.files = upTo(len(s.listing.Files))
 	p.scans = append(p.scans, s)
 	s.relation = p.derive(s.attributes())
@@ -53,7 +56,7 @@ func (p *planner) scan(in *input) *scan {
 			s.bytes += (plainFactor - 1) * file.Size
 		}
 	}
-	if s.open = []*scan{s}; s.stored == 0 {
+	if s.open = []*scan{s}; s.isBlank() {
 		p.askForSurvey(s.open)
 	} else if s.kind.Typed {
 		p.surveyLater(s)
@@ -65,6 +68,9 @@ func (p *planner) scan(in *input) *scan {
 	}
 	return s
 }
+
+// isBlank reports whether the input has shown no columns of its own, as it has no rows.
+func (s *scan) isBlank() bool { return s.stored == s.listing.extras() }
 
 func (s *scan) attributes() (columns []attribute) {
 	schema := slices.Clone(s.listing.Columns)
@@ -82,7 +88,9 @@ func (s *scan) attributes() (columns []attribute) {
 	}
 	for i, field := range schema {
 		c := attribute{Field: field}
-		if s.kind.Schemaless && !s.folders[i] && (s.input.feed == nil || field.Type.Undeclared) {
+		if i < s.listing.extras() {
+			c.role = onRequest
+		} else if s.kind.Schemaless && !s.folders[i] && (s.input.feed == nil || field.Type.Undeclared) {
 			c.role = unlisted
 		} else if field.Type.Undeclared {
 			c.Type = undeclaredText
@@ -92,7 +100,7 @@ func (s *scan) attributes() (columns []attribute) {
 	for _, declared := range s.input.declared {
 		if i := schema.Index(declared.Name); i >= 0 {
 			columns[i] = attribute{Field: declared.Field} // the name too, so that a file's letter case changes nothing
-		} else if s.stored == 0 {
+		} else if s.isBlank() {
 			columns = append(columns, attribute{Field: declared.Field}) // there are no rows
 		} else {
 			s.failOn(declared)

@@ -70,7 +70,7 @@ func joinKind(s step) table.JoinKind {
 // supplyKey gives an absent input the key that it has not declared, so that a job
 // does not first fail on the night when that input is missing.
 func (p *planner) supplyKey(r *relation, name document.Node) *relation {
-	allAbsent := len(r.open) > 0 && !slices.ContainsFunc(r.open, func(s *scan) bool { return s.stored > 0 })
+	allAbsent := len(r.open) > 0 && !slices.ContainsFunc(r.open, func(s *scan) bool { return !s.isBlank() })
 	if !allAbsent || r.schema().Index(name.Text()) >= 0 {
 		return r
 	}

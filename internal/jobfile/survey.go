@@ -84,6 +84,10 @@ func (l *lister) glance(in *input, listed *listing) {
 
 // survey learns the columns of the files that are marked as surveyed.
 func (l *lister) survey(in *input, listed *listing) {
+	if f := in.topic(); f != nil {
+		f.survey(l, listed)
+		return
+	}
 	_, format := in.format(listed)
 	lines, byRange := format.(*jsonl.Format)
 	files := slices.DeleteFunc(slices.Clone(listed.Files), func(file listedFile) bool { return !file.Surveyed })
