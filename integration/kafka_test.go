@@ -71,7 +71,7 @@ func (p *testTopic) job(keys, rest string) string {
 
 // readTopic returns the records, and calls meanwhile, if set, once it has the first.
 func readTopic(t *testing.T, topic kafka.Topic, splitSize int64, meanwhile func()) ([]kafka.Record, error) {
-	s, err := rdd.NewSession(rdd.Config{SplitSize: splitSize, Cores: 2})
+	s, err := rdd.NewSession(rdd.Config{SplitSize: splitSize, Cores: 2, Memory: 32 << 20}) // so that fetches are small
 	noError(t, err)
 	defer s.Close()
 	first, resume, ended := make(chan struct{}), make(chan struct{}), make(chan struct{})

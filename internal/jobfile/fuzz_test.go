@@ -78,9 +78,15 @@ func madeUpListings(j *job) map[int]*listing {
 	listings := map[int]*listing{}
 	for _, in := range j.inputs {
 		file := listedFile{Folders: []folder{{"dt", "2026-03-01"}}, Surveyed: true}
-		file.Path, file.Size = in.paths[0].Text, 100
-		listed := &listing{Files: []listedFile{file}}
-		listed.Format = in.kindOf(listed.Files).Name
+		listed := new(listing)
+		if in.feed == nil {
+			file.Path, file.Size = in.paths[0].Text, 100
+			listed.Files = []listedFile{file}
+			listed.Format = in.kindOf(listed.Files).Name
+		} else {
+			listed.Format, listed.Feed = "csv", &feedListing{Parts: []feedPart{{}}, Topic: new(topicListing)}
+			listed.Files = []listedFile{{Surveyed: true}}
+		}
 		for name := range strings.FieldsSeq("id user amount ts tags country kind n line") {
 			listed.Columns = append(listed.Columns, column.Field{Name: name, Type: undeclaredText})
 		}

@@ -15,16 +15,11 @@ import (
 // A Record is valid only during the call that it is handed to.
 type Record = kgo.Record
 
+// The sizes of a fetch, unless its first batch is larger. Large ones spare the broker.
 const (
-	// pageBytes is the size of a fetch, unless its first batch is larger.
-	pageBytes = 1 << 20
-
-	// peekBytes is that of a fetch for a few records.
-	peekBytes = 16 << 10
-
-	// readerBytes is what a task holds: the page that it reads, the one that it
-	// fetches meanwhile, and an unpacked batch.
-	readerBytes = 4 * pageBytes
+	peekBytes    = 16 << 10
+	smallestPage = 1 << 20
+	largestPage  = 4 << 20
 )
 
 // Place names one partition for people.
@@ -44,10 +39,12 @@ func (t Topic) Read(ctx context.Context, r Range, yield func([]*Record) bool) er
 	}
 	defer c.wire.Close()
 	account := memory.From(ctx)
-	account.Reserve(readerBytes)
-	defer account.Release(readerBytes)
+	pageBytes := max(min(account.Share()/16, r.Bytes, largestPage), smallestPage)
+	held := 4 * pageBytes // the page being read, the next, one not yet collected, and an unpacked batch
+	account.Reserve(held)
+	defer account.Release(held)
 
-	pages, cursor := make(chan page), &cursor{c, r, committed, pageBytes, noLeader}
+	pages, cursor := make(chan page), &cursor{c, r, committed, int32(pageBytes), noLeader}
 	var fetcher errgroup.Group
 	fetcher.Go(func() error { return cursor.send(ctx, pages) })
 	more := true
