@@ -19,6 +19,10 @@ type PlanOptions struct {
 	// Parallelism is how many tasks run at once: by default, one for each core.
 	Parallelism int
 
+	// Distant says that tasks will run on other hosts, where each costs more and
+	// leaves a file that every reducer must fetch from. So splits are fewer.
+	Distant bool
+
 	// WholeFiles is for formats that cannot be read from the middle.
 	WholeFiles bool
 
@@ -57,6 +61,9 @@ func Plan(files []File, opts PlanOptions) []Split {
 		p.capacity = capacityFor(total, cores)
 		if len(files) > 0 && strings.HasPrefix(files[0].URL, "s3://") {
 			p.capacity = max(p.capacity, min(ceilDiv(total, cores), worthARequest))
+		}
+		if opts.Distant {
+			p.capacity = min(max(ceilDiv(total, cores), largeBlock), largestSplit)
 		}
 	}
 	var units []unit

@@ -90,17 +90,33 @@ func (x *exchange) plan(context.Context) error {
 	return nil
 }
 
-// bytesPerPartition is the least that is worth a partition of its own.
-const bytesPerPartition = 4 << 20
+const (
+	// bytesPerPartition is the least that is worth a partition of its own.
+	bytesPerPartition = 4 << 20
+
+	// On a cluster each partition costs a request to every map output. With at most
+	// so many, requests grow no faster than the input, and a block's are of 128 KB.
+	bytesPerDistantPartition = 32 << 20
+	mostDistantPartitions    = 1024
+)
+
+// defaultPartitions returns how many partitions there are unless the operator says.
+func (x *exchange) defaultPartitions() int {
+	s, widest := x.node.session, 1
+	for _, in := range x.inputs {
+		widest = max(widest, in.parent.vertex.Partitions)
+	}
+	if s.config.Runner == YARN {
+		return min(max(widest, int(x.bytes/bytesPerDistantPartition)), s.parallelism(), mostDistantPartitions)
+	}
+	return max(widest, min(int(x.bytes/bytesPerPartition), 2*s.parallelism()))
+}
 
 func (x *exchange) chooseLayout() *partitioning {
 	if x.custom != nil {
 		return &partitioning{Partitioner: x.custom}
 	}
-	partitions := max(1, min(int(x.bytes/bytesPerPartition), 2*x.node.session.parallelism()))
-	for _, in := range x.inputs {
-		partitions = max(partitions, in.parent.vertex.Partitions)
-	}
+	partitions := x.defaultPartitions()
 	if x.mayAdopt && x.wanted.partitions == 0 {
 		if adopted := x.adopt(min(partitions, x.node.session.parallelism())); adopted != nil {
 			return adopted

@@ -104,7 +104,7 @@ func (s *Session) split(ctx context.Context, paths []string, options inputsplit.
 	if err != nil {
 		return nil, err
 	}
-	options.Size, options.Parallelism = s.config.SplitSize, s.parallelism()
+	options.Size, options.Parallelism, options.Distant = s.config.SplitSize, s.parallelism(), s.config.Runner == YARN
 	return inputsplit.Plan(listed, options), nil
 }
 

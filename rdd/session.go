@@ -117,6 +117,7 @@ func newSession(config Config) *Session {
 		ballast:  make([]byte, min(config.Memory/64, int64(config.Cores)*16<<20)),
 		counters: map[string]int64{},
 	}
+	s.stores.RemoteOnly = config.Runner == YARN
 	s.lifetime, s.end = context.WithCancelCause(context.Background())
 	s.local = scheduler.New(scheduler.Config{Changed: s.noteChange})
 	s.local.AddWorker(scheduler.Worker{ID: "local", Slots: s.slots(), Executor: s.executor})
@@ -185,7 +186,8 @@ func (s *Session) Counters() map[string]int64 {
 // Config returns the session's settings, with the defaults filled in.
 func (s *Session) Config() Config { return s.config }
 
-// Stores returns the session's way from a URL to the store that holds it.
+// Stores returns the session's way from a URL to the store that holds it. On
+// [YARN] it refuses local paths.
 func (s *Session) Stores() source.Resolver { return s.stores }
 
 // parallelism returns how many tasks run at once. It shapes the graph, so it is

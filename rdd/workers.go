@@ -60,7 +60,7 @@ func serve(driver io.ReadWriter, secrets map[string]string) error {
 
 func newReplica(config Config) *replica {
 	s := newSession(config)
-	s.isWorker, s.stores.RemoteOnly = true, config.Runner == YARN
+	s.isWorker = true
 	s.end(errors.New("a builder cannot run an action: run it first, and pass its result in the argument"))
 	go memory.GovernHeap(context.Background(), config.Memory)
 	return &replica{session: s, calls: map[graph.ID][]nodeRecord{}, twins: map[graph.ID]twin{}, broadcasts: map[graph.ID]any{}}

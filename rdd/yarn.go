@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 
 	"github.com/rddbatch/rddbatch/internal/scheduler"
+	"github.com/rddbatch/rddbatch/internal/stores"
 	"github.com/rddbatch/rddbatch/internal/yarn"
 	"github.com/rddbatch/rddbatch/source/local"
 )
@@ -25,10 +26,12 @@ const (
 )
 
 // The counters of a session on YARN: the tasks whose input is stored on known
-// hosts, and those of them that ran on such a host.
+// hosts, those of them that ran on such a host, and the tasks that ran on the
+// worker whose cache has their input.
 const (
 	LocatedTasks   = "Tasks with located input"
 	NodeLocalTasks = "Node-local tasks"
+	CachedTasks    = "Tasks with cached input"
 )
 
 // newYARNSession returns a session that submits its application when it first has a task.
@@ -63,10 +66,12 @@ func newYARNSession(config Config) (*Session, error) {
 
 func (s *Session) countLocality(e scheduler.Event) {
 	switch {
-	case e.Kind != scheduler.TaskFinished || !e.Located:
+	case e.Kind != scheduler.TaskFinished:
+	case e.Locality == scheduler.ProcessLocal:
+		s.addCounters(scheduler.Counters{CachedTasks: 1})
 	case e.Locality == scheduler.NodeLocal:
 		s.addCounters(scheduler.Counters{LocatedTasks: 1, NodeLocalTasks: 1})
-	case e.Locality != scheduler.ProcessLocal: // which reads a cache instead
+	case e.Located:
 		s.addCounters(scheduler.Counters{LocatedTasks: 1})
 	}
 }
@@ -87,7 +92,7 @@ func (s *Session) Ship(ctx context.Context, path string) (url string, err error)
 		return path, nil
 	}
 	return whileOpen(ctx, s, func(ctx context.Context) (string, error) {
-		store, name, err := s.stores.Resolve(ctx, path)
+		store, name, err := s.stores.Resolve(stores.ForDriver(ctx), path)
 		if _, isLocal := store.(local.Store); !isLocal {
 			return path, err
 		}

@@ -99,7 +99,11 @@ func run(ctx context.Context, config rdd.Config, in, out, checkpoints string) er
 	if err != nil {
 		return err
 	}
-	return rdd.SaveText(ctx, lines, out, sink.Replace)
+	err = rdd.SaveText(ctx, lines, out, sink.Replace)
+	if cached := s.Counters()[rdd.CachedTasks]; cached > 0 {
+		log.Printf("%d tasks found their links in a cache", cached)
+	}
+	return err
 }
 
 func main() {

@@ -215,5 +215,7 @@ func plan(session *rdd.Session, listed []listedFile, wholeFiles bool) []inputspl
 		files[i] = file.File
 	}
 	config := session.Config()
-	return inputsplit.Plan(files, inputsplit.PlanOptions{Size: config.SplitSize, Parallelism: config.Cores * max(config.Workers, 1), WholeFiles: wholeFiles})
+	return inputsplit.Plan(files, inputsplit.PlanOptions{
+		Size: config.SplitSize, Parallelism: config.Cores * max(config.Workers, 1), Distant: config.Runner == rdd.YARN, WholeFiles: wholeFiles,
+	})
 }

@@ -22,7 +22,7 @@ import (
 // A Resolver is a [source.Resolver] that opens each cluster and bucket once. It
 // is safe for concurrent use.
 type Resolver struct {
-	// RemoteOnly is set, before the first use, on a host that is not the user's. A
+	// RemoteOnly is set, before the first use, if tasks run on other hosts. A
 	// local path would there name other files, or hide an output.
 	RemoteOnly bool
 
@@ -38,6 +38,14 @@ func New(properties ...map[string]string) *Resolver {
 	return &Resolver{overrides: properties, stores: map[location]source.Store{}}
 }
 
+type forDriverKey struct{}
+
+// ForDriver returns a context for paths that no task opens, which may be local in
+// spite of [Resolver.RemoteOnly].
+func ForDriver(ctx context.Context) context.Context {
+	return context.WithValue(ctx, forDriverKey{}, true)
+}
+
 // Resolve returns the store that url names and the clean, absolute path in it.
 func (r *Resolver) Resolve(ctx context.Context, url string) (source.Store, string, error) {
 	place, err := parse(url)
@@ -45,7 +53,7 @@ func (r *Resolver) Resolve(ctx context.Context, url string) (source.Store, strin
 		return nil, "", retry.Permanent(err)
 	}
 	if place.scheme == "file" {
-		if r.RemoteOnly {
+		if r.RemoteOnly && ctx.Value(forDriverKey{}) == nil {
 			return nil, "", retry.Permanent(fmt.Errorf("%s is a local path, which the cluster's workers cannot see; use HDFS or S3", url))
 		}
 		return local.Store{}, place.path, nil

@@ -53,7 +53,7 @@ func (j *Job) plan(ctx context.Context, stores source.Resolver, id string) (_ *P
 		return nil, nil, fmt.Errorf("the combiner must give the classes that the mapper does, %s and %s", mapped.Key.Name, mapped.Value.Name)
 	}
 	if url := j.Shuffling.CutsURL; url != "" {
-		if p.Cuts, err = j.readCuts(ctx, stores, mapped.Key); err != nil {
+		if p.Cuts, err = j.readCuts(forDriver(ctx), stores, mapped.Key); err != nil {
 			return nil, nil, fmt.Errorf("the partition file %s: %w", url, err)
 		}
 	}

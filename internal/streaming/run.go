@@ -36,7 +36,7 @@ func (j *Job) Run(ctx context.Context, s *rdd.Session, log *Log, options ...sink
 }
 
 func (j *Job) run(ctx context.Context, s *rdd.Session, log *Log, options []sink.Option) error {
-	if err := j.checkShipped(ctx, s.Stores()); err != nil {
+	if err := j.checkShipped(forDriver(ctx), s.Stores()); err != nil {
 		return err
 	}
 	ctx, cancel := context.WithCancelCause(ctx)

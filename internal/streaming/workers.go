@@ -8,6 +8,7 @@ import (
 	"os"
 	"strconv"
 
+	"github.com/rddbatch/rddbatch/internal/stores"
 	"github.com/rddbatch/rddbatch/internal/streaming/workspace"
 	"github.com/rddbatch/rddbatch/internal/yarn"
 	"github.com/rddbatch/rddbatch/rdd"
@@ -43,6 +44,9 @@ func (p *Plan) buildFor(ctx context.Context, s *rdd.Session, log *Log) (parts rd
 	parts, err = buildOnWorkers(s, order)
 	return parts, func() {}, err
 }
+
+// forDriver marks the files that may be local on YARN, since no task opens them there.
+var forDriver = stores.ForDriver
 
 type workOrder struct {
 	Plan  Plan

@@ -8,8 +8,11 @@ import (
 	"github.com/rddbatch/rddbatch/source"
 )
 
+// scratchReplicas outlast the loss of one node.
+const scratchReplicas = 2
+
 // CreateScratch is Create for a file that can be made again if it is lost, and so
-// does not wait for the DataNodes' disks.
+// has few replicas, and does not wait for the DataNodes' disks.
 func (s *Store) CreateScratch(ctx context.Context, name string) (source.Writer, error) {
 	return s.create(&writer{store: s, ctx: ctx, path: name, isScratch: true})
 }

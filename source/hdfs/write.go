@@ -84,7 +84,11 @@ func (w *writer) create() error {
 	}
 	settings := &w.store.settings
 	w.session, w.sent = session, 0
-	w.file, err = session.client.CreateFile(w.path, settings.replication, settings.blockSize, fileMode&^settings.umask)
+	replication := settings.replication
+	if w.isScratch {
+		replication = min(replication, scratchReplicas)
+	}
+	w.file, err = session.client.CreateFile(w.path, replication, settings.blockSize, fileMode&^settings.umask)
 	return w.check(err)
 }
 
