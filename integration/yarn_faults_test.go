@@ -2,6 +2,7 @@ package integration
 
 import (
 	"crypto/tls"
+	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -125,8 +126,14 @@ func TestYARNApplicationEndsWithItsLauncher(t *testing.T) {
 	for _, process := range workers {
 		eventually(t, "the workers have ended", func() bool { return syscall.Kill(process, 0) != nil })
 	}
+	// The rerun sweeps what a master that died too would have left, and spares what may be about to start.
+	root := "/user/" + j.user + "/.rddbatch/"
+	storeFile(t, j.store, root+j.latest().ID+"/shuffle/file", nil)
+	noError(t, j.store.MkdirAll(t.Context(), root+"application_1_0001"))
 	j.open()
 	j.run(0, j.args...)
+	_, err := j.store.List(t.Context(), root+"application_1_0001")
+	noError(t, errors.Join(err, j.store.RemoveAll(t.Context(), root+"application_1_0001")))
 	j.expectEachRowOnce()
 }
 

@@ -1,6 +1,7 @@
 package integration
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -19,6 +20,7 @@ import (
 
 	"github.com/rddbatch/rddbatch/integration/testbed"
 	"github.com/rddbatch/rddbatch/internal/hadoop/conf"
+	"github.com/rddbatch/rddbatch/internal/report"
 	"github.com/rddbatch/rddbatch/rdd"
 	"github.com/rddbatch/rddbatch/source/hdfs"
 )
@@ -109,7 +111,8 @@ func TestYARNRunsABuiltInJobNextToItsData(t *testing.T) {
 	text := prose(1, 3<<20)
 	in := s.put("in", text)
 	s.run(0, "wordcount", in, s.url("here"))
-	summary := s.run(0, "wordcount", in, s.url("there"), "--runner", "yarn", "--queue", "etl", "--split-size", "128KB")
+	reportFile := t.TempDir() + "/report.json"
+	summary := s.run(0, "wordcount", in, s.url("there"), "--runner", "yarn", "--queue", "etl", "--split-size", "128KB", "--report", reportFile)
 	s.expectSameParts("here", "there")
 	if inByteOrder(s.parts("there")) != countedWords(text) {
 		t.Error("the counts are wrong")
@@ -118,7 +121,13 @@ func TestYARNRunsABuiltInJobNextToItsData(t *testing.T) {
 	if t.Log(summary); !share.MatchString(summary) {
 		t.Error("too few tasks are node-local")
 	}
-	if app := s.expectNothingLeft(); app.Name != "rddbatch wordcount" || app.FinalStatus != "SUCCEEDED" || !strings.HasSuffix(app.Queue, "etl") {
+	var r report.Report
+	written, err := os.ReadFile(reportFile)
+	noError(t, errors.Join(err, json.Unmarshal(written, &r)))
+	if maps := r.Stages[0]; 10*maps.Locality["node_local"] < 9*int64(maps.Tasks) || maps.Bytes.Read < int64(len(text)) {
+		t.Errorf("the report is %s", written)
+	}
+	if app := s.expectNothingLeft(); !strings.Contains(summary, app.ID) || app.Name != "rddbatch wordcount" || app.FinalStatus != "SUCCEEDED" || !strings.HasSuffix(app.Queue, "etl") {
 		t.Errorf("YARN shows %+v", app)
 	}
 }
@@ -140,7 +149,8 @@ to: {path: "${out}", format: jsonl}
 	s.env = append(s.env, server.Env()...)
 	s.run(0, "run", job, "-p", "out="+s.url("here"))
 	s.env = append(s.env, "RDDBATCH_RUNNER=yarn")
-	s.run(0, "run", job, "-p", "out=s3://"+bucket+"/there", "--shuffle-dir", "s3://"+bucket+"/shuffle", "--split-size", "10KB")
+	// These workers do not fit beside the master.
+	s.run(0, "run", job, "-p", "out=s3://"+bucket+"/there", "--memory", "2900MB", "--shuffle-dir", "s3://"+bucket+"/shuffle", "--split-size", "10KB")
 	if want := s.parts("here"); strings.Count(want, "\n") != 97 || partsOnS3(t, server, bucket, "there") != want {
 		t.Error("the results differ")
 	}
@@ -178,16 +188,24 @@ func TestYARNRunsPageRank(t *testing.T) {
 		fmt.Fprintf(&links, "%d\t%d\n", i%3001, i*i%2003)
 	}
 	in := s.put("links", links.String())
+	var output []byte
 	for _, args := range [][]string{
 		{"go", "build", "-o", program, "../examples/pagerank"},
 		{program, in, s.url("here")},
 		{program, "-runner", "yarn", "-workers", "2", "-checkpoints", s.url("checkpoints"), in, s.url("there")},
 	} {
-		if output, err := exec.CommandContext(t.Context(), args[0], args[1:]...).CombinedOutput(); err != nil {
+		var err error
+		if output, err = exec.CommandContext(t.Context(), args[0], args[1:]...).CombinedOutput(); err != nil {
 			t.Fatalf("%q: %v\n%s", args, err, output)
 		}
 	}
 	s.expectSameParts("here", "there")
+	// Nine of its ten rounds can, with 8 tasks each. On a busy host some will not wait for their worker.
+	cached := 0
+	if _, err := fmt.Sscanf(string(output), "%d tasks found their links in a cache", &cached); err != nil || cached < 9*8/2 {
+		t.Errorf("it says %q", output)
+	}
+	t.Log(cached, "tasks read the cache")
 }
 
 // tracedNumbers leaves a file in a folder each time that it computes a partition.
@@ -246,12 +264,17 @@ func TestYARNBadInputFailsWithItsCause(t *testing.T) {
 		{"another processor", []string{"-D", "rddbatch.yarn.binary=" + scratchFile(t, string(foreign))}, "another platform"},
 		{"hidden launcher", []string{"-D", "rddbatch.yarn.launcher.host=" + cluster.NodeManagers[0].Host}, "cannot reach the launcher"},
 		{"local input", []string{"-input", "file://" + local}, local + " is a local path"},
+		{"local output", []string{"-output", "file://" + local + ".out", "-mapper", "sleep 1000"}, local + ".out is a local path"},
 		{"failing script", []string{"-D", "mapreduce.map.maxattempts=1", "-mapper", "ls no-such-name"}, "No such file"},
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			s := newYARNSite(t, cluster)
 			before := s.latest()
-			said := s.run(1, append([]string{"streaming", "--runner", "yarn", "-files", local, "-input", s.put("in", "x\n"), "-output", s.url("out")}, test.args...)...)
+			args := append([]string{"streaming", "--runner", "yarn", "-files", local, "-input", s.put("in", "x\n")}, test.args...)
+			if !slices.Contains(args, "-output") {
+				args = append(args, "-output", s.url("out"))
+			}
+			said := s.run(1, args...)
 			if !strings.Contains(said, test.want) {
 				t.Errorf("it does not say %q:\n%s", test.want, said)
 			}

@@ -76,6 +76,9 @@ func (o *engineOptions) run(command *cobra.Command, job func(context.Context, *r
 	defer cancel()
 	go memory.GovernHeap(ctx, s.Config().Memory)
 
+	if id := s.ApplicationID(); id != "" && !o.quiet && !keepsHadoopsLog(command) && !onlyLooks(command) {
+		command.PrintErrf("Running as %s in the queue %s\n", id, report.PrintableLine(s.Config().Queue))
+	}
 	ctx, end := o.watch(ctx, command, s)
 	summary, err := job(ctx, s)
 	err = jobfile.WithoutOperators(err)

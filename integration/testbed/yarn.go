@@ -113,6 +113,8 @@ func startYARN(storage *Cluster, suffixes []string, extra map[string]string) (*Y
 		})
 }
 
+const preemption = "yarn.resourcemanager.monitor.capacity.preemption."
+
 var yarnProperties = map[string]string{
 	"yarn.nodemanager.resource.memory-mb":         "4096",
 	"yarn.nodemanager.resource.cpu-vcores":        "4",
@@ -122,6 +124,13 @@ var yarnProperties = map[string]string{
 	"yarn.resourcemanager.nodemanagers.heartbeat-interval-ms": "200",
 	"yarn.resourcemanager.connect.retry-interval.ms":          "200",
 	"yarn.client.failover-sleep-max-ms":                       "500",
+
+	// A queue gets its share back at once.
+	"yarn.resourcemanager.scheduler.monitor.enable": "true",
+	preemption + "monitoring_interval":              "300",
+	preemption + "max_wait_before_kill":             "0",
+	preemption + "total_preemption_per_round":       "1",
+	preemption + "natural_termination_factor":       "1",
 }
 
 var queueProperties = map[string]string{
@@ -172,18 +181,41 @@ type Application struct {
 	State, FinalStatus    string
 	Progress              float64
 	RunningContainers     int
+
+	NumNonAMContainerPreempted int
 }
 
 // Applications returns all that were ever submitted, oldest first.
 func (c *YARNCluster) Applications(t testing.TB) []Application {
 	t.Helper()
+	var listing struct{ Apps struct{ App []Application } }
+	c.ask(t, "apps", &listing)
+	return slices.SortedFunc(slices.Values(listing.Apps.App), func(a, b Application) int { return strings.Compare(a.ID, b.ID) })
+}
+
+// AvoidedHosts returns those on which an application wants no containers.
+func (c *YARNCluster) AvoidedHosts(t testing.TB, application string) (hosts []string) {
+	t.Helper()
+	var listing struct {
+		AppAttempts struct {
+			AppAttempt []struct{ BlacklistedNodes string }
+		}
+	}
+	c.ask(t, "apps/"+application+"/appattempts", &listing)
+	for _, attempt := range listing.AppAttempts.AppAttempt {
+		hosts = append(hosts, strings.Fields(strings.ReplaceAll(attempt.BlacklistedNodes, ",", " "))...)
+	}
+	return hosts
+}
+
+// ask calls the active ResourceManager's web service.
+func (c *YARNCluster) ask(t testing.TB, path string, answer any) {
+	t.Helper()
 	suffix := strings.TrimPrefix(c.ResourceManagers[c.active].name, "rm")
-	response, err := http.Get("http://" + c.site["yarn.resourcemanager.webapp.address"+suffix] + "/ws/v1/cluster/apps?user.name=hdfs")
+	response, err := http.Get("http://" + c.site["yarn.resourcemanager.webapp.address"+suffix] + "/ws/v1/cluster/" + path + "?user.name=hdfs")
 	must(t, err)
 	defer response.Body.Close()
-	var listing struct{ Apps struct{ App []Application } }
-	must(t, json.NewDecoder(response.Body).Decode(&listing))
-	return slices.SortedFunc(slices.Values(listing.Apps.App), func(a, b Application) int { return strings.Compare(a.ID, b.ID) })
+	must(t, json.NewDecoder(response.Body).Decode(answer))
 }
 
 // MasterProcess returns the ID of the process of an application's first master.

@@ -169,7 +169,10 @@ func (m *machine) crashed(a *attempt, cause error) {
 	a.stop(cause)
 	st := a.stage
 	p := &st.parts[a.index]
-	if p.crashes++; p.crashes >= maxCrashes {
+	if !errors.Is(cause, ErrPreempted) {
+		p.crashes++
+	}
+	if p.crashes >= maxCrashes {
 		m.fail(st, fmt.Errorf("%d workers were lost while they ran %s, which may be what kills them: %w", p.crashes, st.describe(a.index), cause))
 	}
 	m.requeue(st, a.index)

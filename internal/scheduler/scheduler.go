@@ -116,6 +116,9 @@ func (s *Scheduler) AddWorker(w Worker) {
 	s.post(func() { s.machine.addWorker(w) })
 }
 
+// ErrPreempted is a cause for [Scheduler.RemoveWorker] that no task is blamed for.
+var ErrPreempted = errors.New("it was preempted")
+
 // RemoveWorker gives up on a worker. Its tasks are cancelled and run elsewhere,
 // and its cached partitions and all but its durable map outputs are lost. Its
 // executor must still call done for every attempt.

@@ -156,6 +156,21 @@ func TestFaultsEndTheJobWithAReason(t *testing.T) {
 	}
 }
 
+func TestPreemptionIsNoFaultOfTheTask(t *testing.T) {
+	s := newSim(t, Config{})
+	s.addWorker(0, 1)
+	s.work = func(w *simWorker, task Task) (time.Duration, Outcome) {
+		if task.Attempt < 2*maxCrashes {
+			s.RemoveWorker(w.id, fmt.Errorf("on its host, %w", ErrPreempted))
+			s.addWorker(0, 1)
+		}
+		return time.Second, Outcome{}
+	}
+	if jobs, _ := s.run(Job{Node: node(1)}); jobs[0].err != nil {
+		t.Error(jobs[0].err)
+	}
+}
+
 // goroutines is an executor in real time. A task whose action is a func runs it.
 type goroutines struct{ running atomic.Int64 }
 

@@ -44,11 +44,15 @@ func (a *Application) pause(d time.Duration, event <-chan struct{}) {
 }
 
 func (a *Application) serveMaster(master *line) {
+	var at arrival
+	if master.receive(&at) != nil {
+		return
+	}
 	// YARN ends the containers of the master before, if there was one.
 	if former := a.master.Swap(master); former != nil {
 		former.Close()
 	}
-	a.pool.startOver()
+	a.pool.startOver(at, a.masterSize)
 	a.running.Go(func() {
 		for master.send(a.pool.wishes()) == nil && a.ctx.Err() == nil {
 			a.pause(heartbeat, a.pool.changed)
@@ -78,7 +82,7 @@ func (a *Application) serveWorker(conn net.Conn, number int64, cluster *exec.Clu
 	if !ok {
 		return
 	}
-	for arrival := time.Now(); a.ctx.Err() == nil && a.pool.expectsMore(time.Since(arrival)); {
+	for came := time.Now(); a.ctx.Err() == nil && a.pool.expectsMore(time.Since(came)); {
 		a.pause(20*time.Millisecond, nil)
 	}
 	stream := &workerStream{Conn: conn}

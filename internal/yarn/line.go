@@ -98,6 +98,12 @@ func greeting(conn net.Conn) (number int64, err error) {
 	return number, err
 }
 
+// An arrival is the first thing that a master tells.
+type arrival struct {
+	Host        string
+	CountsCores bool // whether the scheduler does, or only memory
+}
+
 // wishes are all that the launcher wants now, so a new master needs no history.
 type wishes struct {
 	Workers  map[int64]place

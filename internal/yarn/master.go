@@ -36,6 +36,8 @@ type master struct {
 	beat       api.Heartbeat        // what YARN is yet to hear
 	news       news                 // and the launcher
 	failed     chan loss            // to start
+	unanswered bool                 // the last heartbeat
+	avoided    int                  // how many hosts YARN has been told of
 }
 
 type container struct {
@@ -55,6 +57,7 @@ func runMaster(ctx context.Context, b briefing, tokens []rpc.Token) (err error) 
 	}
 	defer conn.Close()
 	m.launcher = newLine(conn)
+	_ = m.launcher.send(arrival{ownHost(), m.yarn.CountsCores}) // serve learns if it is gone
 	if err := m.serve(ctx); err != nil {
 		if _, refusal := m.yarn.Allocate(ctx, api.Heartbeat{}); isRefusal(refusal) {
 			return err // another master has taken over, and needs the files
@@ -144,7 +147,10 @@ func (m *master) pause() time.Duration {
 
 // reconcile notes what must change for the containers to be those wished for.
 func (m *master) reconcile() {
-	m.beat.Avoid, m.beat.Progress = m.wishes.Avoid, m.wishes.Progress
+	m.beat.Progress = m.wishes.Progress
+	if len(m.wishes.Avoid) > m.avoided { // YARN logs each time that it is told
+		m.beat.Avoid, m.avoided = m.wishes.Avoid, len(m.wishes.Avoid)
+	}
 	for number, c := range m.containers {
 		switch _, wished := m.wishes.Workers[number]; {
 		case !wished && c.id != "":
@@ -176,9 +182,10 @@ func (m *master) allocate(ctx context.Context) (granted []api.Container, _ error
 		return nil, fmt.Errorf("YARN refuses the master: %w", err)
 	} else if err != nil {
 		fmt.Fprintln(os.Stderr, "rddbatch:", err)
-		m.repeatAsks()
+		m.unanswered = true
 		return nil, nil
 	}
+	released := m.beat.Release
 	m.beat, m.news.Granted = api.Heartbeat{}, map[int64]string{}
 	for _, grant := range allocation.Granted {
 		if c := m.containers[grant.Ask]; c != nil && c.id == "" {
@@ -196,6 +203,10 @@ func (m *master) allocate(ctx context.Context) (granted []api.Container, _ error
 			}
 		}
 	}
+	if m.unanswered {
+		m.unanswered, m.avoided, m.beat.Release = false, 0, append(m.beat.Release, released...)
+		m.repeatAsks()
+	}
 	return granted, nil
 }
 
@@ -204,9 +215,9 @@ func isRefusal(err error) bool {
 	return answered
 }
 
-// repeatAsks serves a ResourceManager that may have heard none of them.
+// repeatAsks serves a ResourceManager that may have heard none of them: a new
+// one, or one that took the last heartbeat for a repeat and only repeated its answer.
 func (m *master) repeatAsks() {
-	m.beat.Asks = nil
 	for _, c := range m.containers {
 		if c.id == "" {
 			m.beat.Asks = append(m.beat.Asks, c.ask)

@@ -57,8 +57,7 @@ type pool struct {
 
 type stage struct {
 	tasks, done int
-	inputs      [][]string     // the hosts of each task's
-	failedOn    map[int]string // by partition
+	inputs      [][]string // the hosts of each task's
 }
 
 type worker struct {
@@ -89,20 +88,19 @@ func (p *pool) observe(e scheduler.Event) {
 	defer p.mu.Unlock()
 	switch st := p.stages[e.Stage]; {
 	case e.Kind == scheduler.StageStarted:
-		p.stages[e.Stage] = &stage{e.Tasks, e.Done, e.Inputs, map[int]string{}}
+		p.stages[e.Stage] = &stage{e.Tasks, e.Done, e.Inputs}
 		offer(p.changed, struct{}{})
 	case st == nil:
 	case e.Kind == scheduler.StageFinished:
 		p.progress = p.progressNow()
 		delete(p.stages, e.Stage)
 	case e.Kind == scheduler.TaskFailed:
-		st.failedOn[e.Partition] = e.Host
+		if _, isInputLost := errors.AsType[scheduler.FetchError](e.Err); !isInputLost {
+			p.blame(e.Host)
+		}
 	case e.Kind == scheduler.TaskFinished:
 		st.done = e.Done
-		// Only success elsewhere shows that the fault was not the task's own.
-		if host, failed := st.failedOn[e.Partition]; failed && host != e.Host {
-			p.blame(host)
-		}
+		p.hosts.pardon(e.Host)
 	}
 }
 
@@ -231,6 +229,9 @@ func (p *pool) arrive(w *worker, conn io.Closer) (_ place, wanted bool) {
 func (p *pool) causeOfLoss(w *worker) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	if w.loss.Preempted {
+		return fmt.Errorf("on %s, %w", w.host, scheduler.ErrPreempted)
+	}
 	return fmt.Errorf("on %s, %s", w.host, cmp.Or(w.loss.Cause, "it has hung up"))
 }
 
@@ -277,10 +278,13 @@ func (p *pool) blame(host string) {
 	}
 }
 
-// startOver forgets every worker.
-func (p *pool) startOver() {
+// startOver forgets every worker, since a new master has come.
+func (p *pool) startOver(master arrival, size api.Resource) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	if err := p.hosts.seat(master, size); err != nil {
+		offer(p.hopeless, err)
+	}
 	for _, w := range p.workers {
 		p.remove(w)
 	}

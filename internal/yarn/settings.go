@@ -30,6 +30,7 @@ const (
 type tuning struct {
 	idle       time.Duration
 	overheadMB int // for each core
+	stepMB     int // containers are multiples of it
 }
 
 func readTuning(site conf.Config) (_ tuning, err error) {
@@ -40,9 +41,18 @@ func readTuning(site conf.Config) (_ tuning, err error) {
 		}
 		return int(n)
 	}
-	t := tuning{time.Duration(number(idleKey, "30")) * time.Second, number(OverheadKey, "64")}
+	t := tuning{
+		idle: time.Duration(number(idleKey, "30")) * time.Second, overheadMB: number(OverheadKey, "64"),
+		stepMB: max(number("yarn.scheduler.minimum-allocation-mb", "1024"), 1),
+	}
 	return t, err
 }
+
+func (t tuning) roundDown(mb int) int { return mb / t.stepMB * t.stepMB }
+
+func (t tuning) roundUp(mb int) int { return t.roundDown(mb + t.stepMB - 1) }
+
+func (t tuning) masterSize() api.Resource { return api.Resource{MB: t.roundUp(smallestMB), Cores: 1} }
 
 // isForMaster picks the few settings that a master needs, since the ResourceManager
 // stores them.
@@ -80,29 +90,32 @@ const (
 	fixedMB = 64
 )
 
-var masterSize = api.Resource{MB: smallestMB, Cores: 1}
-
 // fit fills in the defaults, and returns the size of a worker's container.
-func (s Sizing) fit(largest api.Resource, nodes []api.Node, overheadMB int) (Sizing, api.Resource, error) {
+func (s Sizing) fit(largest api.Resource, nodes []api.Node, t tuning) (Sizing, api.Resource, error) {
 	if len(nodes) == 0 {
 		return s, api.Resource{}, errors.New("the cluster has no running NodeManager")
 	}
 	// The ResourceManager's limit may exceed every node, and an ask would wait for ever.
 	roomiest := slices.MaxFunc(nodes, func(a, b api.Node) int { return cmp.Compare(a.Capacity.MB, b.Capacity.MB) }).Capacity
+	roomiest.MB = t.roundDown(roomiest.MB)
+	besideMaster := roomiest.MB - t.masterSize().MB
 	if len(nodes) == 1 {
-		roomiest.MB -= masterSize.MB
+		roomiest.MB = besideMaster
 	}
 	largest = api.Resource{MB: min(largest.MB, roomiest.MB), Cores: min(largest.Cores, roomiest.Cores)}
+	// By default a worker leaves room for the master, whose node would otherwise get none.
+	usualMB := min(largest.MB, max(besideMaster, smallestMB))
 
-	s.Cores = cmp.Or(s.Cores, max(min(defaultCores, largest.Cores, largest.MB/(2*overheadMB+1)), 1))
-	extraMB := fixedMB + s.Cores*overheadMB
+	s.Cores = cmp.Or(s.Cores, max(min(defaultCores, largest.Cores, usualMB/(2*t.overheadMB+1)), 1))
+	extraMB := fixedMB + s.Cores*t.overheadMB
 	if s.Memory == 0 {
-		s.Memory = max(int64(min(s.Cores*defaultBudgetMB, (largest.MB-extraMB)*4/5))*megabyte, memory.MinimumShare)
+		s.Memory = max(int64(min(s.Cores*defaultBudgetMB, (usualMB-extraMB)*4/5))*megabyte, memory.MinimumShare)
 	}
 	size := api.Resource{MB: max(int(s.Memory/megabyte*5/4)+extraMB, smallestMB), Cores: s.Cores}
 	if size.MB > largest.MB || size.Cores > largest.Cores {
 		return s, size, fmt.Errorf("a worker needs a container of %v, but the cluster's largest has %v; ask for less memory or fewer cores", size, largest)
 	}
+	size.MB = min(t.roundUp(size.MB), largest.MB)
 	room := 0
 	for _, node := range nodes {
 		room += fitting(size, node.Capacity)

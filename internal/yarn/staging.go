@@ -11,6 +11,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -142,8 +143,7 @@ const binaryAdvice = "build it for the nodes, and name it in " + binaryKey
 
 // prepare makes the folders, and returns the binary's place in them.
 func (s *staging) prepare(ctx context.Context) (api.File, error) {
-	own, _ := os.Executable() // without one, opening fails
-	name := cmp.Or(s.site.Get(binaryKey), own)
+	name := cmp.Or(s.site.Get(binaryKey), ownBinary())
 	binary, err := os.Open(name)
 	if err != nil {
 		return api.File{}, fmt.Errorf("cannot ship the binary: %s", err.Error())
@@ -164,6 +164,15 @@ func (s *staging) prepare(ctx context.Context) (api.File, error) {
 	}
 	file, err := s.keepBinary(ctx, binary)
 	return api.File{Authority: strings.TrimPrefix(s.store.URL(""), "hdfs://"), Path: file.Path, Size: file.Size, ModTime: file.ModTime}, err
+}
+
+// ownBinary names the running program, even if a deployment has replaced its file.
+func ownBinary() string {
+	if runtime.GOOS == "linux" {
+		return "/proc/self/exe"
+	}
+	own, _ := os.Executable() // without one, opening fails
+	return own
 }
 
 // keepBinary uploads a binary unless an earlier run has.

@@ -47,13 +47,13 @@ type Application struct {
 	// needs but the secrets, and ShuffleDir is the application's own folder.
 	Options
 
-	site    conf.Config // with the secrets
-	id      api.ApplicationID
-	client  *api.Client
-	staging *staging
-	pool    *pool
-	size    api.Resource // of a worker's container
-	secrets int          // how many variables are among the credentials
+	site             conf.Config // with the secrets
+	id               api.ApplicationID
+	client           *api.Client
+	staging          *staging
+	pool             *pool
+	size, masterSize api.Resource // of the containers
+	secrets          int          // how many variables are among the credentials
 
 	ctx     context.Context
 	cancel  context.CancelFunc
@@ -115,9 +115,10 @@ func (a *Application) survey(ctx context.Context, site conf.Config) (err error) 
 		return err
 	}
 	given := a.Sizing
-	if a.Sizing, a.size, err = given.fit(largest, nodes, tuning.overheadMB); err != nil {
+	if a.Sizing, a.size, err = given.fit(largest, nodes, tuning); err != nil {
 		return err
 	}
+	a.masterSize = tuning.masterSize()
 	a.pool = newPool(a.Sizing, a.size, nodes, tuning.idle, given.Workers == 0)
 	a.staging, err = openStaging(ctx, site, a.client.Principal, a.id, a.ShuffleDir)
 	return err
@@ -170,7 +171,7 @@ func (a *Application) run(cluster *exec.Cluster) error {
 	a.submitted.Store(true)
 	err = a.client.Submit(a.ctx, api.Submission{
 		ID: a.id, Name: a.Name, Type: "rddbatch", Queue: a.Queue, Attempts: masterAttempts,
-		Size: masterSize, Launch: b.launch(masterNumber, a.staging.tokens),
+		Size: a.masterSize, Launch: b.launch(masterNumber, a.staging.tokens),
 	})
 	if err != nil {
 		return fmt.Errorf("YARN refuses the application: %w", err)

@@ -36,12 +36,39 @@ func TestSizingFollowsTheCluster(t *testing.T) {
 	}{
 		{Sizing{}, nodesOf(100, api.Resource{MB: 128 << 10, Cores: 32}), "{800 4 2147483648} 2880 MB and 4 cores"},
 		{Sizing{}, nodesOf(1, api.Resource{MB: 2496, Cores: 2}), "{1 2 1073741824} 1472 MB and 2 cores"},
+		{Sizing{}, nodesOf(3, api.Resource{MB: 2496, Cores: 2}), "{3 2 1073741824} 1472 MB and 2 cores"},
 		{Sizing{Workers: 3, Cores: 1, Memory: 16 << 20}, nodesOf(2, largest), "{3 1 16777216} 1024 MB and 1 cores"},
 		{Sizing{Cores: 6}, nodesOf(2, api.Resource{MB: 8192, Cores: 4}), "the cluster's largest has 8192 MB and 4 cores"},
 		{Sizing{}, nil, "no running NodeManager"},
 	} {
-		if got := fmt.Sprintln(test.given.fit(largest, test.nodes, 64)); !strings.Contains(got, test.want) {
+		if got := fmt.Sprintln(test.given.fit(largest, test.nodes, tuning{overheadMB: 64, stepMB: 64})); !strings.Contains(got, test.want) {
 			t.Errorf("%v gives %s, want %s", test.given, got, test.want)
+		}
+	}
+}
+
+func TestAWorkerFitsBesideTheMasterOnceYARNHasRoundedBoth(t *testing.T) {
+	_, size, err := Sizing{}.fit(api.Resource{MB: 8192, Cores: 8}, nodesOf(1, api.Resource{MB: 3500, Cores: 8}), tuning{overheadMB: 64, stepMB: 1024})
+	if err != nil || size.MB != 2048 {
+		t.Errorf("a worker takes %v: %v", size, err)
+	}
+}
+
+func TestTheMastersHostIsAvoidedIfNoWorkerFitsThere(t *testing.T) {
+	for _, test := range []struct {
+		nodes, workerMB int
+		countsCores     bool
+		want            string
+	}{
+		{2, 3, false, "[] <nil>"},
+		{2, 4, false, "[h0] <nil>"},
+		{2, 3, true, "[h0] <nil>"},
+		{1, 3, true, "beside the master no node has one"},
+	} {
+		h := newHosts(nodesOf(test.nodes, api.Resource{MB: 4, Cores: 4}), api.Resource{MB: test.workerMB, Cores: 4})
+		err := h.seat(arrival{"h0", test.countsCores}, api.Resource{MB: 1, Cores: 1})
+		if got := fmt.Sprint(h.avoided(), err); !strings.Contains(got, test.want) {
+			t.Errorf("%+v: got %s", test, got)
 		}
 	}
 }
@@ -110,11 +137,14 @@ func TestOnlyAHostThatKeepsFailingIsAvoided(t *testing.T) {
 		"crashes":   {func(p *pool, w *worker) { p.leave(w, true, io.EOF) }, true},
 		"idle":      {func(p *pool, w *worker) { p.leave(w, true, exec.ErrIdle) }, false},
 		"preempted": {func(p *pool, w *worker) { p.hear(news{Losses: []loss{{w.number, "taken", true}}}) }, false},
-		"its tasks pass elsewhere": {func(p *pool, w *worker) {
+		"as many tasks pass": {func(p *pool, w *worker) {
 			p.observe(scheduler.Event{Kind: scheduler.TaskFailed, Host: w.host})
-			p.observe(scheduler.Event{Kind: scheduler.TaskFinished, Host: "h3"})
-		}, true},
-		"its tasks only fail": {func(p *pool, w *worker) { p.observe(scheduler.Event{Kind: scheduler.TaskFailed, Host: w.host}) }, false},
+			p.observe(scheduler.Event{Kind: scheduler.TaskFinished, Host: w.host})
+		}, false},
+		"its tasks fail": {func(p *pool, w *worker) { p.observe(scheduler.Event{Kind: scheduler.TaskFailed, Host: w.host}) }, true},
+		"their input is lost": {func(p *pool, w *worker) {
+			p.observe(scheduler.Event{Kind: scheduler.TaskFailed, Host: w.host, Err: scheduler.FetchError{}})
+		}, false},
 	} {
 		p := busyPool(mostStrikes, false)
 		for _, w := range grantAll(p) {

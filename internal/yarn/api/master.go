@@ -17,6 +17,9 @@ const MasterTokenKind = "YARN_AM_RM_TOKEN"
 
 // A Master is an application's line to the scheduler. It is for one goroutine.
 type Master struct {
+	// CountsCores is false for a scheduler that fills nodes by memory alone.
+	CountsCores bool
+
 	rpc        *rpc.Client
 	protection rpc.Protection
 	token      rpc.Token
@@ -44,8 +47,10 @@ func Register(ctx context.Context, site conf.Config, tokens []rpc.Token, host st
 
 func (m *Master) register(ctx context.Context) error {
 	const host, port, noPort = 1, 2, 1<<64 - 1
+	const resourceTypes, cpu = 7, 1 // which is listed last
 	m.responseID = 0
-	_, err := call(ctx, m.rpc, "registerApplicationMaster", wire.Message{}.Text(host, m.host).Uint(port, noPort))
+	answer, err := call(ctx, m.rpc, "registerApplicationMaster", wire.Message{}.Text(host, m.host).Uint(port, noPort))
+	m.CountsCores = answer.Uint(resourceTypes) == cpu
 	if remote, ok := errors.AsType[*rpc.RemoteError](err); ok && remote.Repeated && isException(err, "InvalidApplicationMasterRequestException") {
 		return nil // the attempt whose answer was lost has done it
 	}
