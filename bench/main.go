@@ -38,6 +38,7 @@ type bench struct {
 	peers        []string
 	work, output string
 	hdfs, s3     string
+	examplesJar  string
 	chart        string
 	scripts      string // the folder peers/
 }
@@ -76,6 +77,7 @@ func parseFlags() (b *bench, inputsOnly bool) {
 	flag.StringVar(&b.output, "output", memoryFS, "the `folder` under which outputs are written")
 	flag.StringVar(&b.hdfs, "hdfs", "", "the `URL` of a folder on HDFS, for the workloads that read from there")
 	flag.StringVar(&b.s3, "s3", "", "the `URL` of a bucket or folder on S3, likewise")
+	flag.StringVar(&b.examplesJar, "yarn", "", "the `jar` of Hadoop's examples, for the workloads on YARN; they also need -hdfs, and hadoop on the PATH")
 	flag.StringVar(&b.chart, "chart", "", "an SVG `file` in which to draw the speeds")
 	flag.BoolVar(&inputsOnly, "inputs-only", false, "make the inputs, print their paths and stop")
 	flag.Parse()

@@ -109,6 +109,11 @@ func (b *bench) runOnce(ctx context.Context, r *result, j job, w workload) error
 	if runtime.GOOS != "darwin" {
 		peak *= 1024
 	}
+	if w.fetch != nil {
+		if err := w.fetch(ctx, j); err != nil {
+			return err
+		}
+	}
 	d, err := b.digest(ctx, j, w)
 	r.times, r.cpuTimes, r.digests = append(r.times, elapsed), append(r.cpuTimes, cpu), append(r.digests, d)
 	r.peakMemory = max(r.peakMemory, peak)

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"runtime"
 	"slices"
@@ -18,6 +19,8 @@ type workload struct {
 
 	onlyWith string // a peer without which it is left out, if any
 
+	fetch func(context.Context, job) error // brings an output that is not local to OUT, untimed
+
 	binaryRows bool // whether its output is rows of 100 bytes, and not lines
 
 	ordered bool // whether the order of the output's lines is part of the result
@@ -25,7 +28,7 @@ type workload struct {
 	parquet bool // whether the output is Parquet, which DuckDB sums up for the comparison
 }
 
-var workloads = slices.Concat(commandWorkloads, jobWorkloads, streamingWorkloads, libraryWorkloads, remoteWorkloads)
+var workloads = slices.Concat(commandWorkloads, jobWorkloads, streamingWorkloads, libraryWorkloads, remoteWorkloads, yarnWorkloads)
 
 var commandWorkloads = []workload{
 	{
