@@ -32,6 +32,7 @@ merged. Files that arrive meanwhile are left alone, and a rerun does nothing.`,
 	}
 	command.Flags().Var((*sizeValue)(&options.FileSize), "file-size", "most stored bytes to merge into one file")
 	addFormatFlags(command, &options.Format, &options.NoHeader)
+	command.Flags().BoolVar(&options.Header, "header", false, "the first row of a CSV or TSV file is a header; by default the rows below it must show that")
 	options.engine.addTo(command)
 	return command
 }
@@ -39,6 +40,9 @@ merged. Files that arrive meanwhile are left alone, and a rerun does nothing.`,
 func (o *compactOptions) run(command *cobra.Command, args []string) error {
 	if o.FileSize <= 0 {
 		return usageError{errors.New("--file-size must be above 0")}
+	}
+	if o.Header && o.NoHeader {
+		return usageError{errors.New("give --header or --no-header, not both")}
 	}
 	return o.engine.run(command, func(ctx context.Context, s *rdd.Session) (string, error) {
 		result, err := compact.Run(ctx, s, args[0], o.Options)

@@ -83,12 +83,16 @@ func TestCompactText(t *testing.T) {
 			files: []string{"a.csv", "", "b.csv", "\ufeffx,y\r\n1,2", "c.csv", "x,y", "d.csv", "x,y\n3,4\n", "e.csv", "y,x\n5,6\n", "f.csv", "x,y\n7,8\n"},
 			want:  "a.M.csv e.csv f.csv", first: "\ufeffx,y\r\n1,2\n3,4\n",
 		},
-		"no header, and the same first row": {files: []string{"a.csv", "x,1\n", "b.csv", "x,1\n"}, want: "a.csv b.csv", says: "--no-header"},
-		"no header, as said":                {files: []string{"a.csv", "x,1\n", "b.csv", "x,1\n"}, flags: []string{"--no-header"}, want: "a.M.csv", first: "x,1\nx,1\n"},
-		"a format that is given":            {files: []string{"a", "x\n1\n", "b", "x\n2\n"}, flags: []string{"--format", "csv"}, want: "a.M", first: "x\n1\n2\n"},
-		"documents":                         {files: []string{"a.json", "[{}]", "b.json", "{\n}"}, want: "a.json b.json", says: "JSON document"},
-		"unknown formats":                   {files: []string{"a.xml", "<a/>", "b.xml", "<b/>", "c", "ORC\x00", "d", "ORC\x00"}, want: "a.xml b.xml c d", says: "alone: 4"},
-		"an earlier merge":                  {files: []string{"a.merged-1234.log", "1\n", "b.log", "2\n", "c.jsonl", "{}"}, want: "a.M.log c.jsonl", first: "1\n2\n"},
+		"no header, and the same first row":       {files: []string{"a.csv", "x,1\n", "b.csv", "x,1\n"}, want: "a.csv b.csv", says: "--no-header"},
+		"no header, as said":                      {files: []string{"a.csv", "x,1\n", "b.csv", "x,1\n"}, flags: []string{"--no-header"}, want: "a.M.csv", first: "x,1\nx,1\n"},
+		"only text":                               {files: []string{"a.csv", "ann,rome\nbo,oslo\n", "b.csv", "ann,rome\ncy,bern\n"}, want: "a.csv b.csv", says: "--header or --no-header"},
+		"only text, with a header as said":        {files: []string{"a.csv", "who,2026\nbo,oslo\n", "b.csv", "who,2026\ncy,bern\n"}, flags: []string{"--header"}, want: "a.M.csv", first: "who,2026\nbo,oslo\ncy,bern\n"},
+		"no header, and a number that is missing": {files: []string{"a.csv", "x,N/A,\ny,1,2\n", "b.csv", "x,N/A,\nz,3,4\n"}, want: "a.csv b.csv", says: "--no-header"},
+		"only a first row":                        {files: []string{"a.csv", "ann,rome\n", "b.csv", "ann,rome\n"}, want: "a.csv b.csv", says: "--no-header"},
+		"a format that is given":                  {files: []string{"a", "x\n1\n", "b", "x\n2\n"}, flags: []string{"--format", "csv"}, want: "a.M", first: "x\n1\n2\n"},
+		"documents":                               {files: []string{"a.json", "[{}]", "b.json", "{\n}"}, want: "a.json b.json", says: "JSON document"},
+		"unknown formats":                         {files: []string{"a.xml", "<a/>", "b.xml", "<b/>", "c", "ORC\x00", "d", "ORC\x00"}, want: "a.xml b.xml c d", says: "alone: 4"},
+		"an earlier merge":                        {files: []string{"a.merged-1234.log", "1\n", "b.log", "2\n", "c.jsonl", "{}"}, want: "a.M.log c.jsonl", first: "1\n2\n"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			dir := filepath.Join(t.TempDir(), "a[b]")

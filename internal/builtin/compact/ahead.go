@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"io"
+	"slices"
 
 	"github.com/rddbatch/rddbatch/source"
 )
@@ -14,14 +15,15 @@ const tinyFile = 256 << 10
 
 // eachPart calls visit with each part in turn, and a store to read it from. It
 // fetches the next few tiny ones meanwhile.
-func (m merge) eachPart(ctx context.Context, store source.Store, visit func(source.Store, part) error) error {
+func eachPart(ctx context.Context, store source.Store, parts []part, visit func(source.Store, part) error) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
+	var buffers [atOnce][]byte
 	var coming []chan source.Store
-	for i, p := range m.Parts {
-		for len(coming) < min(atOnce, len(m.Parts)-i) {
-			file, ready := m.Parts[i+len(coming)].File, make(chan source.Store, 1)
-			go func() { ready <- fetch(ctx, store, file) }()
+	for i, p := range parts {
+		for next := i + len(coming); next < min(i+atOnce, len(parts)); next++ {
+			file, buffer, ready := parts[next].File, &buffers[next%atOnce], make(chan source.Store, 1)
+			go func() { ready <- fetch(ctx, store, file, buffer) }()
 			coming = append(coming, ready)
 		}
 		if err := visit(<-coming[0], p); err != nil {
@@ -32,9 +34,9 @@ func (m merge) eachPart(ctx context.Context, store source.Store, visit func(sour
 	return nil
 }
 
-// fetch returns a store that has the file in memory, if it is tiny. A fault is
+// fetch returns a store that has the file in buffer, if it is tiny. A fault is
 // left for whoever then reads the file to meet.
-func fetch(ctx context.Context, store source.Store, file source.File) source.Store {
+func fetch(ctx context.Context, store source.Store, file source.File, buffer *[]byte) source.Store {
 	if file.Size > tinyFile {
 		return store
 	}
@@ -43,11 +45,11 @@ func fetch(ctx context.Context, store source.Store, file source.File) source.Sto
 		return store
 	}
 	defer r.Close()
-	contents := make([]byte, file.Size)
-	if _, err := io.ReadFull(r, contents); err != nil {
+	*buffer = slices.Grow((*buffer)[:0], int(file.Size))[:file.Size]
+	if _, err := io.ReadFull(r, *buffer); err != nil {
 		return store
 	}
-	return fetched{store, bytes.NewReader(contents)}
+	return fetched{store, bytes.NewReader(*buffer)}
 }
 
 // fetched is a store that can open one file only.

@@ -28,8 +28,9 @@ type Options struct {
 	// Format, if set, is that of every file, whatever its name.
 	Format *registry.Kind
 
-	// NoHeader says that the first row of a CSV or TSV file is data.
-	NoHeader bool
+	// Header and NoHeader say whether the first row of a CSV or TSV file is a header or
+	// data. With neither, a file that does not show which is left alone.
+	Header, NoHeader bool
 }
 
 // A Result says what was done.
@@ -110,7 +111,7 @@ func (c *compaction) publish(ctx context.Context, commit *sink.Commit, merges []
 	if err := commit.Supersede(0, superseded); err != nil {
 		return err
 	}
-	files, err := mergedFiles(c.session, order{URL: c.store.URL(c.dir), Merges: merges})
+	files, err := mergedFiles(c.session, order{URL: c.store.URL(c.dir), Merges: merges, Lanes: max(c.session.Config().Cores/len(merges), 1)})
 	if err != nil {
 		return err
 	}

@@ -12,7 +12,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/rddbatch/rddbatch/internal/column"
 	"github.com/rddbatch/rddbatch/internal/format/csv"
 	"github.com/rddbatch/rddbatch/internal/format/registry"
 	"github.com/rddbatch/rddbatch/internal/format/tabular"
@@ -26,6 +25,7 @@ type traits struct {
 	signature string
 	preamble  int
 	empty     bool // text with nothing in it, which goes with any signature
+	unsure    bool // whether its first row might be data rather than a header
 }
 
 // atOnce is how many files are read in parallel, to hide a store's latency.
@@ -52,7 +52,15 @@ func (c *compaction) inspectAll(ctx context.Context, files []source.File) error 
 	if err := group.Wait(); err != nil {
 		return err
 	}
+	// One file that shows a row to be a header speaks for all that start with it.
+	shown := map[string]bool{}
+	for _, t := range found {
+		shown[t.signature] = shown[t.signature] || !t.unsure
+	}
 	for i, file := range files {
+		if found[i].unsure && !shown[found[i].signature] {
+			reasons[i] = errUnsureOfHeader
+		}
 		if c.ours[file.Path] = &found[i]; reasons[i] != nil {
 			found[i].kind = nil
 			c.Skipped = append(c.Skipped, fmt.Sprintf("%s: %v", c.store.URL(file.Path), reasons[i]))
@@ -120,9 +128,8 @@ func (in *inspector) inspectText(t *traits, head []byte) error {
 		preamble, err := format.Preamble(text, final)
 		if err != nil {
 			return unsuited(err.Error())
-		} else if slices.ContainsFunc(preamble.Columns, looksLikeData) {
-			return unsuited("its first row looks like data; if it is, give --no-header")
 		}
+		t.unsure = preamble.Header != nil && !in.Header && !showsHeader(preamble)
 		t.signature, t.preamble = preamble.Signature, t.preamble+preamble.Length
 	}
 	return nil
@@ -132,10 +139,4 @@ func startsWithObjectLine(text []byte, final bool) bool {
 	line, _, ended := bytes.Cut(bytes.TrimSpace(text), []byte("\n"))
 	line = bytes.TrimSpace(line)
 	return len(line) == 0 || line[0] == '{' && (line[len(line)-1] == '}' || !ended && !final)
-}
-
-// looksLikeData reports whether a name is a number, a date or a time. Two files
-// with no header may start with the same row, and it must not be dropped as one.
-func looksLikeData(c column.Field) bool {
-	return strings.Trim(c.Name, "0123456789+-.,:/ TZ") == "" && strings.ContainsAny(c.Name, "0123456789")
 }

@@ -7,12 +7,15 @@ import (
 	"io"
 	"iter"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/rddbatch/rddbatch/internal/column"
 	"github.com/rddbatch/rddbatch/internal/format/compress"
 	"github.com/rddbatch/rddbatch/internal/format/csv"
 	"github.com/rddbatch/rddbatch/internal/format/registry"
 	"github.com/rddbatch/rddbatch/internal/format/tabular"
 	"github.com/rddbatch/rddbatch/internal/format/textual"
+	"github.com/rddbatch/rddbatch/internal/memory"
 	"github.com/rddbatch/rddbatch/rdd"
 	"github.com/rddbatch/rddbatch/sink"
 	"github.com/rddbatch/rddbatch/source"
@@ -22,6 +25,7 @@ import (
 type order struct {
 	URL    string
 	Merges []merge
+	Lanes  int // how many cores each may use
 }
 
 var mergedFiles = rdd.Define("compact", func(s *rdd.Session, o order) (rdd.Files, error) {
@@ -30,14 +34,14 @@ var mergedFiles = rdd.Define("compact", func(s *rdd.Session, o order) (rdd.Files
 		store, _, err := s.Stores().Resolve(t, o.URL)
 		for m := range merges {
 			if err == nil {
-				err = m.write(t, store, files)
+				err = m.write(t, store, files, o.Lanes)
 			}
 		}
 		return err
 	}), nil
 })
 
-func (m merge) write(ctx context.Context, store source.Store, files *sink.Attempt) error {
+func (m merge) write(ctx context.Context, store source.Store, files *sink.Attempt, lanes int) error {
 	kind, err := registry.ByName(m.Format)
 	if err != nil {
 		return err
@@ -52,7 +56,7 @@ func (m merge) write(ctx context.Context, store source.Store, files *sink.Attemp
 	}
 	w := bufio.NewWriterSize(file, textual.BlockSize)
 	if binary, ok := format.(tabular.Mergeable); ok {
-		err = m.mergeRows(ctx, store, binary.NewMerger(ctx, w))
+		err = m.mergeRows(ctx, store, binary, w, lanes)
 	} else {
 		err = m.joinText(ctx, store, format, w)
 	}
@@ -62,8 +66,57 @@ func (m merge) write(ctx context.Context, store source.Store, files *sink.Attemp
 	return w.Flush()
 }
 
-func (m merge) mergeRows(ctx context.Context, store source.Store, merger tabular.Merger) error {
-	err := m.eachPart(ctx, store, func(store source.Store, p part) error {
+const (
+	// stretchSize is about the most stored bytes that one core takes at a time.
+	stretchSize = 32 << 20
+
+	// laneMemory is twice the most that a merger keeps.
+	laneMemory = 256 << 20
+)
+
+// mergeRows merges several stretches of the parts at once, if the format can.
+func (m merge) mergeRows(ctx context.Context, store source.Store, format tabular.Mergeable, w io.Writer, lanes int) error {
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(max(min(lanes, int(memory.From(ctx).Share()/laneMemory)), 1))
+	merger := format.NewMerger(ctx, w)
+	if _, err := merger.Append(store, m.Parts[0].File); err != nil {
+		return err
+	}
+	stretches := [][]part{m.Parts[1:]}
+	forker, forks := merger.(tabular.Forker)
+	if forks {
+		stretches = stretchesOf(m.Parts[1:])
+	}
+	for i, stretch := range stretches {
+		current := merger
+		if i+1 < len(stretches) {
+			forker = forker.Fork()
+			merger = forker
+		}
+		group.Go(func() error { return appendAndClose(ctx, store, current, stretch) })
+	}
+	return group.Wait()
+}
+
+// stretchesOf halves parts until they are small. That does not follow the cores, since it
+// shapes the merged file.
+func stretchesOf(parts []part) [][]part {
+	var size int64
+	for _, p := range parts {
+		size += p.Size
+	}
+	if size <= stretchSize || len(parts) == 1 {
+		return [][]part{parts}
+	}
+	half := 1
+	for first := parts[0].Size; first < size/2 && half+1 < len(parts); half++ {
+		first += parts[half].Size
+	}
+	return append(stretchesOf(parts[:half]), stretchesOf(parts[half:])...)
+}
+
+func appendAndClose(ctx context.Context, store source.Store, merger tabular.Merger, parts []part) error {
+	err := eachPart(ctx, store, parts, func(store source.Store, p part) error {
 		_, err := merger.Append(store, p.File)
 		return err
 	})
@@ -82,7 +135,7 @@ func (m merge) joinText(ctx context.Context, store source.Store, format tabular.
 	}
 	_, isCSV := format.(*csv.Format)
 	j := joiner{to: w, buffer: make([]byte, textual.BlockSize)}
-	err := m.eachPart(ctx, store, func(store source.Store, p part) error {
+	err := eachPart(ctx, store, m.Parts, func(store source.Store, p part) error {
 		if p.Empty {
 			return nil
 		}

@@ -15,6 +15,11 @@ type Preamble struct {
 
 	// Signature is the same for two files if the rows of one can follow the other's.
 	Signature string
+
+	// Header is the cells of the row that names the columns, and Sample those of some
+	// rows after it. Both are nil if there is no header.
+	Header []string
+	Sample [][]string
 }
 
 // Preamble returns that of a file which starts with head, after any byte order
@@ -23,10 +28,18 @@ func (f *Format) Preamble(head []byte, final bool) (Preamble, error) {
 	if len(head) > textual.HeadSize {
 		head, final = head[:textual.HeadSize], false
 	}
-	l, length, err := f.layoutOf(f.bestSample(head, final), head, final)
+	s := f.bestSample(head, final)
+	l, length, err := f.layoutOf(s, head, final)
 	if err != nil {
 		return Preamble{}, err
 	}
 	signature := fmt.Sprintf("%v %d %d %t %s", l.dialect, len(l.columns), l.spare, l.padded, bytes.TrimRight(head[:length], "\r\n"))
-	return Preamble{length, l.columns, signature}, nil
+	p := Preamble{Length: length, Columns: l.columns, Signature: signature}
+	if !f.options.NoHeader && len(s.rows) > 0 {
+		p.Header = s.rows[s.header].cells
+		for _, r := range s.rows[s.header+1:] {
+			p.Sample = append(p.Sample, r.cells)
+		}
+	}
+	return p, nil
 }

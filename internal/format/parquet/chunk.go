@@ -10,6 +10,7 @@ import (
 	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/rddbatch/rddbatch/internal/column"
+	"github.com/rddbatch/rddbatch/internal/format/compress/snappy"
 	"github.com/rddbatch/rddbatch/internal/format/typed"
 )
 
@@ -27,6 +28,7 @@ type chunkWriter struct {
 	*node
 	shared *workspace
 	room   int // for the open page, and again for the dictionary
+	words  snappy.WordEncoder
 
 	// Of the chunk.
 	metadata   format.ColumnMetaData
@@ -47,7 +49,7 @@ var chunkWriters = sync.Pool{New: func() any { return new(chunkWriter) }}
 
 func newChunkWriter(leaf *node, shared *workspace, room int) *chunkWriter {
 	c := chunkWriters.Get().(*chunkWriter)
-	c.node, c.shared, c.room = leaf, shared, max(room, 4<<10)
+	c.node, c.shared, c.room, c.words = leaf, shared, max(room, 4<<10), snappy.WordEncoder{}
 	c.startChunk()
 	return c
 }
@@ -182,7 +184,7 @@ func (c *chunkWriter) sealPage() error {
 		c.dropDictionary()
 	}
 	body := c.appendLevels(c.appendLevels(c.shared.body[:0], c.reps, c.depth), c.defs, c.defined)
-	encoding := format.Plain
+	encoding, words := format.Plain, (*snappy.WordEncoder)(nil)
 	switch {
 	case c.physical == format.Boolean:
 		body = appendBits(body, c.indexes, 1, (len(c.indexes)+7)/8)
@@ -190,7 +192,9 @@ func (c *chunkWriter) sealPage() error {
 		encoding = plainDictionary
 		body = appendHybrid(append(body, byte(c.indexWidth())), c.indexes, c.indexWidth())
 	default:
-		body = append(body, c.plain...)
+		if body = append(body, c.plain...); c.width == 8 {
+			words = &c.words
+		}
 	}
 	if err := c.inspect(c.plain); err != nil {
 		return err
@@ -199,7 +203,7 @@ func (c *chunkWriter) sealPage() error {
 	page, err := c.shared.seal(&format.PageHeader{Type: format.DataPage, DataPageHeader: thrift.New(format.DataPageHeader{
 		NumValues: int32(c.entries), Encoding: encoding, DefinitionLevelEncoding: format.RLE, RepetitionLevelEncoding: format.RLE,
 		Statistics: format.Statistics{NullCount: nulls},
-	})}, body, &c.metadata)
+	})}, body, words, &c.metadata)
 	if !slices.Contains(c.metadata.Encoding, encoding) {
 		c.metadata.Encoding = append(c.metadata.Encoding, encoding)
 	}
@@ -246,7 +250,7 @@ func (c *chunkWriter) finish(offset int64) (_ format.ColumnMetaData, pages [][]b
 	if n := len(c.dictionary.keys); n > 0 {
 		header := format.DictionaryPageHeader{NumValues: int32(n), Encoding: plainDictionary}
 		var page []byte
-		page, err = c.shared.seal(&format.PageHeader{Type: format.DictionaryPage, DictionaryPageHeader: thrift.New(header)}, c.dictionary.plain, &c.metadata)
+		page, err = c.shared.seal(&format.PageHeader{Type: format.DictionaryPage, DictionaryPageHeader: thrift.New(header)}, c.dictionary.plain, nil, &c.metadata)
 		c.metadata.DictionaryPageOffset, c.metadata.DataPageOffset = offset, offset+int64(len(page))
 		pages = append(pages, page)
 	}

@@ -5,11 +5,9 @@ import (
 	"encoding/binary"
 	"errors"
 	"io"
-	"slices"
 	"sync"
 
 	"github.com/andybalholm/brotli"
-	"github.com/klauspost/compress/s2"
 	"github.com/klauspost/compress/zstd"
 	"github.com/parquet-go/parquet-go/format"
 	"github.com/pierrec/lz4/v4"
@@ -109,12 +107,15 @@ func decodeHadoopLZ4(dst, src []byte) bool {
 	return true
 }
 
-// compressPage returns src compressed, in dst's memory if that is enough.
-func compressPage(codec format.CompressionCodec, dst, src []byte) []byte {
+// compressPage returns src compressed, in dst's memory if that is enough. words is set
+// for a plain page of 8-byte values.
+func compressPage(codec format.CompressionCodec, dst, src []byte, words *snappy.WordEncoder) []byte {
 	switch dst = dst[:0]; codec {
 	case format.Snappy:
-		dst = slices.Grow(dst, s2.MaxEncodedLen(len(src)))
-		return s2.EncodeSnappy(dst[:cap(dst)], src)
+		if words != nil {
+			return words.Encode(dst, src)
+		}
+		return snappy.Encode(dst, src)
 	case format.Zstd:
 		e := zstdEncoders.Get().(*zstd.Encoder)
 		defer zstdEncoders.Put(e)

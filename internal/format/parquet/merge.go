@@ -1,6 +1,7 @@
 package parquet
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -59,15 +60,22 @@ func (d *description) metadataUnder(prefixes ...string) (found []format.KeyValue
 
 // A merger decodes files and encodes them again, which gives full row groups.
 type merger struct {
-	ctx       context.Context
-	format    *Format
-	out       io.Writer
-	scanner   *scanner // all files have the first one's schema
-	writer    *writer
-	signature string
+	ctx    context.Context
+	format *Format
+	out    io.Writer
+
+	// These follow from the first file.
+	first *description
+	codec format.CompressionCodec
+	to    *destination
+
+	earlier, ended chan struct{} // of forks: closed once the one before has written its rows, and this one
+
+	scanner *scanner
+	writer  *writer
 }
 
-// NewMerger implements [tabular.Mergeable].
+// NewMerger implements [tabular.Mergeable]. The result is a [tabular.Forker].
 func (f *Format) NewMerger(ctx context.Context, w io.Writer) tabular.Merger {
 	return &merger{ctx: ctx, format: f, out: w}
 }
@@ -77,39 +85,60 @@ func (m *merger) Append(store source.Store, file source.File) (int64, error) {
 	if err != nil {
 		return 0, err
 	}
-	signature, err := footer.signature()
-	if err != nil {
-		return 0, err
+	if m.first == nil {
+		m.follow(footer)
+	}
+	got, err := footer.signature()
+	if want, _ := m.first.signature(); err != nil || got != want {
+		return 0, typed.InFile(store, file, cmp.Or(err, typed.ErrOtherSchema))
 	}
 	if m.scanner == nil {
-		if err := m.start(footer, signature); err != nil {
+		if err := m.start(); err != nil {
 			return 0, err
 		}
-	}
-	if signature != m.signature {
-		return 0, typed.InFile(store, file, typed.ErrOtherSchema)
 	}
 	m.scanner.request.Store, m.scanner.request.File = store, file
 	err = m.scanner.scan(m.ctx, footer)
 	return footer.rows, errors.Join(err, m.writer.err)
 }
 
-func (m *merger) start(first *footer, signature string) error {
-	codec := codecNames[m.format.options.Compression]
+func (m *merger) follow(first *footer) {
+	m.codec = codecNames[m.format.options.Compression]
 	if m.format.options.Compression == "" && len(first.groups) > 0 {
 		if theirs := first.groups[0].chunks[0].codec; theirs == format.Zstd || theirs == format.Gzip || theirs == format.Uncompressed {
-			codec = theirs
+			m.codec = theirs
 		}
 	}
-	m.writer, m.signature = newWriter(m.ctx, m.out, first.Schema, first.root, codec), signature
+	m.first, m.to = first.description, newDestination(m.out, first.Schema, first.root)
 	// Other entries may describe the first file's rows, and so be false of the whole.
-	m.writer.metadata.KeyValueMetadata = first.metadataUnder("org.apache.spark.", "ARROW:schema", "writer.", "parquet.avro.schema", "avro.schema", "iceberg.schema")
-	r := tabular.Request{Length: math.MaxInt64, Columns: losslessType(first.root).Fields}
+	m.to.metadata.KeyValueMetadata = first.metadataUnder("org.apache.spark.", "ARROW:schema", "writer.", "parquet.avro.schema", "avro.schema", "iceberg.schema")
+}
+
+func (m *merger) start() error {
+	r := tabular.Request{Length: math.MaxInt64, Columns: losslessType(m.first.root).Fields}
 	output, err := typed.NewOutput(r, r.Columns, nil, rowNumber, func(batch *column.Batch) bool { return m.writer.Write(batch) == nil })
-	if err == nil {
-		m.scanner = newScanner(memory.From(m.ctx), r, first.root, output)
+	if err != nil {
+		return err
 	}
-	return err
+	m.scanner, m.writer = newScanner(memory.From(m.ctx), r, m.first.root, output), newWriter(m.ctx, m.to, m.first.root, m.codec)
+	if m.earlier != nil {
+		m.writer.awaitTurn = m.awaitTurn
+	}
+	return nil
+}
+
+func (m *merger) Fork() tabular.Forker {
+	m.ended = make(chan struct{})
+	return &merger{ctx: m.ctx, format: m.format, first: m.first, codec: m.codec, to: m.to, earlier: m.ended}
+}
+
+func (m *merger) awaitTurn() error {
+	select {
+	case <-m.earlier:
+		return nil
+	case <-m.ctx.Done():
+		return context.Cause(m.ctx)
+	}
 }
 
 // losslessType is the node's type, with INT96 to the nanosecond.
@@ -129,6 +158,8 @@ func (m *merger) Close() error {
 	if m.scanner == nil {
 		return typed.ErrNothingMerged
 	}
-	m.scanner.free()
+	if m.scanner.free(); m.ended != nil {
+		m.writer.passTurn = func() { close(m.ended) }
+	}
 	return m.writer.Close()
 }

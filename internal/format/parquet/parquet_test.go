@@ -1,16 +1,20 @@
 package parquet_test
 
 import (
+	"bytes"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"testing"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/rddbatch/rddbatch/internal/column"
 	"github.com/rddbatch/rddbatch/internal/duckdbtest"
 	"github.com/rddbatch/rddbatch/internal/format/formattest"
 	"github.com/rddbatch/rddbatch/internal/format/parquet"
+	"github.com/rddbatch/rddbatch/internal/format/tabular"
 	"github.com/rddbatch/rddbatch/internal/format/typed/typedtest"
 	"github.com/rddbatch/rddbatch/internal/memory"
 )
@@ -113,4 +117,30 @@ func FuzzRead(f *testing.F) {
 		f.Add(table.Write(f, format, memory.MinimumShare).Data)
 	}
 	f.Fuzz(func(t *testing.T, data []byte) { typedtest.ReadAnything(t, format, data) })
+}
+
+func TestForksMergeInOrder(t *testing.T) {
+	format, table := newFormat(t, ""), typedtest.RandomTable(13, scalars[:5], 3000)
+	files := []*formattest.Store{table.Write(t, format, 1<<20)}
+	for rows := range uint32(3) {
+		few := typedtest.Table{Schema: table.Schema, Batch: new(column.BatchSelection).Of(table.Batch, []uint32{2, 1, 0}[rows:])}
+		files = append(files, few.Write(t, format, 1<<20))
+	}
+	ctx, _ := typedtest.Task(t, memory.MinimumShare)
+	var merged bytes.Buffer
+	mergers := []tabular.Forker{format.NewMerger(ctx, &merged).(tabular.Forker)}
+	for i, s := range files {
+		if i > 0 {
+			mergers = append(mergers, mergers[i-1].Fork())
+		}
+		_, err := mergers[i].Append(s, s.File)
+		typedtest.Check(t, err)
+	}
+	var group errgroup.Group
+	for _, merger := range slices.Backward(mergers) {
+		group.Go(merger.Close)
+	}
+	typedtest.Check(t, group.Wait())
+	want := typedtest.ReadAll(t, format, typedtest.Merge(t, format, files...))
+	typedtest.ReadAll(t, format, formattest.NewStore("merged", merged.Bytes())).MustEqual(t, want)
 }

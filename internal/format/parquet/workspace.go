@@ -8,6 +8,7 @@ import (
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	"github.com/parquet-go/parquet-go/format"
 
+	"github.com/rddbatch/rddbatch/internal/format/compress/snappy"
 	"github.com/rddbatch/rddbatch/internal/format/typed"
 	"github.com/rddbatch/rddbatch/internal/memory"
 )
@@ -47,11 +48,11 @@ func (w *workspace) release() {
 
 // seal compresses a page and keeps it, with its header, until the row group is
 // written. It adds the sizes to chunk.
-func (w *workspace) seal(header *format.PageHeader, body []byte, chunk *format.ColumnMetaData) ([]byte, error) {
+func (w *workspace) seal(header *format.PageHeader, body []byte, words *snappy.WordEncoder, chunk *format.ColumnMetaData) ([]byte, error) {
 	if len(body) > maxPage {
 		return nil, typed.Refusef("a few rows hold more than %d bytes", maxPage)
 	}
-	w.packed = compressPage(w.codec, w.packed, body)
+	w.packed = compressPage(w.codec, w.packed, body, words)
 	header.UncompressedPageSize, header.CompressedPageSize = int32(len(body)), int32(len(w.packed))
 	header.CRC = int32(crc32.ChecksumIEEE(w.packed))
 	w.header.Reset()

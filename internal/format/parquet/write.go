@@ -22,14 +22,30 @@ const (
 	createdBy = "rddbatch version 1"
 )
 
-// A writer keeps a row group in memory, as compressed pages, until it is full.
-type writer struct {
+// A destination is a file that is being written.
+type destination struct {
 	out      io.Writer
 	offset   int64
 	metadata format.FileMetaData
-	root     *shredder
-	chunks   []*chunkWriter
-	shared   *workspace
+}
+
+func newDestination(out io.Writer, elements []format.SchemaElement, root *node) *destination {
+	d := &destination{out: out, metadata: format.FileMetaData{Version: 1, Schema: elements, CreatedBy: createdBy}}
+	for range root.leaves(nil) {
+		d.metadata.ColumnOrders = append(d.metadata.ColumnOrders, format.ColumnOrder{Value: &format.TypeDefinedOrder{}})
+	}
+	return d
+}
+
+// A writer keeps a row group in memory, as compressed pages, until it is full.
+type writer struct {
+	*destination
+	awaitTurn func() error // if set, returns once no other writer needs the destination
+	passTurn  func()       // if set, leaves it to the next one to end the file
+
+	root   *shredder
+	chunks []*chunkWriter
+	shared *workspace
 
 	rows     int64 // in the row group
 	limit    int64 // of its memory
@@ -47,20 +63,18 @@ func (f *Format) NewWriter(ctx context.Context, w io.Writer, schema column.Schem
 	if err != nil {
 		return nil, err
 	}
-	writer := newWriter(ctx, w, elements, root, codecNames[f.options.Compression])
+	writer := newWriter(ctx, newDestination(w, elements, root), root, codecNames[f.options.Compression])
 	writer.shared.checkText = true
 	return writer, nil
 }
 
-func newWriter(ctx context.Context, out io.Writer, elements []format.SchemaElement, root *node, codec format.CompressionCodec) *writer {
+func newWriter(ctx context.Context, to *destination, root *node, codec format.CompressionCodec) *writer {
 	account := memory.From(ctx)
-	w := &writer{out: out, shared: newWorkspace(account, codec), limit: min(account.Share()/4, maxGroupBytes)}
-	w.metadata = format.FileMetaData{Version: 1, Schema: elements, CreatedBy: createdBy}
+	w := &writer{destination: to, shared: newWorkspace(account, codec), limit: min(account.Share()/4, maxGroupBytes)}
 	// Half of the memory may go to pages and dictionaries that are being filled.
 	room := int(w.limit) / 4 / max(len(root.leaves(nil)), 1)
 	w.root = newShredder(root, func(leaf *node) *chunkWriter {
 		w.chunks = append(w.chunks, newChunkWriter(leaf, w.shared, room))
-		w.metadata.ColumnOrders = append(w.metadata.ColumnOrders, format.ColumnOrder{Value: &format.TypeDefinedOrder{}})
 		return w.chunks[len(w.chunks)-1]
 	})
 	return w
@@ -104,6 +118,11 @@ func (w *writer) Buffered() int64 {
 
 // flush writes the row group.
 func (w *writer) flush() error {
+	if w.awaitTurn != nil {
+		if err := w.awaitTurn(); err != nil {
+			return err
+		}
+	}
 	if w.offset == 0 {
 		if err := w.write([]byte(magic)); err != nil {
 			return err
@@ -134,9 +153,9 @@ func (w *writer) flush() error {
 	return nil
 }
 
-func (w *writer) write(data []byte) error {
-	w.offset += int64(len(data))
-	_, err := w.out.Write(data)
+func (d *destination) write(data []byte) error {
+	d.offset += int64(len(data))
+	_, err := d.out.Write(data)
 	return err
 }
 
@@ -150,6 +169,10 @@ func (w *writer) Close() error {
 	}
 	if err := w.flush(); err != nil {
 		return err
+	}
+	if w.passTurn != nil {
+		w.passTurn()
+		return nil
 	}
 	footer, err := thrift.Marshal(&compactProtocol, &w.metadata)
 	if err != nil {

@@ -26,3 +26,14 @@ type Merger interface {
 	// Close ends the file, and leaves the underlying writer open.
 	Close() error
 }
+
+// A Forker is a [Merger] whose work several goroutines can share.
+type Forker interface {
+	Merger
+
+	// Fork returns a merger for the files that follow all of this one's. It may be called
+	// once, and not before the first merger has had a file. Each merger needs a file, and
+	// waits for the one before it to be closed, or for its context to end. Closing the
+	// last one ends the output.
+	Fork() Forker
+}

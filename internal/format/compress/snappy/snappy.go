@@ -1,11 +1,11 @@
-// Package snappy decodes Snappy blocks, and is quickest on the short elements that
-// columns of numbers come to.
+// Package snappy decodes and encodes Snappy blocks, and is quickest on the short
+// elements that columns of numbers come to.
 //
 // A block is a series of elements, each a literal or a copy of earlier output, and
 // where one starts is known only from the one before it. That wait is most of a
 // plain decoder's time. This one first works out, with vectors, what every byte
 // would mean if a copy started there, and then only follows the steps. Without AVX2
-// the work goes to klauspost/compress.
+// the work goes to klauspost/compress, as does all encoding but a [WordEncoder]'s.
 package snappy
 
 import (

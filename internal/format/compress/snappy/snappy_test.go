@@ -88,3 +88,45 @@ func FuzzDecode(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, block []byte) { compareWithLibrary(t, block) })
 }
+
+func TestTheLibraryReadsEncodedWords(t *testing.T) {
+	random := rand.New(rand.NewPCG(5, 6))
+	var block []byte
+	for range 200 {
+		plain, spread := formattest.MixedBytes(random, random.IntN(1<<random.IntN(15))), uint64(1)<<random.IntN(64)
+		for range random.IntN(1 << random.IntN(16)) {
+			plain = binary.LittleEndian.AppendUint64(plain, 1e15+random.Uint64N(spread))
+		}
+		block = encodeWords(block, plain, 1+random.UintN(mostLow-1))
+		if got, err := snappy.DecodeStrict(nil, block); err != nil || !bytes.Equal(got, plain) {
+			t.Fatalf("%d bytes came back as %d: %v", len(plain), len(got), err)
+		}
+	}
+}
+
+func TestAWordEncoderPacksAboutAsWell(t *testing.T) {
+	random := rand.New(rand.NewPCG(7, 8))
+	for name, c := range map[string]struct {
+		value   func(i int) uint64
+		byWords bool
+	}{
+		"rising": {func(i int) uint64 { return uint64(i) }, true},
+		"prices": {func(int) uint64 { return random.Uint64N(100_000) }, true},
+		"runs":   {func(i int) uint64 { return uint64(i / 50) }, false},
+		"noise":  {func(int) uint64 { return random.Uint64() }, false},
+	} {
+		var e WordEncoder
+		var plain []byte
+		for i := range 16 << 10 {
+			plain = binary.LittleEndian.AppendUint64(plain, c.value(i))
+		}
+		for range 3 {
+			if got, want := len(e.Encode(nil, plain)), len(Encode(nil, plain)); got > want+want/32 {
+				t.Errorf("%s took %d bytes, not %d", name, got, want)
+			}
+		}
+		if e.low > 0 != c.byWords {
+			t.Errorf("%s: it settled on %d low bytes", name, e.low)
+		}
+	}
+}
