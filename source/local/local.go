@@ -12,7 +12,11 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"runtime"
+	"slices"
 	"syscall"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/rddbatch/rddbatch/internal/dirsync"
 	"github.com/rddbatch/rddbatch/internal/retry"
@@ -55,23 +59,41 @@ func (Store) List(ctx context.Context, dir string) ([]source.File, error) {
 	if err != nil {
 		return nil, pathError("list", dir, err)
 	}
-	files := make([]source.File, 0, len(entries))
-	for _, entry := range entries {
+	files := make([]source.File, len(entries))
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for first := 0; first < len(entries); first += statsAtOnce {
+		group.Go(func() error {
+			return describeAll(ctx, dir, entries[first:min(first+statsAtOnce, len(entries))], files[first:])
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	return slices.DeleteFunc(files, func(file source.File) bool { return file.Path == "" }), nil
+}
+
+// statsAtOnce is how many files of a large folder are worth a goroutine.
+const statsAtOnce = 256
+
+// describeAll leaves blank the files that have just been deleted.
+func describeAll(ctx context.Context, dir string, entries []fs.DirEntry, files []source.File) error {
+	for i, entry := range entries {
 		if err := context.Cause(ctx); err != nil {
-			return nil, pathError("list", dir, err)
+			return pathError("list", dir, err)
 		}
 		name := path.Join(dir, entry.Name())
 		info, err := os.Stat(name)
 		switch {
 		case err == nil && isFileOrFolder(info):
-			files = append(files, describe(name, info))
+			files[i] = describe(name, info)
 		case err == nil || entry.Type()&fs.ModeSymlink != 0:
-			files = append(files, source.File{Path: name, Size: 1})
-		case !errors.Is(err, fs.ErrNotExist): // else it has just been deleted
-			return nil, pathError("stat", name, err)
+			files[i] = source.File{Path: name, Size: 1}
+		case !errors.Is(err, fs.ErrNotExist):
+			return pathError("stat", name, err)
 		}
 	}
-	return files, nil
+	return nil
 }
 
 // RemoveAll deletes name and all below it. It deletes links, not their targets.

@@ -68,7 +68,7 @@ func (m merge) write(ctx context.Context, store source.Store, files *sink.Attemp
 
 const (
 	// stretchSize is about the most stored bytes that one core takes at a time.
-	stretchSize = 32 << 20
+	stretchSize = 16 << 20
 
 	// laneMemory is twice the most that a merger keeps.
 	laneMemory = 256 << 20

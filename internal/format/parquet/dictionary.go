@@ -51,13 +51,20 @@ func (d *dictionary) added(key uint64, slot int) int32 {
 	d.keys, d.starts = append(d.keys, key), append(d.starts, uint32(len(d.plain)))
 	// A sparse table has few collisions, each of which is a mispredicted branch.
 	if d.slots[slot] = int32(len(d.keys)); 4*len(d.keys) > len(d.slots) {
-		d.rehash(len(d.slots) * 4)
+		d.rehash(len(d.slots) * 2)
 	}
 	return int32(len(d.keys) - 1)
 }
 
 func (d *dictionary) indexWords(indexes []int32, words []uint64) {
+	// With no branch in it, this pass has many cache misses under way at once.
 	for i, word := range words {
+		indexes[i] = d.slots[d.home(word)] - 1
+	}
+	for i, word := range words {
+		if guess := indexes[i]; guess >= 0 && d.keys[guess] == word {
+			continue
+		}
 		for at := d.home(word); ; at = (at + 1) & (len(d.slots) - 1) {
 			index := d.slots[at] - 1
 			if index < 0 {

@@ -46,36 +46,78 @@ func (e *WordEncoder) Encode(dst, src []byte) []byte {
 	return encodeWords(dst, src, e.low)
 }
 
+const word = 8
+
 // encodeWords gives each word as a literal of its lower bytes, and a copy of the rest
 // from the last word that was like it above its low bytes.
 func encodeWords(dst, src []byte, low uint) []byte {
-	const word, tableBits = 8, 13
 	head := min(len(src), word+len(src)%word)
-	dst = binary.AppendUvarint(slices.Grow(dst[:0], len(src)+len(src)/word+4*word), uint64(len(src)))
+	dst = binary.AppendUvarint(slices.Grow(dst[:0], len(src)+len(src)/word+5*word), uint64(len(src)))
 	if head > 0 {
 		dst = append(append(dst, byte(head-1)<<2), src[:head]...)
 	}
-	var seen [1 << tableBits]uint16 // where, but for multiples of 64 KB, as an offset has 16 bits
-	room, end := dst[:cap(dst)], len(dst)
-	for at := head; at+word <= len(src); at += word {
-		value := binary.LittleEndian.Uint64(src[at:])
-		slot := &seen[value>>(8*low&63)*0x9e3779b97f4a7c15>>(64-tableBits)]
-		offset := max(int(uint16(at)-*slot), word)
-		*slot = uint16(at)
-		differing := (bits.Len64(value^binary.LittleEndian.Uint64(src[at-offset:])) + 7) / 8
-
-		out := (*[2 * word]byte)(room[end : end+2*word])
-		binary.LittleEndian.PutUint64(out[1:], value)
-		if differing > mostLow {
-			out[0], end = (word-1)<<2, end+1+word
-			continue
-		}
-		out[0] = byte(differing-1) << 2
-		length, size := word-differing, differing+min(differing, 1)
-		near := (offset - 2048) & (3 - length) >> 63 // all ones if a copy1 will do
-		element := (offset&255<<8|offset>>8<<5|(length-4)<<2|copy1)&near | (offset<<8|(length-1)<<2|copy2)&^near
-		binary.LittleEndian.PutUint32(out[size&7:], uint32(element))
-		end += size + 3 + near
+	var seen lastSeen
+	var matches [256]match
+	for at := head; at < len(src); at += len(matches) * word {
+		some := matches[:min(len(matches), (len(src)-at)/word)]
+		seen.find(some, slices.Clip(src), at, ^uint64(0)<<(8*low))
+		dst = dst[:len(dst)+putWords(dst[len(dst):cap(dst)], src[at:], some)]
 	}
-	return room[:end]
+	return dst
+}
+
+// A match is how far back a word is, and in how many low bytes it differs.
+type match struct{ offset, differing uint16 }
+
+// lastSeen has places by hash, but for multiples of 64 KB, as an offset has 16 bits.
+type lastSeen [1 << 13]uint16
+
+func (seen *lastSeen) find(matches []match, src []byte, at int, upper uint64) {
+	for i := range matches {
+		value := binary.LittleEndian.Uint64(src[at : at+word])
+		slot := &seen[value&upper*0x9e3779b97f4a7c15>>(64-13)]
+		offset := max(uint16(at)-*slot, word)
+		from := at - int(offset)
+		*slot, at = uint16(at), at+word
+		matches[i] = match{offset, uint16(bits.Len64(value^binary.LittleEndian.Uint64(src[from:from+word]))+7) / 8}
+	}
+}
+
+// A wordForm is the elements for a word, without the offset. That is multiplied to put
+// its high byte where the kind of copy has it.
+type wordForm struct {
+	literalTag, copyTag uint8
+	copyAt, size        uint8
+	highByte            uint32
+}
+
+// wordForms is by the differing bytes, plus 16 if the offset is too large for a copy1.
+var wordForms = func() (forms [32]wordForm) {
+	for i := range forms {
+		differing := uint8(i % 16)
+		length, copyAt := word-differing, differing+min(differing, 1)
+		switch {
+		case differing > mostLow:
+			forms[i] = wordForm{literalTag: (word - 1) << 2, copyAt: 1 + word, size: 1 + word}
+		case i < 16 && length >= 4:
+			forms[i] = wordForm{(differing - 1) << 2, (length-4)<<2 | copy1, copyAt, copyAt + 2, 1 << 5}
+		default:
+			forms[i] = wordForm{(differing - 1) << 2, (length-1)<<2 | copy2, copyAt, copyAt + 3, 1 << 16}
+		}
+	}
+	return forms
+}()
+
+func putWords(dst, src []byte, matches []match) (end int) {
+	dst, src = slices.Clip(dst), slices.Clip(src)
+	for i, m := range matches {
+		offset := uint32(m.offset)
+		form := &wordForms[(uint32(m.differing)|(2047-offset)>>31<<4)%32]
+		out := (*[3 * word]byte)(dst[end : end+3*word])
+		out[0] = form.literalTag
+		binary.LittleEndian.PutUint64(out[1:], binary.LittleEndian.Uint64(src[i*word:i*word+word]))
+		binary.LittleEndian.PutUint32(out[form.copyAt%16:], uint32(form.copyTag)|offset&255<<8|offset>>8*form.highByte)
+		end += int(form.size)
+	}
+	return end
 }
