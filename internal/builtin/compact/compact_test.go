@@ -3,8 +3,10 @@ package compact
 import (
 	"context"
 	"errors"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -78,5 +80,24 @@ func TestAFileThatArrivesSurvives(t *testing.T) {
 func TestAFileThatChangesStopsEverything(t *testing.T) {
 	if got, err := compactAround(t, rdd.Config{}, "b"); !errors.Is(err, source.ErrChanged) || got != "1\n|late\n|" {
 		t.Errorf("%q, %v", got, err)
+	}
+}
+
+func TestStretchesAreSmallAndKeepEveryPartInOrder(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 200 {
+		parts := make([]part, 1+random.IntN(60))
+		for i := range parts {
+			parts[i].Size = random.Int64N(1 << random.IntN(26))
+		}
+		stretches := stretchesOf(parts)
+		if !slices.EqualFunc(slices.Concat(stretches...), parts, func(a, b part) bool { return a.Size == b.Size }) {
+			t.Fatalf("%v became %v", parts, stretches)
+		}
+		for _, stretch := range stretches {
+			if len(stretch) == 0 || len(stretch) > 1 && sizeOf(stretch) > stretchSize {
+				t.Fatalf("a stretch has %d parts and %d bytes", len(stretch), sizeOf(stretch))
+			}
+		}
 	}
 }

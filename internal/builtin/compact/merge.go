@@ -101,10 +101,7 @@ func (m merge) mergeRows(ctx context.Context, store source.Store, format tabular
 // stretchesOf halves parts until they are small. That does not follow the cores, since it
 // shapes the merged file.
 func stretchesOf(parts []part) [][]part {
-	var size int64
-	for _, p := range parts {
-		size += p.Size
-	}
+	size := sizeOf(parts)
 	if size <= stretchSize || len(parts) == 1 {
 		return [][]part{parts}
 	}
@@ -113,6 +110,13 @@ func stretchesOf(parts []part) [][]part {
 		first += parts[half].Size
 	}
 	return append(stretchesOf(parts[:half]), stretchesOf(parts[half:])...)
+}
+
+func sizeOf(parts []part) (size int64) {
+	for _, p := range parts {
+		size += p.Size
+	}
+	return size
 }
 
 func appendAndClose(ctx context.Context, store source.Store, merger tabular.Merger, parts []part) error {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"math/bits"
+	"slices"
 
 	"github.com/cespare/xxhash/v2"
 )
@@ -16,6 +17,9 @@ type dictionary struct {
 	keys   []uint64 // of each value: itself if it fits in a word, else its hash
 	slots  []int32  // an open-addressed table of indexes, plus one
 }
+
+// A sparse table has few collisions, each of which is a mispredicted branch.
+const slotsPerKey = 4
 
 func (d *dictionary) reset(width int) {
 	const firstSlots = 256
@@ -37,6 +41,8 @@ func (d *dictionary) home(key uint64) int {
 func (d *dictionary) rehash(slots int) {
 	d.slots = extend(d.slots[:0], slots)
 	clear(d.slots)
+	more := slots/slotsPerKey + 1 - len(d.keys) // before the next rehash
+	d.keys, d.starts = slices.Grow(d.keys, more), slices.Grow(d.starts, more)
 	for i, key := range d.keys {
 		at := d.home(key)
 		for d.slots[at] != 0 {
@@ -49,9 +55,8 @@ func (d *dictionary) rehash(slots int) {
 // added files the value that was just appended to plain, and returns its index.
 func (d *dictionary) added(key uint64, slot int) int32 {
 	d.keys, d.starts = append(d.keys, key), append(d.starts, uint32(len(d.plain)))
-	// A sparse table has few collisions, each of which is a mispredicted branch.
-	if d.slots[slot] = int32(len(d.keys)); 4*len(d.keys) > len(d.slots) {
-		d.rehash(len(d.slots) * 2)
+	if d.slots[slot] = int32(len(d.keys)); slotsPerKey*len(d.keys) > len(d.slots) {
+		d.rehash(max(2*len(d.slots), min(8*len(d.slots), 32<<10))) // small tables are soon outgrown
 	}
 	return int32(len(d.keys) - 1)
 }

@@ -7,8 +7,14 @@ import (
 	"github.com/rddbatch/rddbatch/internal/column"
 )
 
-// extend adds n elements of arbitrary contents.
-func extend[T any](s []T, n int) []T { return slices.Grow(s, n)[:len(s)+n] }
+// extend adds n elements of arbitrary contents. It doubles the room, since append's
+// smaller steps leave several times as much garbage.
+func extend[T any](s []T, n int) []T {
+	if n > cap(s)-len(s) {
+		s = slices.Grow(s, max(n, len(s)))
+	}
+	return s[:len(s)+n]
+}
 
 // grow adds n values of arbitrary contents to a vector of scalars.
 func grow(v *column.Vector, n int) {
