@@ -94,6 +94,15 @@ func TestKafkaGetsOverDroppedConnectionsAndGivesUpOnDeadOnes(t *testing.T) {
 	expectFailure(t, nil, p.job("timeout: 1s", "to: '-'"), 1, "gave up after 1s")
 }
 
+func TestKafkaNeedsOnlyOneOfItsBrokersToAnswer(t *testing.T) {
+	p := newTopic(t, 1)
+	p.put(kafkaDay, "hello")
+	p.Brokers = []string{p.broker.Relay + ", " + p.broker.Plain}
+	if got := rddbatch(t, nil, "run", p.job("", "to: '-'")); got != "hello\n" {
+		t.Errorf("it reads %q", got)
+	}
+}
+
 func TestKafkaRefusesADayThatMayHaveExpired(t *testing.T) {
 	p := newTopic(t, 1, "segment.ms=3600000")
 	p.put(kafkaDay.Add(-2*time.Hour), "a", "b")

@@ -88,11 +88,12 @@ func (s *scan) attributes() (columns []attribute) {
 	}
 	for i, field := range schema {
 		c := attribute{Field: field}
-		if i < s.listing.extras() {
+		switch {
+		case i < s.listing.extras():
 			c.role = onRequest
-		} else if s.kind.Schemaless && !s.folders[i] && (s.input.feed == nil || field.Type.Undeclared) {
+		case s.kind.Schemaless && !s.folders[i] && (s.input.feed == nil || field.Type.Undeclared):
 			c.role = unlisted
-		} else if field.Type.Undeclared {
+		case field.Type.Undeclared:
 			c.Type = undeclaredText
 		}
 		columns = append(columns, c)

@@ -144,13 +144,13 @@ func (f *topicFeed) readCertificates() {
 // identity leaves out the offsets of a fixed time, which the job itself names. So a
 // record that comes late cannot make a rerun append the whole day again.
 func (f *topicFeed) identity() string {
-	identity := fmt.Sprintf("%x", f.Ranges[0].TopicID)
-	for _, r := range f.Ranges {
-		if f.Topic.Until.IsZero() {
-			identity += fmt.Sprint(" ", r.End)
+	var ends []int64
+	if f.Topic.Until.IsZero() {
+		for _, r := range f.Ranges {
+			ends = append(ends, r.End)
 		}
 	}
-	return identity
+	return fmt.Sprintf("%x %d", f.Ranges[0].TopicID, ends)
 }
 
 // glance returns the columns of the values: for JSON, those of the first few.
