@@ -148,7 +148,8 @@ func TestDatabaseParametersAreBoundAndNamesQuoted(t *testing.T) {
 	})
 }
 
-// expectNoPassword looks in a text, and in all files at some paths.
+// expectNoPassword looks in a text, and in all files at some paths but those in which
+// YARN keeps a container's credentials.
 func expectNoPassword(t *testing.T, text string, paths ...string) {
 	t.Helper()
 	look := func(place, text string) {
@@ -159,7 +160,7 @@ func expectNoPassword(t *testing.T, text string, paths ...string) {
 	look(text, text)
 	for _, path := range paths {
 		noError(t, filepath.WalkDir(path, func(file string, entry fs.DirEntry, err error) error {
-			if info, _ := os.Lstat(file); info != nil && entry.Type().IsRegular() && info.Size() < 10<<20 {
+			if info, _ := os.Lstat(file); info != nil && entry.Type().IsRegular() && info.Size() < 10<<20 && !strings.HasSuffix(file, "tokens") {
 				contents, _ := os.ReadFile(file) // a server's files come and go
 				look(file, string(contents))
 			} else if file != path && errors.Is(err, fs.ErrNotExist) {

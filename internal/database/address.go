@@ -2,6 +2,7 @@ package database
 
 import (
 	"context"
+	"crypto/tls"
 	"database/sql/driver"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/rddbatch/rddbatch/internal/retry"
 	"github.com/rddbatch/rddbatch/internal/secret"
 )
 
@@ -87,6 +89,14 @@ func parseAddress(text string) (a address, _ error) {
 func withOptions(u url.URL, options url.Values) string {
 	u.RawQuery = strings.ReplaceAll(options.Encode(), "+", "%20") // PostgreSQL takes + as it is
 	return u.String()
+}
+
+// classify adds what holds for every dialect.
+func (a address) classify(err error) error {
+	if _, distrusted := errors.AsType[*tls.CertificateVerificationError](err); distrusted {
+		return retry.Permanent(err)
+	}
+	return a.dialect.classify(err)
 }
 
 // login settles how to connect. The variable, if named, holds the password.

@@ -144,5 +144,5 @@ func (b *batcher) emit() (more bool, _ error) {
 			return false, err
 		}
 	}
-	return b.output.Emit(b.good.Of(&b.rows, kept), func(row int) int64 { return first + int64(kept[row]) })
+	return b.output.EmitSome(b.good.Of(&b.rows, kept), first, kept)
 }

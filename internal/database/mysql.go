@@ -29,8 +29,11 @@ func (mySQL) quoted() string {
 }
 
 func (mySQL) bind(_ int, value any) (string, driver.Value) {
-	if day, ok := value.(Date); ok {
-		return "cast(? as date)", string(day)
+	switch value := value.(type) {
+	case Date:
+		return "cast(? as date)", string(value)
+	case time.Time:
+		return "cast(? as datetime(6))", value
 	}
 	return "?", inSeconds(value)
 }

@@ -44,12 +44,12 @@ to: {path: "-", format: csv}
 rows,sum
 5000,12502500
 -- run
-from: {database: "sqlite:shop.db", table: big}
-steps: [limit: 1]
+from: {database: "sqlite:shop.db", table: big, columns: {n: int}}
+steps: [where: n > 3000, limit: 1]
 to: {path: "-", format: csv}
 -- prints
 n
-1
+3001
 -- run
 from: {database: "sqlite:shop.db", table: odd}
 to: {path: "-", format: csv}
