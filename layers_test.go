@@ -64,3 +64,15 @@ func TestPackagesImportOnlyDownwards(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyProgramsThatAskLinkTheDrivers(t *testing.T) {
+	linked, err := exec.Command("go", "list", "-deps", "./rdd", "./rdd/records").Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, driver := range []string{"jackc/pgx", "go-sql-driver", "go-sqlite3", "franz-go"} {
+		if strings.Contains(string(linked), driver) {
+			t.Errorf("a program that imports only rdd and rdd/records links %s", driver)
+		}
+	}
+}

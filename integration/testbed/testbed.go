@@ -1,5 +1,5 @@
-// Package testbed gives tests real servers: HDFS, YARN, MinIO, Kafka, and a Kerberos KDC
-// with a secure, highly available HDFS and YARN.
+// Package testbed gives tests real servers: HDFS, YARN, MinIO, Kafka, PostgreSQL,
+// MariaDB, and a Kerberos KDC with a secure, highly available HDFS and YARN.
 //
 // Each starts when a test first asks for it, once per test binary, on free ports
 // of the loopback interface. All stop when the binary ends, even if it is killed.
