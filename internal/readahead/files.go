@@ -1,11 +1,11 @@
 package readahead
 
 import (
-	"bytes"
 	"context"
 	"io"
 	"iter"
 	"strings"
+	"sync"
 	"sync/atomic"
 
 	"github.com/rddbatch/rddbatch/source"
@@ -19,11 +19,12 @@ const (
 	before, after = 1, 16 << 10
 )
 
-// IsRemote reports whether a store is across a network.
-func IsRemote(store source.Store) bool { return strings.Contains(store.URL("/"), "://") }
+// isRemote reports whether a store is across a network.
+func isRemote(store source.Store) bool { return strings.Contains(store.URL("/"), "://") }
 
 // Each yields the index of each range in turn, and a store through which to read
-// it until the next is yielded. Anything else can be read there too.
+// it until the next is yielded. Anything else can be read there too, but a reader
+// that is kept for longer may fail with fs.ErrClosed.
 //
 // Tiny ranges are always fetched ahead. Larger ones are once a file has been asked
 // for whole, which a columnar format, with its own plans, does not do.
@@ -37,7 +38,7 @@ func Each(ctx context.Context, ranges []Range) iter.Seq2[int, source.Store] {
 		for i, r := range ranges {
 			for next = max(next, i+1); next < len(ranges); next++ {
 				wanted := ranges[next].withMargins()
-				if wanted.Length <= 0 || !IsRemote(wanted.Store) {
+				if wanted.Length <= 0 || !isRemote(wanted.Store) {
 					continue
 				}
 				if ranges[next].Length > tiny && !readsWhole.Load() || !q.tryPush(wanted) {
@@ -45,11 +46,7 @@ func Each(ctx context.Context, ranges []Range) iter.Seq2[int, source.Store] {
 				}
 				fetches[next] = q.fetches[len(q.fetches)-1]
 			}
-			store := r.Store
-			if IsRemote(store) {
-				store = &aheadStore{store, fetches[i], &readsWhole}
-			}
-			if !yield(i, store) {
+			if !serve(r.Store, fetches[i], &readsWhole, func(store source.Store) bool { return yield(i, store) }) {
 				return
 			}
 			if fetches[i] != nil {
@@ -57,6 +54,17 @@ func Each(ctx context.Context, ranges []Range) iter.Seq2[int, source.Store] {
 			}
 		}
 	}
+}
+
+// serve calls use with a store that reads ahead, and then closes what use has left
+// open, even in a panic. Fetches would else go on into memory that is another task's.
+func serve(store source.Store, fetched *fetch, readsWhole *atomic.Bool, use func(source.Store) bool) bool {
+	if !isRemote(store) {
+		return use(store)
+	}
+	ahead := &aheadStore{Store: store, fetched: fetched, readsWhole: readsWhole}
+	defer ahead.closeReaders()
+	return use(ahead)
 }
 
 func (r Range) withMargins() Range {
@@ -70,6 +78,9 @@ type aheadStore struct {
 	source.Store
 	fetched    *fetch // may be nil
 	readsWhole *atomic.Bool
+
+	mu   sync.Mutex
+	wide []*wideReader
 }
 
 func (s *aheadStore) Open(ctx context.Context, file source.File, offset, length int64) (io.ReadCloser, error) {
@@ -79,12 +90,30 @@ func (s *aheadStore) Open(ctx context.Context, file source.File, offset, length 
 	}
 	f := s.fetched
 	if f == nil || !f.holds(wanted) {
-		return openWide(ctx, wanted)
+		return s.openUnfetched(ctx, wanted)
 	}
 	if err := f.await(ctx); err != nil {
 		return nil, err
 	}
-	return io.NopCloser(bytes.NewReader(f.data[offset-f.Offset:][:wanted.Length])), nil
+	return io.NopCloser(io.NewSectionReader(f, offset-f.Offset, wanted.Length)), nil
+}
+
+func (s *aheadStore) openUnfetched(ctx context.Context, r Range) (io.ReadCloser, error) {
+	stream, err := s.Store.Open(ctx, r.File, r.Offset, max(r.Length, 0))
+	if err != nil || !mayWiden(ctx, r) {
+		return stream, err
+	}
+	w := newWideReader(ctx, r, stream)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.wide = append(s.wide, w)
+	return w, nil
+}
+
+func (s *aheadStore) closeReaders() {
+	for _, w := range s.wide {
+		w.Close()
+	}
 }
 
 func (f *fetch) holds(r Range) bool {

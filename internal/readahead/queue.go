@@ -9,8 +9,10 @@
 package readahead
 
 import (
+	"bytes"
 	"context"
 	"io"
+	"io/fs"
 
 	"github.com/rddbatch/rddbatch/internal/memory"
 	"github.com/rddbatch/rddbatch/source"
@@ -33,8 +35,8 @@ func (r Range) end() int64 { return r.Offset + r.Length }
 // A fetch is a range on its way into memory.
 type fetch struct {
 	Range
-	data   []byte
-	err    error // like data, to be read once done is closed
+	data   []byte // nil once freed
+	err    error  // like data, to be read once done is closed
 	done   chan struct{}
 	cancel context.CancelFunc
 }
@@ -44,8 +46,18 @@ func (f *fetch) run(ctx context.Context) {
 	var body io.ReadCloser
 	if body, f.err = f.Store.Open(ctx, f.File, f.Offset, f.Length); f.err == nil {
 		defer body.Close()
-		_, f.err = io.ReadFull(body, f.data)
+		if _, f.err = io.ReadFull(body, f.data); f.err == io.EOF {
+			f.err = io.ErrUnexpectedEOF // or it would pass for the end of the file
+		}
 	}
+}
+
+// ReadAt reads what has arrived, counting from the start of the range.
+func (f *fetch) ReadAt(p []byte, offset int64) (int, error) {
+	if f.data == nil {
+		return 0, fs.ErrClosed
+	}
+	return bytes.NewReader(f.data).ReadAt(p, offset)
 }
 
 func (f *fetch) await(ctx context.Context) error {
@@ -66,9 +78,11 @@ type queue struct {
 }
 
 func newQueue(ctx context.Context) *queue {
-	account := memory.From(ctx)
-	return &queue{ctx: ctx, account: account, room: min(account.Share()/8, maxHeld)}
+	return &queue{ctx: ctx, account: memory.From(ctx), room: roomIn(ctx)}
 }
+
+// roomIn returns how many bytes a queue may hold in the task of ctx.
+func roomIn(ctx context.Context) int64 { return min(memory.From(ctx).Share()/8, maxHeld) }
 
 // tryPush starts to fetch r, unless the queue or the task's memory is full.
 func (q *queue) tryPush(r Range) bool {
@@ -92,6 +106,7 @@ func (q *queue) pop() {
 	f.cancel()
 	<-f.done
 	q.account.Free(f.data)
+	f.data = nil
 	q.fetches, q.room = q.fetches[1:], q.room+f.Length
 }
 

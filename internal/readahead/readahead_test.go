@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"math/rand/v2"
 	"sync/atomic"
 	"testing"
@@ -176,4 +177,45 @@ func TestAnyReadGivesTheFilesBytesOrItsFault(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestLittleMemoryIsNoSlowerThanOneStream(t *testing.T) {
+	const size, perMB = 100, 10 * time.Millisecond
+	for share := int64(memory.MinimumShare); share <= 256<<20; share *= 2 {
+		store := &farStore{perMB: perMB}
+		inTask(t, store, share, func(ctx context.Context, t *testing.T) {
+			start, ranges := time.Now(), wholeFiles(store, 1, size<<20)
+			for i, ahead := range Each(ctx, ranges) {
+				if err := expect(ctx, t, ahead, ranges[i]); err != nil {
+					t.Fatal(err)
+				}
+			}
+			if took := time.Since(start); took > latency+size*perMB {
+				t.Errorf("with a share of %d MB it took %v", share>>20, took)
+			}
+		})
+	}
+}
+
+func TestReadersThatAreLeftOpenEndWithTheirRange(t *testing.T) {
+	store := &farStore{perMB: 10 * time.Millisecond}
+	inTask(t, store, 1<<30, func(ctx context.Context, t *testing.T) {
+		ranges := append(wholeFiles(store, 1, 100<<20), wholeFiles(store, 1, 1000)...) // in chunks, and fetched ahead
+		var forgotten []io.Reader
+		for i, ahead := range Each(ctx, ranges) {
+			body, err := ahead.Open(ctx, ranges[i].File, 0, ranges[i].Length)
+			if err == nil {
+				_, err = io.CopyN(io.Discard, body, ranges[i].Length/10)
+			}
+			if err != nil {
+				t.Fatal(err)
+			}
+			forgotten = append(forgotten, body)
+		}
+		for i, body := range forgotten {
+			if _, err := body.Read(make([]byte, 1)); !errors.Is(err, fs.ErrClosed) {
+				t.Errorf("reader %d: got %v", i, err)
+			}
+		}
+	})
 }

@@ -3,6 +3,7 @@ package readahead
 import (
 	"context"
 	"io"
+	"io/fs"
 	"time"
 )
 
@@ -26,19 +27,25 @@ type wideReader struct {
 	queue   *queue
 	chunk   int64
 	current int // how much of the queue's first fetch has been read
+	closed  bool
 }
 
-func openWide(ctx context.Context, r Range) (io.ReadCloser, error) {
-	stream, err := r.Store.Open(ctx, r.File, r.Offset, max(r.Length, 0))
-	// A store with blocks streams from a disk, and more streams would only make that seek.
-	if err != nil || r.Length < 2*trialBytes || len(r.File.Blocks) > 0 {
-		return stream, err
-	}
+// mayWiden reports whether chunks could beat one stream. A store with blocks streams
+// from a disk, which more streams would only make seek. And with room for few chunks,
+// the wait for each costs more than is gained.
+func mayWiden(ctx context.Context, r Range) bool {
+	return r.Length >= 2*trialBytes && len(r.File.Blocks) == 0 && roomIn(ctx) >= width*smallestChunk
+}
+
+func newWideReader(ctx context.Context, r Range, stream io.ReadCloser) *wideReader {
 	q := newQueue(ctx)
-	return &wideReader{ctx: ctx, rest: r, stream: stream, queue: q, chunk: max(q.room/width, smallestChunk)}, nil
+	return &wideReader{ctx: ctx, rest: r, stream: stream, queue: q, chunk: q.room / width}
 }
 
 func (w *wideReader) Read(p []byte) (n int, err error) {
+	if w.closed {
+		return 0, fs.ErrClosed
+	}
 	if len(w.queue.fetches) > 0 {
 		return w.readQueued(p)
 	}
@@ -96,9 +103,10 @@ func (w *wideReader) readQueued(p []byte) (int, error) {
 }
 
 func (w *wideReader) Close() error {
-	w.queue.close()
-	if w.stream == nil {
+	stream := w.stream
+	w.stream, w.closed = nil, true
+	if w.queue.close(); stream == nil {
 		return nil
 	}
-	return w.stream.Close()
+	return stream.Close()
 }
