@@ -11,7 +11,6 @@ import (
 	"github.com/rddbatch/rddbatch/internal/codec"
 	"github.com/rddbatch/rddbatch/internal/graph"
 	"github.com/rddbatch/rddbatch/sink"
-	"github.com/rddbatch/rddbatch/source"
 )
 
 // Checkpoint writes d to the folder dir, on any store, and returns a dataset that
@@ -152,13 +151,7 @@ func (s *Session) listCheckpoint(ctx context.Context, dir, signature string) (l 
 	if err != nil {
 		return l, err
 	}
-	var children []source.File
-	err = sink.ListPublished(ctx, func(check sink.FolderCheck) (err error) {
-		if children, err = store.List(ctx, folder); err != nil {
-			return err
-		}
-		return check(ctx, store, folder, children)
-	})
+	children, err := sink.ListFolder(ctx, store, folder)
 	if err != nil {
 		return l, err
 	}

@@ -96,11 +96,7 @@ func (s *Session) Splits(ctx context.Context, paths ...string) ([]inputsplit.Spl
 }
 
 func (s *Session) split(ctx context.Context, paths []string, options inputsplit.PlanOptions) ([]inputsplit.Split, error) {
-	var listed []inputsplit.File
-	err := sink.ListPublished(ctx, func(check sink.FolderCheck) (err error) {
-		listed, err = inputsplit.List(ctx, s.stores, paths, inputsplit.ListOptions{Check: check})
-		return err
-	})
+	listed, err := sink.List(ctx, s.stores, paths, inputsplit.ListOptions{})
 	if err != nil {
 		return nil, err
 	}

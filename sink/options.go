@@ -130,14 +130,8 @@ func (o Output) check() error {
 	return nil
 }
 
-// URL returns the destination as it was given.
-func (o Output) URL() string { return o.url }
-
 // Mode returns the output's mode.
 func (o Output) Mode() Mode { return o.mode }
-
-// IsSingleFile reports whether the tasks must write one file between them.
-func (o Output) IsSingleFile() bool { return o.single }
 
 // shared reports whether runs on different partitions may hold the output at once.
 func (o Output) shared() bool { return len(o.columns) > 0 && o.inPlace() }

@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/rddbatch/rddbatch/inputsplit"
 	"github.com/rddbatch/rddbatch/sink"
 	"github.com/rddbatch/rddbatch/source"
 )
@@ -117,13 +118,7 @@ func TestReadersSeeOnlyWholeResults(t *testing.T) {
 		defer stop.Store(true)
 		reader.Go(func() {
 			for !stop.Load() {
-				var seen []source.File
-				err := sink.ListPublished(context.Background(), func(check sink.FolderCheck) (err error) {
-					if seen, err = s.store.List(s.Context(), s.dir+"/out"); err != nil {
-						return err
-					}
-					return check(s.Context(), s.store, s.dir+"/out", seen)
-				})
+				seen, err := sink.ListFolder(context.Background(), s.store, s.dir+"/out")
 				parts := len(slices.DeleteFunc(seen, func(f source.File) bool { return !strings.Contains(f.Path, "/part-") }))
 				if err != nil && !errors.Is(err, fs.ErrNotExist) || parts%5 != 0 {
 					s.Errorf("the reader saw %d parts, and the error %v", parts, err)
@@ -142,18 +137,25 @@ func TestReadersSeeOnlyWholeResults(t *testing.T) {
 	})
 }
 
+// list lists a folder as a job would, and calls meanwhile after each look at it.
+func (s site) list(name string, meanwhile func(children []source.File)) {
+	check := func(_ context.Context, _ source.Store, _ string, children []source.File) error {
+		meanwhile(children)
+		return nil
+	}
+	_, err := sink.List(s.Context(), s.world, []string{s.store.URL(s.dir + "/" + name)}, inputsplit.ListOptions{Check: check})
+	s.must(err)
+}
+
 func TestAListingThatAWholePublishOverlappedIsRepeated(t *testing.T) {
 	onEachStore(t, func(s site) {
 		s.put(files{"out/part-old": ""})
 		var listings [][]source.File
-		s.must(sink.ListPublished(s.Context(), func(check sink.FolderCheck) error {
-			children, err := s.store.List(s.Context(), s.dir+"/out")
-			s.must(err)
+		s.list("out", func(children []source.File) {
 			if listings = append(listings, children); len(listings) == 1 {
 				s.must(s.publish(s.begin("out", sink.Append), "new"))
 			}
-			return check(s.Context(), s.store, s.dir+"/out", children)
-		}))
+		})
 		if len(listings) != 2 || len(listings[1]) != 3 {
 			s.Fatalf("got the listings %v", listings)
 		}
@@ -164,13 +166,10 @@ func TestListingAFolderThatAnotherProgramFills(t *testing.T) {
 	onEachStore(t, func(s site) {
 		lists := 0
 		s.put(files{"in/part-first": ""})
-		s.must(sink.ListPublished(s.Context(), func(check sink.FolderCheck) error {
-			children, err := s.store.List(s.Context(), s.dir+"/in")
-			s.must(err)
+		s.list("in", func([]source.File) {
 			lists++
 			s.put(files{fmt.Sprint("in/part-", lists): ""})
-			return check(s.Context(), s.store, s.dir+"/in", children)
-		}))
+		})
 	})
 }
 

@@ -14,6 +14,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/rddbatch/rddbatch/inputsplit"
 	"github.com/rddbatch/rddbatch/internal/hive"
 	"github.com/rddbatch/rddbatch/internal/retry"
 	"github.com/rddbatch/rddbatch/sink/internal/journal"
@@ -22,23 +23,48 @@ import (
 	"github.com/rddbatch/rddbatch/source"
 )
 
-// A FolderCheck is shown each folder that a listing reads, with all its children.
-type FolderCheck = func(ctx context.Context, store source.Store, dir string, children []source.File) error
+// A folderCheck is shown each folder that a listing reads, with all its children.
+type folderCheck = func(ctx context.Context, store source.Store, dir string, children []source.File) error
 
 var (
 	readerPatience = retry.Policy{First: 10 * time.Millisecond, Longest: time.Second, Patience: time.Minute}
 	errUnsteady    = errors.New("the folder keeps changing while it is listed")
 )
 
-// ListPublished calls list until it has seen no half-published folder: it waits
-// for a run that is publishing, and fails if one died doing so. list must show
-// check every folder that it reads.
-//
-//	err := sink.ListPublished(ctx, func(check sink.FolderCheck) (err error) {
-//		files, err = inputsplit.List(ctx, resolver, patterns, inputsplit.ListOptions{Check: check})
-//		return err
-//	})
-func ListPublished(ctx context.Context, list func(check FolderCheck) error) error {
+// List is [inputsplit.List] for inputs that other jobs publish. It never shows a
+// half-published folder: it waits for a run that is publishing, and fails if one
+// died doing so. So it may list a folder more than once.
+func List(ctx context.Context, r source.Resolver, patterns []string, opts inputsplit.ListOptions) (files []inputsplit.File, err error) {
+	err = listPublished(ctx, func(check folderCheck) (err error) {
+		checked := opts
+		checked.Check = func(ctx context.Context, store source.Store, dir string, children []source.File) error {
+			if opts.Check != nil {
+				if err := opts.Check(ctx, store, dir, children); err != nil {
+					return err
+				}
+			}
+			return check(ctx, store, dir, children)
+		}
+		files, err = inputsplit.List(ctx, r, patterns, checked)
+		return err
+	})
+	return files, err
+}
+
+// ListFolder is like [List], for all the children of one folder, hidden ones too.
+func ListFolder(ctx context.Context, store source.Store, dir string) (children []source.File, err error) {
+	err = listPublished(ctx, func(check folderCheck) (err error) {
+		if children, err = store.List(ctx, dir); err != nil {
+			return err
+		}
+		return check(ctx, store, dir, children)
+	})
+	return children, err
+}
+
+// listPublished calls list, which shows check every folder that it reads, until
+// none of those was half published.
+func listPublished(ctx context.Context, list func(check folderCheck) error) error {
 	var listErr error
 	var ours atomic.Bool // whether there is any sign of our runs
 	tries := 0

@@ -9,7 +9,8 @@
 // output's [Stage], where no reader sees it, and returns a [Receipt].
 // [Commit.Publish] then brings in the files of those receipts, for all outputs
 // or for none. If a run is killed at any point, the next one, or [Recover],
-// finishes or undoes what it began. docs/publishing.md has the protocol.
+// finishes or undoes what it began, and [List] keeps readers from what is half
+// published. docs/publishing.md has the protocol.
 package sink
 
 import (

@@ -108,11 +108,7 @@ func (l *lister) list(j *job, in *input) *listing {
 }
 
 func (l *lister) listPath(ctx context.Context, path inputPath) ([]listedFile, error) {
-	var files []inputsplit.File
-	err := sink.ListPublished(ctx, func(check sink.FolderCheck) (err error) {
-		files, err = inputsplit.List(ctx, l.session.Stores(), []string{path.Text}, inputsplit.ListOptions{Check: check})
-		return err
-	})
+	files, err := sink.List(ctx, l.session.Stores(), []string{path.Text}, inputsplit.ListOptions{})
 	if err != nil {
 		return nil, err
 	} else if len(files) == 0 {

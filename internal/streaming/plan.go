@@ -60,11 +60,8 @@ func (j *Job) plan(ctx context.Context, stores source.Resolver, id string) (_ *P
 	return p, j.identity(files), nil
 }
 
-func (j *Job) list(ctx context.Context, stores source.Resolver) (files []inputsplit.File, err error) {
-	err = sink.ListPublished(ctx, func(check sink.FolderCheck) (err error) {
-		files, err = inputsplit.List(ctx, stores, j.Inputs, inputsplit.ListOptions{Subfolders: j.Subfolders, Check: check})
-		return err
-	})
+func (j *Job) list(ctx context.Context, stores source.Resolver) ([]inputsplit.File, error) {
+	files, err := sink.List(ctx, stores, j.Inputs, inputsplit.ListOptions{Subfolders: j.Subfolders})
 	if errors.Is(err, inputsplit.ErrSubfolder) {
 		return nil, fmt.Errorf("%w; to read it, add -D mapreduce.input.fileinputformat.input.dir.recursive=true", err)
 	}

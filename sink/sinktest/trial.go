@@ -1,7 +1,6 @@
 package sinktest
 
 import (
-	"context"
 	"errors"
 	"io"
 	"maps"
@@ -137,14 +136,8 @@ func (tr *trial) checkReaders() (publishing bool) {
 }
 
 func (tr *trial) listPublished(output string) error {
-	return sink.ListPublished(tr.t.Context(), func(check sink.FolderCheck) error {
-		dir := path.Join(tr.dir, output)
-		children, err := tr.store.List(tr.t.Context(), dir)
-		if err != nil {
-			return err
-		}
-		return check(context.Background(), tr.store, dir, children)
-	})
+	_, err := sink.ListFolder(tr.t.Context(), tr.store, path.Join(tr.dir, output))
+	return err
 }
 
 // checkClean checks that the root holds one of the given states, and no more.

@@ -126,17 +126,11 @@ func (c *compaction) publish(ctx context.Context, commit *sink.Commit, merges []
 
 var literally = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, "]", `\]`, "{", `\{`, "}", `\}`)
 
-func (c *compaction) list(ctx context.Context) (files []inputsplit.File, err error) {
-	err = sink.ListPublished(ctx, func(published sink.FolderCheck) error {
-		check := func(ctx context.Context, store source.Store, dir string, children []source.File) error {
-			if err := refuseIndexed(store, dir, children); err != nil {
-				return err
-			}
-			return published(ctx, store, dir, children)
-		}
-		files, err = inputsplit.List(ctx, c.session.Stores(), []string{c.store.URL(literally.Replace(c.dir))}, inputsplit.ListOptions{Check: check})
-		return err
-	})
+func (c *compaction) list(ctx context.Context) ([]inputsplit.File, error) {
+	check := func(_ context.Context, store source.Store, dir string, children []source.File) error {
+		return refuseIndexed(store, dir, children)
+	}
+	files, err := sink.List(ctx, c.session.Stores(), []string{c.store.URL(literally.Replace(c.dir))}, inputsplit.ListOptions{Check: check})
 	if c.ours == nil {
 		c.ours, c.Before, c.After = map[string]*traits{}, len(files), len(files)
 		for _, file := range files {

@@ -43,11 +43,7 @@ type sample struct {
 
 // Show writes the first rows of the files that path names, and their columns.
 func Show(ctx context.Context, stores source.Resolver, path string, o Options, w io.Writer) error {
-	var files []inputsplit.File
-	err := sink.ListPublished(ctx, func(check sink.FolderCheck) (err error) {
-		files, err = inputsplit.List(ctx, stores, []string{path}, inputsplit.ListOptions{Check: check})
-		return err
-	})
+	files, err := sink.List(ctx, stores, []string{path}, inputsplit.ListOptions{})
 	if err != nil {
 		return err
 	} else if len(files) == 0 {
