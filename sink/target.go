@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/rddbatch/rddbatch/internal/retry"
 	"github.com/rddbatch/rddbatch/sink/internal/journal"
 	"github.com/rddbatch/rddbatch/sink/internal/lease"
 	"github.com/rddbatch/rddbatch/sink/internal/storeio"
@@ -196,7 +195,7 @@ func (t *target) checkSuperseded(ctx context.Context) (marked bool, err error) {
 			return false, err
 		}
 		if now == nil || now.Version != file.Version {
-			return false, retry.Permanent(fmt.Errorf("%s: %w", t.place.Store.URL(file.Path), source.ErrChanged))
+			return false, fmt.Errorf("%s: %w", t.place.Store.URL(file.Path), source.ErrChanged)
 		}
 	}
 	return storeio.Exists(ctx, t.place.Store, path.Join(t.place.Path, journal.Marker))

@@ -2,7 +2,6 @@ package source
 
 import (
 	"context"
-	"io/fs"
 )
 
 // A Locker is a store in which runs can agree on who writes to an output. To
@@ -37,21 +36,9 @@ type Renamer interface {
 	// MkdirAll makes the folder dir and those above it.
 	MkdirAll(ctx context.Context, dir string) error
 
-	// CopyAccess gives path the mode of model, adjusted by [AccessLike], and its
-	// group where that is allowed.
+	// CopyAccess lets those read path who may read model, and gives it model's
+	// group where that is allowed. Its owner can always fill a folder.
 	CopyAccess(ctx context.Context, model, path string) error
-}
-
-// AccessLike returns the permissions that let the same users read a file or a
-// folder as may read one with the given mode. Its owner can always fill a folder.
-func AccessLike(model fs.FileMode, isDir bool) fs.FileMode {
-	switch {
-	case !isDir:
-		return model.Perm()
-	case !model.IsDir():
-		model |= model & 0o444 >> 2
-	}
-	return model&^fs.ModeType | 0o700
 }
 
 // A Linker is a store in which a path may have several names.

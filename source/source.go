@@ -11,6 +11,8 @@ import (
 	"errors"
 	"io"
 	"time"
+
+	"github.com/rddbatch/rddbatch/internal/retry"
 )
 
 // A Store holds files under clean, absolute, slash-separated paths.
@@ -87,4 +89,5 @@ type Resolver interface {
 }
 
 // ErrChanged reports a file that was modified or replaced after it was listed.
-var ErrChanged = errors.New("the file changed after it was listed")
+// A task that meets it is not tried again.
+var ErrChanged = retry.Permanent(errors.New("the file changed after it was listed"))

@@ -22,8 +22,6 @@ import (
 // Larger ones go straight to the caller's buffer.
 const readBufferSize = 16 << 10
 
-var errChanged = retry.Permanent(source.ErrChanged)
-
 // Open reads a range of file. When a DataNode fails, the read goes on from
 // another replica.
 func (s *Store) Open(ctx context.Context, file source.File, offset, length int64) (io.ReadCloser, error) {
@@ -72,7 +70,7 @@ func (r *reader) reopen() (err error) {
 		return err
 	}
 	if version(located.status, located.size) != r.file.Version {
-		err = errChanged
+		err = source.ErrChanged
 	} else {
 		_, err = located.file.Seek(r.offset, io.SeekStart)
 	}
@@ -166,7 +164,7 @@ func (l *locatedFile) open(path string) (err error) {
 		return l.cause(err)
 	}
 	if isFolder(l.status) {
-		return errChanged
+		return source.ErrChanged
 	}
 	err = l.fetchBlocks()
 	if remote := library.Error(nil); errors.As(err, &remote) && remote.Exception() == replicaNotFound {
@@ -185,7 +183,7 @@ func (l *locatedFile) open(path string) (err error) {
 		return err
 	}
 	if after.GetFileId() != l.status.GetFileId() {
-		return errChanged
+		return source.ErrChanged
 	}
 	l.status, l.size = after, l.measure()
 	return nil

@@ -12,8 +12,6 @@ import (
 	"github.com/rddbatch/rddbatch/source"
 )
 
-var errChanged = retry.Permanent(source.ErrChanged)
-
 // Open reads a range of file. Every read checks that the file is unchanged.
 func (Store) Open(ctx context.Context, file source.File, offset, length int64) (io.ReadCloser, error) {
 	if err := context.Cause(ctx); err != nil {
@@ -32,7 +30,7 @@ func (Store) Open(ctx context.Context, file source.File, offset, length int64) (
 	case !info.Mode().IsRegular():
 		err = errNotRegular
 	case describe(file.Path, info).Version != file.Version:
-		err = errChanged
+		err = source.ErrChanged
 	}
 	if err != nil {
 		f.Close()
@@ -68,13 +66,13 @@ func (r *reader) fill(p []byte) error {
 		return context.Cause(r.ctx)
 	}
 	if _, err := r.file.ReadAt(p, r.offset); errors.Is(err, io.EOF) {
-		return errChanged
+		return source.ErrChanged
 	} else if err != nil {
 		return err
 	}
 	now, err := r.file.Stat()
 	if err == nil && (now.Size() != r.opened.Size() || !now.ModTime().Equal(r.opened.ModTime())) {
-		return errChanged
+		return source.ErrChanged
 	}
 	return err
 }

@@ -13,8 +13,6 @@ import (
 	"github.com/rddbatch/rddbatch/source"
 )
 
-var errChanged = retry.Permanent(source.ErrChanged)
-
 // Open reads a range of the version of file that was listed. A transfer that
 // breaks is resumed from the byte that it had reached.
 func (s *Store) Open(ctx context.Context, file source.File, offset, length int64) (io.ReadCloser, error) {
@@ -43,14 +41,14 @@ func (r *reader) request(client *minio.Core) error {
 	}
 	body, object, header, err := client.GetObject(r.ctx, r.store.bucket, keyOf(r.file.Path), options)
 	if code := errorCode(err); code == "PreconditionFailed" || code == "InvalidRange" {
-		return errChanged
+		return source.ErrChanged
 	} else if err != nil {
 		return err
 	}
 	// A server or a cache that ignores either header must not yield wrong bytes.
 	switch {
 	case object.ETag != r.file.Version:
-		err = errChanged
+		err = source.ErrChanged
 	case r.offset > 0 && !strings.HasPrefix(header.Get("Content-Range"), fmt.Sprintf("bytes %d-", r.offset)):
 		err = retry.Permanent(errors.New("the server does not honor byte ranges"))
 	default:

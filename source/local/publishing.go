@@ -14,6 +14,7 @@ import (
 
 	"github.com/rddbatch/rddbatch/internal/dirsync"
 	"github.com/rddbatch/rddbatch/source"
+	"github.com/rddbatch/rddbatch/source/internal/access"
 )
 
 var (
@@ -81,7 +82,7 @@ func (Store) CopyAccess(ctx context.Context, model, name string) error {
 		return pathError("chmod", name, err)
 	}
 	_ = os.Chown(name, -1, int(from.Sys().(*syscall.Stat_t).Gid))
-	err := os.Chmod(name, source.AccessLike(from.Mode(), to.IsDir()))
+	err := os.Chmod(name, access.Like(from.Mode(), to.IsDir()))
 	if errors.Is(err, syscall.EPERM) || errors.Is(err, errors.ErrUnsupported) {
 		return nil
 	}

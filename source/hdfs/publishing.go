@@ -8,6 +8,7 @@ import (
 
 	"github.com/rddbatch/rddbatch/internal/hadoop/rpc"
 	"github.com/rddbatch/rddbatch/source"
+	"github.com/rddbatch/rddbatch/source/internal/access"
 )
 
 var _ source.Renamer = (*Store)(nil)
@@ -73,6 +74,6 @@ func (s *Store) CopyAccess(ctx context.Context, model, path string) error {
 	if isFolder(from) {
 		mode |= fs.ModeDir
 	}
-	_, err = s.call(ctx, "setPermission", about(path).Bytes(setPermissionMode, permission(source.AccessLike(mode, isFolder(to)))))
+	_, err = s.call(ctx, "setPermission", about(path).Bytes(setPermissionMode, permission(access.Like(mode, isFolder(to)))))
 	return s.fail("chmod", path, err)
 }
