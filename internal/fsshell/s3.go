@@ -95,7 +95,7 @@ func (b s3System) rename(from status, to string) error {
 	if err != nil {
 		return err
 	}
-	return b.mkdirAll(path.Dir(from.Path))
+	return b.keepParent(from.Path)
 }
 
 // keysOf returns the paths of all objects in top, and of the markers that its
@@ -140,11 +140,16 @@ func (b s3System) remove(target status, all bool) (err error) {
 	if err != nil {
 		return err
 	}
-	// The parent may have just lost its last key. A policy may forbid marking it.
-	if err = b.mkdirAll(path.Dir(target.Path)); errors.Is(err, fs.ErrPermission) {
-		return nil
+	return b.keepParent(target.Path)
+}
+
+// keepParent marks the folder of what has gone, which may have been its last key.
+// A policy may forbid that.
+func (b s3System) keepParent(gone string) error {
+	if err := b.mkdirAll(path.Dir(gone)); !errors.Is(err, fs.ErrPermission) {
+		return err
 	}
-	return err
+	return nil
 }
 
 func (s3System) allows(string, uint32) (bool, error)         { return true, nil }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/rddbatch/rddbatch/internal/hadoop/conf"
+	"github.com/rddbatch/rddbatch/internal/units"
 )
 
 // newNames maps the old names of properties to those of today. Tasks see both.
@@ -184,15 +185,10 @@ func (p *properties) number(name string, fallback int64) int64 {
 	return n
 }
 
-// size reads a number that may end in k, m or g, and is 0 if unset.
+// size reads a number of bytes such as 32M, and is 0 if unset.
 func (p *properties) size(name string) int64 {
-	value := strings.ToLower(p.word(name))
-	for i, suffix := range []string{"k", "m", "g"} {
-		if digits, ok := strings.CutSuffix(value, suffix); ok {
-			if n, err := strconv.ParseInt(digits, 10, 32); err == nil {
-				return n << (10 * (i + 1))
-			}
-		}
+	if bytes, err := units.ParseSize(p.word(name)); err == nil {
+		return bytes
 	}
 	return p.number(name, 0)
 }

@@ -57,7 +57,7 @@ func readSettings(site conf.Config, authority string, identity *kerberos.Identit
 		Timeout:   p.millis("ipc.client.rpc-timeout.ms", defaultNamenodeTimeout),
 		Patience:  p.millis("rddbatch.hdfs.patience.ms", defaultPatience),
 	}
-	if strings.EqualFold(site.Get("hadoop.security.authentication"), "kerberos") {
+	if site.UsesKerberos() {
 		s.namenode.Kerberos = &rpc.Kerberos{Identity: identity, Server: p.serverPrincipal(), Protection: p.protection("hadoop.rpc.protection")}
 		if key := "dfs.data.transfer.protection"; site.Get(key) != "" {
 			s.transferProtection = p.protection(key).String()
@@ -73,7 +73,7 @@ func readSettings(site conf.Config, authority string, identity *kerberos.Identit
 }
 
 func defaultAuthority(site conf.Config) (string, error) {
-	url := cmp.Or(site.Get("fs.defaultFS"), site.Get("fs.default.name"))
+	url := site.DefaultFS()
 	scheme, rest, _ := strings.Cut(url, "://")
 	authority, _, _ := strings.Cut(rest, "/")
 	switch {

@@ -10,6 +10,7 @@ import (
 	"io"
 
 	"github.com/rddbatch/rddbatch/internal/format/compress"
+	"github.com/rddbatch/rddbatch/internal/hadoop/vlong"
 	"github.com/rddbatch/rddbatch/internal/retry"
 	"github.com/rddbatch/rddbatch/source"
 )
@@ -95,8 +96,8 @@ func (in *input) uint32() uint32 { return binary.BigEndian.Uint32(in.next(4)) }
 func (in *input) vlong() int64 {
 	var field [9]byte
 	field[0] = in.next(1)[0]
-	copy(field[1:], in.next(VLongSize(field[0])-1))
-	value, _ := ConsumeVLong(field[:])
+	copy(field[1:], in.next(vlong.Size(field[0])-1))
+	value, _ := vlong.Consume(field[:])
 	return value
 }
 

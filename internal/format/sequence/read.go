@@ -6,6 +6,7 @@ import (
 	"errors"
 	"math"
 
+	"github.com/rddbatch/rddbatch/internal/hadoop/vlong"
 	"github.com/rddbatch/rddbatch/internal/memory"
 	"github.com/rddbatch/rddbatch/source"
 )
@@ -151,7 +152,7 @@ func (r *reader) readColumn() column {
 }
 
 func (c *column) next(data []byte) (start, end uint32, ok bool) {
-	length, n := ConsumeVLong(data[c.lengths:c.lengthsEnd])
+	length, n := vlong.Consume(data[c.lengths:c.lengthsEnd])
 	if n == 0 || length < 0 || length > int64(c.itemsEnd-c.items) {
 		return 0, 0, false
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/rddbatch/rddbatch/internal/format/compress"
 	"github.com/rddbatch/rddbatch/internal/format/formattest"
+	"github.com/rddbatch/rddbatch/internal/hadoop/vlong"
 	"github.com/rddbatch/rddbatch/internal/retry"
 )
 
@@ -167,7 +168,7 @@ func TestVLong(t *testing.T) {
 		0: "\x00", 127: "\x7f", -112: "\x90", 128: "\x8f\x80", 300: "\x8e\x01\x2c", -113: "\x87\x70",
 		math.MaxInt64: "\x88\x7f\xff\xff\xff\xff\xff\xff\xff", math.MinInt64: "\x80\x7f\xff\xff\xff\xff\xff\xff\xff",
 	} {
-		raw := AppendVLong(nil, v)
+		raw := vlong.Append(nil, v)
 		if back, err := ParseVLong(raw); string(raw) != want || back != v || err != nil {
 			t.Errorf("%d is %x and comes back as %d: %v", v, raw, back, err)
 		}
@@ -184,7 +185,7 @@ func TestTextForms(t *testing.T) {
 		{BytesWritable, AppendBytes(nil, []byte{0, 255}), "00 ff"},
 		{IntWritable, AppendInt(nil, -5), "-5"},
 		{LongWritable, AppendLong(nil, 1<<40), "1099511627776"},
-		{VIntWritable, AppendVLong(nil, -300), "-300"},
+		{VIntWritable, vlong.Append(nil, -300), "-300"},
 		{BooleanWritable, AppendBoolean(nil, true), "true"},
 		{NullWritable, nil, "(null)"},
 		{FloatWritable, AppendFloat(nil, 0.1), "0.1"},

@@ -4,8 +4,8 @@ import (
 	"encoding/binary"
 	"fmt"
 	"math"
-	"math/bits"
 
+	"github.com/rddbatch/rddbatch/internal/hadoop/vlong"
 	"github.com/rddbatch/rddbatch/internal/retry"
 )
 
@@ -25,60 +25,9 @@ const (
 	classPrefix = "org.apache.hadoop.io."
 )
 
-// AppendVLong appends Hadoop's variable-length integer, which is also a
-// VIntWritable or VLongWritable.
-func AppendVLong(dst []byte, v int64) []byte {
-	if v >= -112 && v <= 127 {
-		return append(dst, byte(v))
-	}
-	lead := -112
-	if v < 0 {
-		v, lead = ^v, -120
-	}
-	size := (bits.Len64(uint64(v)) + 7) / 8
-	dst = append(dst, byte(lead-size))
-	for size--; size >= 0; size-- {
-		dst = append(dst, byte(v>>(8*size)))
-	}
-	return dst
-}
-
-// VLongSize returns the size of the variable-length integer that starts with first.
-func VLongSize(first byte) int {
-	switch lead := int(int8(first)); {
-	case lead >= -112:
-		return 1
-	case lead >= -120:
-		return -111 - lead
-	default:
-		return -119 - lead
-	}
-}
-
-// ConsumeVLong returns the variable-length integer that data starts with, and
-// its size, which is 0 if data is too short.
-func ConsumeVLong(data []byte) (v int64, size int) {
-	if len(data) == 0 {
-		return 0, 0
-	}
-	if size = VLongSize(data[0]); size == 1 {
-		return int64(int8(data[0])), 1
-	}
-	if size > len(data) {
-		return 0, 0
-	}
-	for _, b := range data[1:size] {
-		v = v<<8 | int64(b)
-	}
-	if int8(data[0]) < -120 {
-		v = ^v
-	}
-	return v, size
-}
-
 // AppendText appends a Text.
 func AppendText[S string | []byte](dst []byte, text S) []byte {
-	return append(AppendVLong(dst, int64(len(text))), text...)
+	return append(vlong.Append(dst, int64(len(text))), text...)
 }
 
 // AppendBytes appends a BytesWritable.
@@ -112,7 +61,7 @@ func malformed(class string, raw []byte) error {
 
 // ParseText returns the part of raw that is a Text's contents.
 func ParseText(raw []byte) ([]byte, error) {
-	length, n := ConsumeVLong(raw)
+	length, n := vlong.Consume(raw)
 	if n == 0 || length != int64(len(raw)-n) {
 		return nil, malformed(Text, raw)
 	}
@@ -129,7 +78,7 @@ func ParseBytes(raw []byte) ([]byte, error) {
 
 // ParseVLong returns the value of a VIntWritable or VLongWritable.
 func ParseVLong(raw []byte) (int64, error) {
-	v, n := ConsumeVLong(raw)
+	v, n := vlong.Consume(raw)
 	if n == 0 || n != len(raw) {
 		return 0, malformed(VLongWritable, raw)
 	}

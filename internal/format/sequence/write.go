@@ -8,6 +8,7 @@ import (
 	"errors"
 	"io"
 
+	"github.com/rddbatch/rddbatch/internal/hadoop/vlong"
 	"github.com/rddbatch/rddbatch/internal/memory"
 	"github.com/rddbatch/rddbatch/internal/retry"
 )
@@ -85,7 +86,7 @@ func (w *Writer) compress(plain []byte) error {
 func (w *Writer) appendToBlock(key, value []byte) error {
 	for i, item := range [][]byte{key, value} {
 		var room [9]byte
-		length := AppendVLong(room[:0], int64(len(item)))
+		length := vlong.Append(room[:0], int64(len(item)))
 		copy(w.parts[2*i].extend(len(length)), length)
 		copy(w.parts[2*i+1].extend(len(item)), item)
 		w.sinceSync += len(length) + len(item)
@@ -97,10 +98,10 @@ func (w *Writer) appendToBlock(key, value []byte) error {
 }
 
 func (w *Writer) writeBlock() error {
-	err := w.write(w.sync, AppendVLong(nil, w.count))
+	err := w.write(w.sync, vlong.Append(nil, w.count))
 	for i := 0; i < len(w.parts) && err == nil; i++ {
 		if err = w.compress(w.parts[i].data); err == nil {
-			err = w.write(AppendVLong(nil, int64(len(w.stored.data))), w.stored.data)
+			err = w.write(vlong.Append(nil, int64(len(w.stored.data))), w.stored.data)
 		}
 		w.parts[i].reset()
 	}

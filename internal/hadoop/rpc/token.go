@@ -4,10 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"math/bits"
 	"os"
 	"slices"
 
+	"github.com/rddbatch/rddbatch/internal/hadoop/vlong"
 	"github.com/rddbatch/rddbatch/internal/hadoop/wire"
 )
 
@@ -79,20 +79,7 @@ func appendStrings(data []byte, values ...[]byte) []byte {
 	return data
 }
 
-// longCount, less the number of bytes that follow, starts a count above 127.
-const longCount = 0x90
-
-func appendCount(data []byte, n int) []byte {
-	if n < 128 {
-		return append(data, byte(n))
-	}
-	size := (bits.Len(uint(n)) + 7) / 8
-	data = append(data, byte(longCount-size))
-	for size--; size >= 0; size-- {
-		data = append(data, byte(n>>(8*size)))
-	}
-	return data
-}
+func appendCount(data []byte, n int) []byte { return vlong.Append(data, int64(n)) }
 
 func parseCredentials(data []byte) (Credentials, error) {
 	r := tokenReader{rest: data}
@@ -126,20 +113,12 @@ func (r *tokenReader) take(n int) (taken []byte) {
 	return taken
 }
 
-func (r *tokenReader) count() (n int) {
-	first := r.take(1)
-	switch {
-	case first == nil:
-	case first[0] < 128:
-		n = int(first[0])
-	case first[0] < longCount-4 || first[0] >= longCount:
+func (r *tokenReader) count() int {
+	n, size := vlong.Consume(r.rest)
+	if r.rest = r.rest[size:]; size == 0 || n < 0 {
 		r.err = errBadCredentials
-	default:
-		for _, b := range r.take(longCount - int(first[0])) {
-			n = n<<8 | int(b)
-		}
 	}
-	return n
+	return int(n)
 }
 
 func (r *tokenReader) bytes() []byte { return r.take(r.count()) }

@@ -31,9 +31,7 @@ const (
 )
 
 // IsSecure reports whether a cluster requires Kerberos.
-func IsSecure(site conf.Config) bool {
-	return strings.EqualFold(site.Get("hadoop.security.authentication"), "kerberos")
-}
+func IsSecure(site conf.Config) bool { return site.UsesKerberos() }
 
 func protection(site conf.Config) (rpc.Protection, error) {
 	level, err := rpc.WeakestProtection(site.List("hadoop.rpc.protection"))
