@@ -2,17 +2,11 @@ package fsshell
 
 import (
 	"cmp"
-	"path"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 	"unicode"
-
-	"golang.org/x/sys/unix"
-
-	"github.com/rddbatch/rddbatch/internal/hadoop/glob"
 )
 
 // A listing prints the lines of -ls. Its columns widen and never narrow.
@@ -106,114 +100,4 @@ func printable(r rune) rune {
 		return r
 	}
 	return '?'
-}
-
-func (s *shell) stat(operands []string) error {
-	format := "%y"
-	if len(operands) > 1 && strings.Contains(operands[0], "%") {
-		format, operands = operands[0], operands[1:]
-	}
-	directive := regexp.MustCompile(`(?s)%.?`)
-	return s.each(operands, func(it item) error {
-		s.printf("%s\n", directive.ReplaceAllStringFunc(format, it.statField))
-		return nil
-	})
-}
-
-func (it item) statField(directive string) string {
-	kind := "regular file"
-	if it.IsDir {
-		kind = "directory"
-	}
-	decimal := func(n int64) string { return strconv.FormatInt(n, 10) }
-	value, known := map[string]string{
-		"%a": strconv.FormatUint(uint64(it.mode), 8), "%A": spellMode(it.mode),
-		"%b": decimal(it.Size), "%o": decimal(it.BlockSize), "%r": strconv.Itoa(it.replicas),
-		"%F": kind, "%n": strings.TrimPrefix(path.Base(it.Path), "/"), "%u": it.owner, "%g": it.group,
-		"%x": it.accessed.UTC().Format(time.DateTime), "%X": decimal(it.accessed.UnixMilli()),
-		"%y": it.ModTime.UTC().Format(time.DateTime), "%Y": decimal(it.ModTime.UnixMilli()),
-	}[directive]
-	if !known {
-		return directive[1:]
-	}
-	return value
-}
-
-func (s *shell) test(names []string) error {
-	if len(s.flags) == 0 {
-		return usagef("No test flag given")
-	} else if len(s.flags) > 1 {
-		return usagef("Only one test flag is allowed")
-	}
-	return s.eachName(names, func(it item) (err error) {
-		holds := it.exists
-		switch {
-		case !holds:
-		case s.has("-d", "-f"):
-			holds = it.IsDir == s.has("-d")
-		case s.has("-s", "-z"):
-			holds = (it.Size == 0) == s.has("-z")
-		case s.has("-r"):
-			holds, err = it.system.allows(it.Path, unix.R_OK)
-		case s.has("-w"):
-			holds, err = it.system.allows(it.Path, unix.W_OK)
-		}
-		s.failed = s.failed || !holds
-		return err
-	})
-}
-
-func (s *shell) find(operands []string) error {
-	paths := slices.IndexFunc(operands, func(word string) bool { return strings.HasPrefix(word, "-") })
-	if paths < 0 {
-		paths = len(operands)
-	}
-	steps, err := s.parseFind(operands[paths:])
-	if err != nil {
-		return err
-	}
-	return s.each(orDefault(operands[:paths], "."), s.recursively(func(it item) error {
-		for _, step := range steps {
-			if !step(it) {
-				break
-			}
-		}
-		return nil
-	}))
-}
-
-// parseFind returns the steps of an expression. Each says whether to go on.
-func (s *shell) parseFind(words []string) (steps []func(item) bool, _ error) {
-	printing := func(end string) func(item) bool {
-		return func(it item) bool {
-			s.printf("%s%s", it.name, end)
-			return true
-		}
-	}
-	prints := false
-	for ; len(words) > 0; words = words[1:] {
-		switch word := words[0]; {
-		case word == "-a" || word == "-and":
-		case word == "-print":
-			steps, prints = append(steps, printing("\n")), true
-		case word == "-print0":
-			steps, prints = append(steps, printing("\x00")), true
-		case (word == "-name" || word == "-iname") && len(words) > 1:
-			words = words[1:]
-			pattern, err := glob.Compile(words[0])
-			if err != nil {
-				return nil, blame(words[0], err)
-			}
-			if word == "-iname" {
-				pattern = regexp.MustCompile("(?i)" + pattern.String())
-			}
-			steps = append(steps, func(it item) bool { return pattern.MatchString(path.Base(it.Path)) })
-		default:
-			return nil, reason("Unexpected argument: " + word)
-		}
-	}
-	if !prints {
-		steps = append(steps, printing("\n"))
-	}
-	return steps, nil
 }

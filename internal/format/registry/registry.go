@@ -1,4 +1,6 @@
-// Package registry knows the tabular formats by their names and suffixes.
+// Package registry knows the tabular formats by their names, their suffixes and
+// their first bytes. A [Kind] makes a [tabular.Format] from the options that a user
+// gave, so a new format is one more entry here.
 package registry
 
 import (

@@ -1,5 +1,6 @@
 // Package classes holds the Java mappers and reducers that Streaming jobs name in
-// place of a command.
+// place of a command, written anew. Each turns a feed of records into another, and
+// keeps the quirks of Hadoop's that can show in the output.
 package classes
 
 import (

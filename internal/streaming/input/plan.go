@@ -1,5 +1,6 @@
 // Package input implements the input formats of Hadoop Streaming: how each cuts
-// files into splits, and which keys and values it reads from one.
+// files into splits (plan.go), and which keys and values it reads from one (read.go).
+// Both are as in Hadoop, since a script can see where its split starts and ends.
 package input
 
 import (

@@ -1,4 +1,7 @@
 // Package pairs treats SequenceFiles as tables with the columns key and value.
+//
+// Each Writable class has a natural column type (writable.go). A column that is
+// wanted as another is spelled as text and parsed again.
 package pairs
 
 import (
