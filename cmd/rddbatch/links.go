@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"strings"
 
@@ -33,9 +34,29 @@ func newLink(name string, commands ...*cobra.Command) *cobra.Command {
 		SilenceErrors:     true,
 		SilenceUsage:      true,
 		CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
+
+		// The link's own flags come before a command, which parses the rest by itself.
+		TraverseChildren: true,
+		Args:             cobra.NoArgs,
+		RunE:             func(link *cobra.Command, _ []string) error { return link.Help() },
 	}
+	link.Flags().SetInterspersed(false)
+	link.Flags().Func("config", "read Hadoop's site files in `DIR`, not in HADOOP_CONF_DIR", useConfigFolder)
+	link.Flags().String("loglevel", "", "is accepted and ignored")
 	link.AddCommand(commands...)
 	return link
+}
+
+// useConfigFolder sets the variable, as Hadoop does, so that workers and scripts follow it.
+func useConfigFolder(dir string) error {
+	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+		return errors.New("there is no such folder")
+	}
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return err
+	}
+	return os.Setenv("HADOOP_CONF_DIR", dir)
 }
 
 // newMapredStreamingCommand returns `mapred streaming`, which exits as Hadoop's does.
