@@ -18,16 +18,30 @@ import (
 	"github.com/rddbatch/rddbatch/internal/format/jsonvalue"
 	"github.com/rddbatch/rddbatch/internal/jobfile/document"
 	"github.com/rddbatch/rddbatch/internal/report/meter"
+	"github.com/rddbatch/rddbatch/internal/scheduler"
 	"github.com/rddbatch/rddbatch/sink"
 )
 
 // ErrBadRows reports that a job has met more bad rows than it allows.
 var ErrBadRows = errors.New("too many bad rows")
 
+// watchForFlood returns a context under which r keeps the notes of a task that
+// fails at its limit of bad rows. The session has only those of tasks that succeed.
+func (r *run) watchForFlood(ctx context.Context) context.Context {
+	return scheduler.WithControl(ctx, scheduler.Control{OnTask: func(e scheduler.Event) {
+		if e.Kind == scheduler.TaskFailed && errors.Is(e.Err, ErrBadRows) {
+			r.flooded.Store(&e.Counters)
+		}
+	}})
+}
+
 // badRowsMet yields each bad row of the round once, in input order. There may be
 // millions, so a note is unpacked only when its turn comes.
 func (r *run) badRowsMet() iter.Seq[badRow] {
 	notes := notesOf[badRowNote](r.session, r.Round)
+	if counters := r.flooded.Load(); counters != nil {
+		notes = append(notes, notesAmong[badRowNote](*counters, r.Round)...)
+	}
 	slices.SortFunc(notes, func(a, b badRowNote) int { return a.First.compare(b.First) })
 	return func(yield func(badRow) bool) {
 		var waiting []badRow

@@ -132,6 +132,27 @@ to: out`)
 	}
 }
 
+func TestBadRowsAreSavedWhenATaskMeetsItsLimit(t *testing.T) {
+	defer func(usual int64) { mostBadRows = usual }(mostBadRows)
+	mostBadRows = 3
+	inEachConfig(t, func(t *testing.T, config rdd.Config) {
+		if config.Workers > 0 {
+			t.Skip("workers have the usual limit")
+		}
+		writeFile(t, "in.csv", "n\n"+strings.Repeat("x\n", 1000))
+		for _, to := range []string{"out", `"-"`} {
+			_, err := tryJob(t, config, false, "from: {path: in.csv, columns: {n: int}}\nbad_rows: {max: 100%, save: rejects}\nto: "+to)
+			if _, unpublished := os.Stat("out"); !errors.Is(err, ErrBadRows) || !strings.HasSuffix(err.Error(), "are in rejects") || unpublished == nil {
+				t.Fatal(err, unpublished)
+			}
+			if lines := savedLines(t); len(lines) < int(mostBadRows) || !slices.IsSorted(lines) {
+				t.Errorf("saved %v", lines)
+			}
+			check(t, os.RemoveAll("rejects"))
+		}
+	})
+}
+
 func TestATasksErrorIsShortAndKeepsItsKind(t *testing.T) {
 	inEachConfig(t, func(t *testing.T, config rdd.Config) {
 		writeFile(t, "in.csv", "n\n0\n")

@@ -37,9 +37,11 @@ func report[T any](t *rdd.Task, round int, note T) {
 }
 
 // notesOf returns the notes of one type from one round of a job.
-func notesOf[T any](s *rdd.Session, round int) (notes []T) {
+func notesOf[T any](s *rdd.Session, round int) []T { return notesAmong[T](s.Counters(), round) }
+
+func notesAmong[T any](counters map[string]int64, round int) (notes []T) {
 	prefix, arena := notePrefix[T](round), new(codec.Arena)
-	for _, name := range slices.Sorted(maps.Keys(s.Counters())) {
+	for _, name := range slices.Sorted(maps.Keys(counters)) {
 		if encoded, ok := strings.CutPrefix(name, prefix); ok {
 			notes = append(notes, *new(T))
 			noteCodec[T]().Decode([]byte(encoded), &notes[len(notes)-1], arena)

@@ -39,10 +39,11 @@ const (
 
 	// reasonsKept is how many bad rows get a reason in any case, for messages.
 	reasonsKept = 3
-
-	// mostBadRows is the limit for one step of one task, whatever the job allows.
-	mostBadRows = 1_000_000
 )
+
+// mostBadRows is the limit for one step of one task, whatever the job allows. Tests
+// lower it.
+var mostBadRows int64 = 1_000_000
 
 // A rejecter takes the bad rows that one step of one task meets.
 type rejecter struct {

@@ -10,11 +10,13 @@ import (
 	"io/fs"
 	"iter"
 	"slices"
+	"sync/atomic"
 	"syscall"
 
 	"github.com/rddbatch/rddbatch/internal/jobfile/document"
 	"github.com/rddbatch/rddbatch/internal/report/meter"
 	"github.com/rddbatch/rddbatch/internal/retry"
+	"github.com/rddbatch/rddbatch/internal/scheduler"
 	"github.com/rddbatch/rddbatch/rdd"
 	"github.com/rddbatch/rddbatch/shuffle"
 	"github.com/rddbatch/rddbatch/sink"
@@ -62,10 +64,15 @@ type run struct {
 	receipts []sink.Receipt
 	print    func(io.Writer) error // nil if nothing is printed
 	cleanUp  func()
+
+	flooded atomic.Pointer[scheduler.Counters] // of a task that met too many bad rows
 }
 
 func execute(ctx context.Context, s *rdd.Session, j *job, streams Streams) (summary string) {
-	r, tasks := &run{whole: ctx, cleanUp: func() {}}, ctx
+	r := &run{cleanUp: func() {}}
+	ctx = r.watchForFlood(ctx)
+	tasks := ctx
+	r.whole = ctx
 	defer func() { r.cleanUp() }()
 	var destinations []sink.Output
 	for _, out := range j.outputs {
@@ -92,8 +99,12 @@ func execute(ctx context.Context, s *rdd.Session, j *job, streams Streams) (summ
 	if r.commit != nil {
 		document.Abandon(r.commit.Identify(tasks, r.identity()))
 	}
-	pieces, verdict := r.computeExactly(tasks)
-	if rejects != nil {
+	pieces, verdict, err := r.computeExactly(tasks)
+	if rejects != nil && errors.Is(err, ErrBadRows) {
+		document.Abandon(r.saveBadRows(ctx, rejects))
+		err = fmt.Errorf("%w\nThose met so far are in %s", err, j.badRows.save)
+	}
+	if document.Abandon(err); rejects != nil {
 		document.Abandon(r.saveBadRows(ctx, rejects))
 	}
 	bad, err := r.holdToBudget(tasks, pieces)
@@ -134,7 +145,7 @@ func (r *run) identity() []byte {
 // computeExactly computes the job, and again if a split of a CSV file may have
 // started in the wrong place, or there were too many folders to scatter rows to.
 // It returns what was read, and how the checks went.
-func (r *run) computeExactly(ctx context.Context) (pieces []pieceNote, verdict error) {
+func (r *run) computeExactly(ctx context.Context) (pieces []pieceNote, verdict, err error) {
 	for firstCuts := true; ; r.Round++ {
 		verdict, err := r.compute(ctx)
 		if len(notesOf[crowdedNote](r.session, r.Round)) > 0 {
@@ -149,8 +160,7 @@ func (r *run) computeExactly(ctx context.Context) (pieces []pieceNote, verdict e
 			}
 		}
 		if !guessed {
-			document.Abandon(WithoutOperators(err))
-			return pieces, verdict
+			return pieces, verdict, WithoutOperators(err)
 		}
 		firstCuts = false
 	}
