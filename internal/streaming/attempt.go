@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/rddbatch/rddbatch/inputsplit"
+	"github.com/rddbatch/rddbatch/internal/streaming/classes"
 	"github.com/rddbatch/rddbatch/internal/streaming/record"
 	"github.com/rddbatch/rddbatch/internal/streaming/workspace"
 	"github.com/rddbatch/rddbatch/rdd"
@@ -140,7 +141,7 @@ func (a *attempt) through(step Step, schema record.Schema, in record.Feed) recor
 		if err != nil {
 			return err
 		}
-		return class.Run(in, emit)
+		return class.Run(classes.Task{Context: a.task, Disk: a.disk}, in, emit)
 	}
 }
 

@@ -25,7 +25,7 @@ type graph struct {
 	stores    source.Resolver
 	log       *Log
 	workspace *workspace.Workspace
-	disk      *shuffle.Disk // for the sort before a combiner
+	disk      *shuffle.Disk // for the sorts within a task
 
 	mapped record.Schema
 }

@@ -2,6 +2,7 @@ package classes
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -18,48 +19,53 @@ import (
 var (
 	AggregateReducer = aggregate(func(a aggregator, key []byte, out *record.Builder) error {
 		_, id, _ := bytes.Cut(key, []byte(":"))
-		return out.Add(id, a.appendResult(nil))
+		return addResult(a, id, out)
 	})
 	AggregateCombiner = aggregate(func(a aggregator, key []byte, out *record.Builder) error {
-		if items, ok := a.(interface{ partials() [][]byte }); ok {
-			for _, value := range items.partials() {
-				if err := out.Add(key, value); err != nil {
-					return err
-				}
-			}
-			return nil
+		if distinct, ok := a.(interface {
+			partials(emit func(value []byte) error) error
+		}); ok {
+			return distinct.partials(func(value []byte) error { return out.Add(key, value) })
 		}
-		return out.Add(key, a.appendResult(nil))
+		return addResult(a, key, out)
 	})
 )
+
+func addResult(a aggregator, key []byte, out *record.Builder) error {
+	result, err := a.result()
+	if err != nil {
+		return err
+	}
+	return out.Add(key, result)
+}
 
 // An aggregator folds the values of one key. Its result can be folded again,
 // unless it has partials for that.
 type aggregator interface {
 	add(value []byte) error
-	appendResult(dst []byte) []byte
+	result() ([]byte, error)
 }
 
 var aggregators = []struct {
 	name string
-	make func() aggregator
+	make func(*tally) aggregator
 }{
-	{"LongValueSum", func() aggregator { return new(longSum) }},
-	{"DoubleValueSum", func() aggregator { return new(doubleSum) }},
-	{"LongValueMax", func() aggregator { return &longExtreme{math.MinInt64, true} }},
-	{"LongValueMin", func() aggregator { return &longExtreme{math.MaxInt64, false} }},
-	{"StringValueMax", func() aggregator { return &stringExtreme{sign: 1} }},
-	{"StringValueMin", func() aggregator { return &stringExtreme{sign: -1} }},
-	{"UniqValueCount", func() aggregator { return uniqueValues{} }},
-	{"ValueHistogram", func() aggregator { return histogram{} }},
+	{"LongValueSum", func(*tally) aggregator { return new(longSum) }},
+	{"DoubleValueSum", func(*tally) aggregator { return new(doubleSum) }},
+	{"LongValueMax", func(*tally) aggregator { return &longExtreme{math.MinInt64, true} }},
+	{"LongValueMin", func(*tally) aggregator { return &longExtreme{math.MaxInt64, false} }},
+	{"StringValueMax", func(*tally) aggregator { return &stringExtreme{sign: 1} }},
+	{"StringValueMin", func(*tally) aggregator { return &stringExtreme{sign: -1} }},
+	{"UniqValueCount", func(items *tally) aggregator { return uniqueValues{items} }},
+	{"ValueHistogram", func(items *tally) aggregator { return histogram{items} }},
 }
 
-func newAggregator(key []byte) (aggregator, error) {
+func newAggregator(key []byte, items *tally) (aggregator, error) {
 	name, _, found := bytes.Cut(key, []byte(":"))
 	var known []string
 	for _, a := range aggregators {
 		if found && strings.EqualFold(a.name, string(name)) {
-			return a.make(), nil
+			return a.make(items), nil
 		}
 		known = append(known, a.name)
 	}
@@ -67,10 +73,12 @@ func newAggregator(key []byte) (aggregator, error) {
 }
 
 func aggregate(finish func(a aggregator, key []byte, out *record.Builder) error) Class {
-	return Class{record.TextSchema, func(in record.Feed, out *record.Builder) error {
+	return Class{record.TextSchema, func(task Task, in record.Feed, out *record.Builder) error {
+		items := newTally(task.Context, task.Disk)
+		defer items.reset()
 		var a aggregator
 		return eachGroup(in,
-			func(key []byte) (err error) { a, err = newAggregator(key); return err },
+			func(key []byte) (err error) { a, err = newAggregator(key, items); return err },
 			func(value []byte) error { return a.add(value) },
 			func(key []byte) error { return finish(a, key, out) })
 	}}
@@ -88,15 +96,19 @@ type longSum int64
 
 func (s *longSum) add(value []byte) error {
 	n, err := parseLong(value)
+	return cmp.Or(err, s.addInt(n))
+}
+
+func (s *longSum) addInt(n int64) error {
 	sum := *s + longSum(n)
 	if (sum < *s) != (n < 0) {
 		return errors.New("the sum does not fit in 64 bits")
 	}
 	*s = sum
-	return err
+	return nil
 }
 
-func (s *longSum) appendResult(dst []byte) []byte { return strconv.AppendInt(dst, int64(*s), 10) }
+func (s *longSum) result() ([]byte, error) { return strconv.AppendInt(nil, int64(*s), 10), nil }
 
 type longExtreme struct {
 	best    int64
@@ -111,7 +123,7 @@ func (e *longExtreme) add(value []byte) error {
 	return err
 }
 
-func (e *longExtreme) appendResult(dst []byte) []byte { return strconv.AppendInt(dst, e.best, 10) }
+func (e *longExtreme) result() ([]byte, error) { return strconv.AppendInt(nil, e.best, 10), nil }
 
 type doubleSum float64
 
@@ -142,8 +154,8 @@ func parseJavaDouble(text string) (float64, bool) {
 	return x, err == nil || errors.Is(err, strconv.ErrRange)
 }
 
-func (s *doubleSum) appendResult(dst []byte) []byte {
-	return sequence.AppendJavaFloat(dst, float64(*s), 64)
+func (s *doubleSum) result() ([]byte, error) {
+	return sequence.AppendJavaFloat(nil, float64(*s), 64), nil
 }
 
 type stringExtreme struct {
@@ -159,67 +171,71 @@ func (e *stringExtreme) add(value []byte) error {
 	return nil
 }
 
-func (e *stringExtreme) appendResult(dst []byte) []byte { return append(dst, e.best...) }
+func (e *stringExtreme) result() ([]byte, error) { return e.best, nil }
 
-type uniqueValues map[string]bool
+type uniqueValues struct{ items *tally }
 
-func (u uniqueValues) add(value []byte) error {
-	if !u[string(value)] {
-		u[string(value)] = true
-	}
-	return nil
+func (u uniqueValues) add(value []byte) error { return u.items.add(value, 0) }
+
+func (u uniqueValues) result() ([]byte, error) {
+	var n int64
+	err := u.items.drain(func([]byte, int64) error { n++; return nil })
+	return strconv.AppendInt(nil, n, 10), err
 }
 
-func (u uniqueValues) appendResult(dst []byte) []byte {
-	return strconv.AppendInt(dst, int64(len(u)), 10)
+func (u uniqueValues) partials(emit func([]byte) error) error {
+	return u.items.drain(func(item []byte, _ int64) error { return emit(item) })
 }
 
-func (u uniqueValues) partials() (values [][]byte) {
-	for _, value := range slices.Sorted(maps.Keys(u)) {
-		values = append(values, []byte(value))
-	}
-	return values
-}
-
-type histogram map[string]*longSum
+type histogram struct{ items *tally }
 
 func (h histogram) add(value []byte) error {
-	item, count := value, []byte("1")
-	if tab := bytes.LastIndexByte(value, '\t'); tab >= 0 {
-		item, count = value[:tab], value[tab+1:]
+	tab := bytes.LastIndexByte(value, '\t')
+	if tab < 0 {
+		return h.items.add(value, 1)
 	}
-	total := h[string(item)]
-	if total == nil {
-		total = new(longSum)
-		h[string(item)] = total
+	count, err := parseLong(value[tab+1:])
+	if err != nil {
+		return err
 	}
-	return total.add(count)
+	return h.items.add(value[:tab], count)
 }
 
-func (h histogram) appendResult(dst []byte) []byte {
-	var totals []int64
+// result describes the totals of the items: their number, least, median, greatest,
+// mean and standard deviation.
+func (h histogram) result() ([]byte, error) {
+	n, itemsWith := 0, map[int64]int{} // there are far fewer distinct totals than items
+	if err := h.items.drain(func(_ []byte, total int64) error { n++; itemsWith[total]++; return nil }); err != nil {
+		return nil, err
+	}
+	totals := slices.Sorted(maps.Keys(itemsWith))
+	var median int64
 	var sum, squares float64
-	for _, total := range h {
-		totals = append(totals, int64(*total))
-	}
-	slices.Sort(totals)
+	rank := 0
 	for _, total := range totals {
-		sum += float64(total)
+		for range itemsWith[total] { // one by one, to round as Hadoop does
+			if rank == n/2 {
+				median = total
+			}
+			rank, sum = rank+1, sum+float64(total)
+		}
 	}
-	n := len(totals)
 	mean := sum / float64(n)
 	for _, total := range totals {
-		difference := float64(total) - mean
-		squares += float64(difference * difference) // the conversion forbids a fused operation
+		for range itemsWith[total] {
+			difference := float64(total) - mean
+			squares += float64(difference * difference) // the conversion forbids a fused operation
+		}
 	}
-	dst = fmt.Appendf(dst, "%d\t%d\t%d\t%d\t", n, totals[0], totals[n/2], totals[n-1])
-	dst = append(sequence.AppendJavaFloat(dst, mean, 64), '\t')
-	return sequence.AppendJavaFloat(dst, math.Sqrt(squares/float64(n)), 64)
+	text := fmt.Appendf(nil, "%d\t%d\t%d\t%d\t", n, totals[0], median, totals[len(totals)-1])
+	text = append(sequence.AppendJavaFloat(text, mean, 64), '\t')
+	return sequence.AppendJavaFloat(text, math.Sqrt(squares/float64(n)), 64), nil
 }
 
-func (h histogram) partials() (values [][]byte) {
-	for _, item := range slices.Sorted(maps.Keys(h)) {
-		values = append(values, h[item].appendResult([]byte(item+"\t")))
-	}
-	return values
+func (h histogram) partials(emit func([]byte) error) error {
+	var value []byte
+	return h.items.drain(func(item []byte, total int64) error {
+		value = strconv.AppendInt(append(append(value[:0], item...), '\t'), total, 10)
+		return emit(value)
+	})
 }

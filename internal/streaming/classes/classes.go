@@ -5,12 +5,14 @@ package classes
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 
 	"github.com/rddbatch/rddbatch/internal/format/sequence"
 	"github.com/rddbatch/rddbatch/internal/retry"
 	"github.com/rddbatch/rddbatch/internal/scan"
 	"github.com/rddbatch/rddbatch/internal/streaming/record"
+	"github.com/rddbatch/rddbatch/shuffle"
 )
 
 // A Class turns the records of one task into others.
@@ -18,15 +20,21 @@ type Class struct {
 	// Schema is that of the output. It is zero if it is that of the input.
 	Schema record.Schema
 
-	run func(in record.Feed, out *record.Builder) error
+	run func(task Task, in record.Feed, out *record.Builder) error
+}
+
+// A Task is what a class may draw on: the memory of a context, and a disk to spill to.
+type Task struct {
+	Context context.Context
+	Disk    *shuffle.Disk
 }
 
 // Run emits the result of all the records of in. A reducer needs them sorted.
-func (c Class) Run(in record.Feed, emit record.Emit) error {
+func (c Class) Run(task Task, in record.Feed, emit record.Emit) error {
 	if c.run == nil {
 		return in(emit)
 	}
-	return record.Build(c.Schema, emit, func(out *record.Builder) error { return c.run(in, out) })
+	return record.Build(c.Schema, emit, func(out *record.Builder) error { return c.run(task, in, out) })
 }
 
 // The classes that have no settings.
@@ -40,7 +48,7 @@ var (
 	blanks      = scan.NewSet(' ', '\t', '\n', '\r', '\f')
 )
 
-func countTokens(in record.Feed, out *record.Builder) error {
+func countTokens(_ Task, in record.Feed, out *record.Builder) error {
 	one := sequence.AppendLong(nil, 1)
 	var line []byte
 	var words []uint32
@@ -56,7 +64,7 @@ func countTokens(in record.Feed, out *record.Builder) error {
 
 // LongSum returns the class that sums the values of each key of the given class.
 func LongSum(key *record.Class) Class {
-	return Class{record.Schema{Key: key, Value: record.Long}, func(in record.Feed, out *record.Builder) error {
+	return Class{record.Schema{Key: key, Value: record.Long}, func(_ Task, in record.Feed, out *record.Builder) error {
 		var sum longSum
 		var result []byte
 		return eachGroup(in, func([]byte) error { sum = 0; return nil }, sum.add, func(key []byte) error {

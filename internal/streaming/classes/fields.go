@@ -71,7 +71,7 @@ func (f FieldSelection) Class() (Class, error) {
 	if f.IsMapper && keys.isEmpty() {
 		keys, values = values, keys
 	}
-	return Class{record.Schema{Key: f.classOf(keys), Value: f.classOf(values)}, func(in record.Feed, out *record.Builder) error {
+	return Class{record.Schema{Key: f.classOf(keys), Value: f.classOf(values)}, func(_ Task, in record.Feed, out *record.Builder) error {
 		var line, newKey, newValue []byte
 		return in.Each(func(s record.Schema, key, value []byte) error {
 			line = f.appendLine(line[:0], s, key, value)
