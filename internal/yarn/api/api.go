@@ -30,9 +30,6 @@ const (
 	patience = 20 * time.Second
 )
 
-// IsSecure reports whether a cluster requires Kerberos.
-func IsSecure(site conf.Config) bool { return site.UsesKerberos() }
-
 func protection(site conf.Config) (rpc.Protection, error) {
 	level, err := rpc.WeakestProtection(site.List("hadoop.rpc.protection"))
 	if err != nil {

@@ -31,7 +31,7 @@ func NewClient(site conf.Config) (*Client, error) {
 		return nil, err
 	}
 	c := &Client{Address: options.Addresses[0]}
-	if IsSecure(site) {
+	if site.UsesKerberos() {
 		const key = "yarn.resourcemanager.principal"
 		if site.Get(key) == "" {
 			return nil, errors.New(key + " is not set; it must be the ResourceManager's principal, such as rm/_HOST@EXAMPLE.COM")
