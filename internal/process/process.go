@@ -115,7 +115,7 @@ func (c Command) start(ctx context.Context) (_ *run, err error) {
 	defer closeAll(theirs)
 	r := &run{Command: c, path: path, lifeline: ours[lifelineFD], report: ours[reportFD], ended: make(chan struct{})}
 	r.supervisor = &exec.Cmd{
-		Path: self, Args: append([]string{supervisorName, path}, c.Args...), Dir: c.Dir, Env: c.Env,
+		Path: self, Args: append([]string{supervisorName, supervisorName, path}, c.Args...), Dir: c.Dir, Env: c.Env,
 		Stdin: theirs[0], Stdout: theirs[1], Stderr: theirs[2], ExtraFiles: theirs[lifelineFD:],
 		SysProcAttr: &syscall.SysProcAttr{Setsid: true}, // so that what kills our group spares it
 	}

@@ -10,15 +10,16 @@ import (
 	"time"
 )
 
-// supervisorName is the argv[0] with which this program is a supervisor. The
-// command's path and its argv follow.
+// supervisorName is the first argument with which this program is a supervisor. The
+// command's path and its argv follow. It is argv[0] too, but only for ps: an emulator
+// may replace that, and the program would then start over, and over.
 const supervisorName = "(supervisor)"
 
 // Taking over here works in any program that imports the package, and before
 // most of it has been initialised.
 func init() {
-	if len(os.Args) > 2 && os.Args[0] == supervisorName {
-		supervise(os.Args[1], os.Args[2:])
+	if len(os.Args) > 3 && os.Args[1] == supervisorName {
+		supervise(os.Args[2], os.Args[3:])
 		syscall.Exit(0)
 	}
 }
