@@ -11,6 +11,7 @@ package readahead
 import (
 	"bytes"
 	"context"
+	"errors"
 	"io"
 	"io/fs"
 
@@ -46,7 +47,7 @@ func (f *fetch) run(ctx context.Context) {
 	var body io.ReadCloser
 	if body, f.err = f.Store.Open(ctx, f.File, f.Offset, f.Length); f.err == nil {
 		defer body.Close()
-		if _, f.err = io.ReadFull(body, f.data); f.err == io.EOF {
+		if _, f.err = io.ReadFull(body, f.data); errors.Is(f.err, io.EOF) {
 			f.err = io.ErrUnexpectedEOF // or it would pass for the end of the file
 		}
 	}
