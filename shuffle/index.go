@@ -3,10 +3,8 @@ package shuffle
 import (
 	"bytes"
 	"encoding/binary"
-	"math"
 	"math/bits"
 	"runtime"
-	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -58,9 +56,10 @@ type indexBucket struct {
 type phase int
 
 const (
-	filled phase = 1 + iota
+	measured phase = 1 + iota
 	cleared
 	numbered
+	filled
 )
 
 const (
@@ -125,20 +124,20 @@ func newIndex(r *Reader, head []byte, numbering Numbering) (*index, error) {
 	start := binary.LittleEndian.AppendUint32(append(bytes.Clone(head), 0), uint32(len(head)+1+offsetBytes))
 	size := len(start)
 	for bucket := range x.buckets {
-		extent, err := r.sizeOf(bucket)
-		if err != nil {
-			return nil, err
+		extent, _ := r.segmentsOf(bucket).size()
+		if r.err != nil {
+			return nil, r.err
 		}
 		x.buckets[bucket].start = size
 		size, x.records = size+int(extent.bytes+offsetBytes*extent.records), x.records+int(extent.records)
 	}
 	x.none, x.ranges = Match(len(head)+1), rangesPerRecord*x.records/len(x.buckets)+1
 	account, directoryBytes := memory.From(r.ctx), x.directoryBytes()
-	if numbering != nil {
-		directoryBytes = roomForNumbers(directoryBytes, x.records)
-	}
-	if int64(size+directoryBytes) > min(account.Limit()/indexPart, largestIndex) {
+	spare := int(min(account.Limit()/indexPart, largestIndex)) - size - directoryBytes
+	if spare < 0 {
 		return nil, nil
+	} else if numbering != nil && spare >= filterBytes(x.records) {
+		directoryBytes += filterBytes(x.records)
 	}
 	x.data, x.directory = account.Alloc(size + 2*moveBytes)[:size], account.Alloc(directoryBytes)
 	copy(x.data, start)
@@ -150,24 +149,17 @@ func newIndex(r *Reader, head []byte, numbering Numbering) (*index, error) {
 
 func (x *index) directoryBytes() int { return offsetBytes * len(x.buckets) * (x.ranges + 1) }
 
-func (r *Reader) sizeOf(bucket int) (total extent, _ error) {
-	for i := range r.runs {
-		var s segment
-		if s, r.err = r.runs[i].segment(bucket); r.err != nil {
-			break
-		}
-		total.bytes, total.records = total.bytes+s.bytes, total.records+s.records
-	}
-	return total, r.err
-}
-
 // fill returns the first key that has several values, if any.
 func (x *index) fill(r *Reader) (repeated []byte, err error) {
+	numbers := x.numbers.numbering != nil
+	if numbers && x.fillArray(r) || r.err != nil {
+		return nil, r.err
+	}
 	if !x.share(filled, func(bucket int) bool { return x.fillBucket(r, bucket) }) {
 		return nil, r.err
 	}
-	if x.numbers.numbering != nil {
-		x.fillNumbers()
+	if numbers {
+		x.numbers.filtered.Do(x.fillFilter)
 	}
 	for bucket := 0; bucket < len(x.buckets) && repeated == nil; bucket++ {
 		repeated = x.buckets[bucket].repeated
@@ -192,11 +184,6 @@ func (x *index) share(p phase, work func(bucket int) (ok bool)) (ok bool) {
 	return true
 }
 
-// together is share for work that cannot fail.
-func (x *index) together(p phase, work func(bucket int)) {
-	x.share(p, func(bucket int) bool { work(bucket); return true })
-}
-
 func (b *indexBucket) reachLocked(p phase, bucket int, work func(bucket int) bool) bool {
 	defer b.Unlock()
 	if b.reached < p && work(bucket) {
@@ -207,20 +194,14 @@ func (b *indexBucket) reachLocked(p phase, bucket int, work func(bucket int) boo
 
 func (x *index) fillBucket(r *Reader, bucket int) (ok bool) {
 	b := &x.buckets[bucket]
-	b.least, b.most = math.MaxInt64, math.MinInt64
 	directory := memory.As[uint32](x.directory)[bucket*(x.ranges+1):][:x.ranges+1]
 	clear(directory)
 	data, endAt := x.data[:b.start], 0
 	var last []byte
 	var hashes [step]uint64
-	var numbers [step]int64
 	r.bucket, r.endBucket = bucket, bucket+1
 	for keys, values := range r.Batches(step) {
-		if sortpartition.HashAll(hashes[:], keys); x.numbers.numbering != nil {
-			some := numbers[:keys.Len()]
-			x.numbers.numbering(some, keys)
-			b.least, b.most = min(b.least, slices.Min(some)), max(b.most, slices.Max(some))
-		}
+		sortpartition.HashAll(hashes[:], keys)
 		for i := range keys.Len() {
 			// Not Equal, which reads on into what another task may be writing.
 			if key := keys.At(i); endAt == 0 || !bytes.Equal(key, last) {

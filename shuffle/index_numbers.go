@@ -2,9 +2,11 @@ package shuffle
 
 import (
 	"encoding/binary"
+	"math"
 	"math/bits"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/rddbatch/rddbatch/internal/memory"
 )
@@ -13,100 +15,182 @@ import (
 // have different numbers, and it must be safe for concurrent use.
 type Numbering func(dst []int64, keys *Batch)
 
-// A numberIndex finds keys that are numbers without hashing them. If they lie close
-// together it is an array, which takes the place of the directory. If not, it is a
-// filter that turns away most numbers that are no key.
+// A numberIndex finds keys that are numbers without hashing them.
+//
+// If they lie close together and none is repeated, as a table's ids do, an array
+// takes the place of the directory. Then the index needs no keys and no order, and
+// holds a common value only once. Otherwise a filter stands before the directory,
+// and turns away most numbers that are no key.
 type numberIndex struct {
-	numbering Numbering
-	chosen    sync.Once
-	least     int64
-	span      uint64 // from least to the greatest
+	numbering        Numbering
+	chosen, filtered sync.Once
+	least            int64
+	span             uint64 // from least to the greatest
 
-	matches []Match  // by number from least, or 0
-	filter  []uint64 // a bit for each, wrapped around
+	array   []Match // by number from least, or 0
+	used    atomic.Int64
+	spoiled atomic.Bool // whether the array cannot be used after all
+
+	filter []uint64 // a bit for each number from least, wrapped around
 }
 
 const (
-	// smallArray is a length that an array may have however few its keys.
-	smallArray = 1 << 19
-
 	filterBitsPerKey = 64
 
 	// mostFiltered bounds the work on a filter, which one task does alone.
 	mostFiltered = 1 << 20
 )
 
-// roomForNumbers returns the bytes to have for a directory, and for what may follow
-// it or take its place.
-func roomForNumbers(directoryBytes, records int) int {
-	if records <= mostFiltered {
-		directoryBytes += 8 + 8*filterWords(records)
+// filterBytes returns the room for a filter, after the directory. An array may use it too.
+func filterBytes(records int) int {
+	if records > mostFiltered {
+		return 0
 	}
-	return max(directoryBytes, offsetBytes*min(smallArray, filterBitsPerKey*records))
+	return 8 + 8<<bits.Len(uint(records*filterBitsPerKey/64))
 }
 
-func filterWords(records int) int { return 1 << bits.Len(uint(records*filterBitsPerKey/64)) }
-
-// fillNumbers follows the filling of the records.
-func (x *index) fillNumbers() {
+// fillArray reports whether the keys suit an array, which it has then filled.
+func (x *index) fillArray(r *Reader) bool {
 	n := &x.numbers
-	if n.chosen.Do(x.chooseForNumbers); n.matches == nil {
-		return
+	if !x.share(measured, func(bucket int) bool { return x.measure(r, bucket) }) {
+		return false
 	}
-	x.together(cleared, func(bucket int) {
-		clear(n.matches[bucket*len(n.matches)/len(x.buckets) : (bucket+1)*len(n.matches)/len(x.buckets)])
+	if n.chosen.Do(x.chooseArray); n.array == nil {
+		return false
+	}
+	x.share(cleared, func(bucket int) bool {
+		clear(n.array[bucket*len(n.array)/len(x.buckets) : (bucket+1)*len(n.array)/len(x.buckets)])
+		return true
 	})
-	x.together(numbered, func(bucket int) {
-		x.eachNumber(bucket, func(numbers []int64, matches []Match) {
-			for i, number := range numbers {
-				n.matches[number-n.least] = matches[i]
-			}
-		})
+	filler := arrayFiller{index: x, account: memory.From(r.ctx)}
+	defer filler.free()
+	x.share(numbered, func(bucket int) bool {
+		if !n.spoiled.Load() && !r.eachWritten(bucket, filler.add) {
+			n.spoiled.Store(true)
+		}
+		return true
+	})
+	return !n.spoiled.Load()
+}
+
+func (x *index) measure(r *Reader, bucket int) (ok bool) {
+	b := &x.buckets[bucket]
+	b.least, b.most = math.MaxInt64, math.MinInt64
+	var room [step]int64
+	return r.eachWritten(bucket, func(keys, _ *Batch) {
+		numbers := room[:keys.Len()]
+		x.numbers.numbering(numbers, keys)
+		b.least, b.most = min(b.least, slices.Min(numbers)), max(b.most, slices.Max(numbers))
 	})
 }
 
-func (x *index) chooseForNumbers() {
+func (x *index) chooseArray() {
 	n, least, most := &x.numbers, x.buckets[0].least, x.buckets[0].most
 	for bucket := range x.buckets {
 		least, most = min(least, x.buckets[bucket].least), max(most, x.buckets[bucket].most)
 	}
-	if least > most {
+	n.least, n.span = least, uint64(most-least)
+	if room := memory.As[Match](x.directory); n.span < uint64(len(room)) && n.span+1 >= uint64(x.records) {
+		n.array = room[:n.span+1]
+		n.used.Store(int64(x.buckets[0].start))
+	}
+}
+
+// An arrayFiller is one task's part in filling an array.
+type arrayFiller struct {
+	*index
+	account *memory.Account
+	stored  *table // the match of each value so far, until they prove too many
+	many    bool
+
+	keys    [step]int64
+	offsets [step]uint32
+}
+
+func (f *arrayFiller) add(keys, values *Batch) {
+	n, numbers := &f.numbers, f.keys[:keys.Len()]
+	n.numbering(numbers, keys)
+	for i, number := range numbers {
+		f.offsets[i] = offsetBytes * uint32(number-n.least)
+	}
+	memory.Prefetch(f.directory, f.offsets[:len(numbers)])
+	states := f.store(values)
+	for i, number := range numbers {
+		match, _ := states.At(i)
+		if n.array[number-n.least] != 0 {
+			n.spoiled.Store(true)
+		}
+		n.array[number-n.least] = Match(*match)
+	}
+}
+
+// store adds the values that are new to the index, and returns the match of each.
+func (f *arrayFiller) store(values *Batch) (states States) {
+	if f.stored == nil {
+		f.stored = newTable(f.account, int(f.account.Share()/4), 1)
+		f.stored.most = cachedKeys
+	}
+	if f.many = f.many || !f.stored.makeRoom(f.stored.hash(values)); f.many {
+		states = f.stored.spare(values.Len())
+	} else {
+		states = f.stored.lookUp(values)
+	}
+	size := 0
+	for i := range states.Len() {
+		if _, fresh := states.At(i); fresh {
+			n := len(values.At(i))
+			size += offsetBytes + (bits.Len(uint(n|1))+6)/7 + n
+		}
+	}
+	if size == 0 {
+		return states
+	}
+	data := f.data[:f.numbers.used.Add(int64(size))-int64(size)]
+	for i := range states.Len() {
+		if match, fresh := states.At(i); fresh {
+			*match, data = uint64(len(data)), appendField(data[:len(data)+offsetBytes], values.At(i))
+			binary.LittleEndian.PutUint32(data[*match:], uint32(len(data)))
+		}
+	}
+	return states
+}
+
+func (f *arrayFiller) free() {
+	if f.stored != nil {
+		f.stored.free()
+	}
+}
+
+// bytesUsed returns how much of the data holds records, once the index is filled.
+func (x *index) bytesUsed() int {
+	if n := &x.numbers; n.array != nil && !n.spoiled.Load() {
+		return int(n.used.Load())
+	}
+	return len(x.data)
+}
+
+// fillFilter follows the filling of the directory.
+func (x *index) fillFilter() {
+	n := &x.numbers
+	if n.filter = []uint64{math.MaxUint64}; len(x.directory) == x.directoryBytes() {
 		return
 	}
-	n.least, n.span = least, uint64(most-least)
-	if room := memory.As[Match](x.directory); n.span < uint64(len(room)) {
-		n.matches = room[:n.span+1]
-	} else if x.records <= mostFiltered {
-		words := min(filterWords(x.records), 1<<bits.Len64(n.span/64))
-		n.filter = memory.As[uint64](x.directory)[(x.directoryBytes()+7)/8:][:words]
-		clear(n.filter)
-		for bucket := range x.buckets {
-			x.eachNumber(bucket, n.admit)
-		}
-	}
-}
-
-func (n *numberIndex) admit(numbers []int64, _ []Match) {
-	for _, number := range numbers {
-		place := uint64(number - n.least)
-		n.filter[place/64&uint64(len(n.filter)-1)] |= 1 << (place % 64)
-	}
-}
-
-// eachNumber passes on the keys of a bucket that is filled, a step at a time.
-func (x *index) eachNumber(bucket int, use func(numbers []int64, matches []Match)) {
+	n.filter = memory.As[uint64](x.directory)[(x.directoryBytes()+7)/8:][:min(filterBytes(x.records)/8-1, 1<<bits.Len64(n.span/64))]
+	clear(n.filter)
 	var numbers [step]int64
-	var matches [step]Match
-	var bounds [2 * step]uint32
-	for at, last := x.buckets[bucket].start, x.buckets[bucket].end; at < last; {
-		n := 0
-		for ; n < step && at < last; n++ {
-			start, end := field(x.data, at)
-			bounds[2*n], bounds[2*n+1], matches[n] = uint32(start), uint32(end), Match(end)
-			at = int(binary.LittleEndian.Uint32(x.data[end:]))
+	keys := Batch{Data: x.data}
+	for bucket := range x.buckets {
+		for at, last := x.buckets[bucket].start, x.buckets[bucket].end; at < last; {
+			for keys.Bounds = keys.Bounds[:0]; keys.Len() < step && at < last; {
+				start, end := field(x.data, at)
+				keys.Bounds, at = append(keys.Bounds, uint32(start), uint32(end)), int(binary.LittleEndian.Uint32(x.data[end:]))
+			}
+			n.numbering(numbers[:keys.Len()], &keys)
+			for _, number := range numbers[:keys.Len()] {
+				place := uint64(number - n.least)
+				n.filter[place/64&uint64(len(n.filter)-1)] |= 1 << (place % 64)
+			}
 		}
-		x.numbers.numbering(numbers[:n], &Batch{Data: x.data, Bounds: bounds[:2*n]})
-		use(numbers[:n], matches[:n])
 	}
 }
 
@@ -117,14 +201,13 @@ func (p *Probe) FindNumbers(numbers []int64) (matches []Match, unsure []uint32) 
 	matches = slices.Grow(p.byNumber[:0], len(numbers))[:len(numbers)]
 	unsure = slices.Grow(p.unsure[:0], len(numbers))[:len(numbers)]
 	p.byNumber, p.unsure = matches, unsure
-	if n.matches != nil {
-		n.find(matches, numbers, none)
+	if n.filter == nil {
+		for first := 0; first < len(numbers); first += step {
+			p.findInArray(matches[first:], numbers[first:min(first+step, len(numbers))])
+		}
 		return matches, nil
 	}
 	filter, least, span, count := n.filter, n.least, n.span, 0
-	if filter == nil {
-		filter = []uint64{1<<64 - 1}
-	}
 	for i, number := range numbers {
 		place := uint64(number - least)
 		bit := filter[place/64&uint64(len(filter)-1)] >> (place % 64) & 1
@@ -137,10 +220,16 @@ func (p *Probe) FindNumbers(numbers []int64) (matches []Match, unsure []uint32) 
 	return matches, unsure[:count]
 }
 
-// find takes no branch, so that its cache misses overlap.
-func (n *numberIndex) find(matches []Match, numbers []int64, none Match) {
-	array, least := n.matches, n.least
-	for i, number := range numbers[:len(matches)] {
+func (p *Probe) findInArray(matches []Match, numbers []int64) {
+	array, least, none := p.index.numbers.array, p.index.numbers.least, p.index.none
+	if offsets := p.places[:len(numbers)]; offsetBytes*len(array) > cacheBytes {
+		for i, number := range numbers {
+			offsets[i] = offsetBytes * uint32(number-least)
+		}
+		memory.Prefetch(p.index.directory, offsets)
+	}
+	matches = matches[:len(numbers)]
+	for i, number := range numbers {
 		place := uint64(number - least)
 		_, within := bits.Sub64(place, uint64(len(array)), 0)
 		matches[i] = max(array[place&-within]&Match(-within), none) // which is less than any other

@@ -81,19 +81,28 @@ func TestNumbersFindWhatKeysDo(t *testing.T) {
 	}
 	random, spec := rand.New(rand.NewPCG(1, 2)), &Spec{Partitions: 1, Buckets: 5}
 	task, disk := memory.WithAccount(t.Context(), memory.NewBudget(256<<20).Open(32<<20)), NewDisk(t.TempDir())
-	for _, spread := range []int64{1, 3, 70, 1000, 1 << 40, 1<<62 + 1} {
-		numbers, has := make([]int64, 4000), map[int64]bool{}
-		for i := range numbers {
-			numbers[i] = (random.Int64N(3000) - 1000) * spread
+	for round := range 24 {
+		spread := []int64{1, 3, 70, 1000, 1 << 40, 1<<46 + 1}[round%6]
+		numbers, has := make([]int64, []int{3000, 3000, 1, 150_000}[round/6]), map[int64]bool{}
+		for i, n := range random.Perm(len(numbers)) {
+			numbers[i] = int64(n-1000) * spread
 		}
-		right := numbers[:random.IntN(2000)]
+		right := numbers[:len(numbers)*2/3]
+		if round/6 == 1 {
+			right[0] = right[1]
+		}
+		value := func(number int64) string { return fmt.Sprint(number % (1 + 70_000*int64(round%2*99))) }
+		values := numberedKeys(0, len(right), func(i int) string { return value(right[i]) })
 		w := NewWriter(task, disk, spec)
-		err := w.Write(spell(right), spell(right))
+		err := w.Write(spell(right), values)
 		output, closeErr := w.Close()
 		r := NewReader(task, disk, spec, 0, []*Output{output})
 		probe, openErr := (&SharedIndex{Numbering: numbering}).Open(r, nil, 1)
 		if err := errors.Join(err, closeErr, openErr); err != nil {
 			t.Fatal(err)
+		}
+		if repeats := probe.Repeated() != nil; repeats != (round/6 == 1) {
+			t.Fatalf("round %d: a key is repeated: %v", round, repeats)
 		}
 		for _, number := range right {
 			has[number] = true
@@ -106,7 +115,7 @@ func TestNumbersFindWhatKeysDo(t *testing.T) {
 		for i, m := range matches {
 			if at, end := probe.Range(m); at < end != has[numbers[i]] {
 				t.Fatalf("spread %d: %d is found: %v", spread, numbers[i], at < end)
-			} else if start, end := probe.Value(at); m != probe.None() && string(probe.Values()[start:end]) != fmt.Sprint(numbers[i]) {
+			} else if start, end := probe.Value(at); m != probe.None() && string(probe.Values()[start:end]) != value(numbers[i]) {
 				t.Fatalf("spread %d: %d has %s", spread, numbers[i], probe.Values()[start:end])
 			}
 		}

@@ -47,7 +47,7 @@ func (p *Probe) Value(at uint32) (start, end uint32) {
 // Prefetch asks for the values of some matches.
 func (p *Probe) Prefetch(matches []Match) {
 	const usualEnd = 24
-	if data := p.index.data; len(data) > cacheBytes {
+	if data := p.index.data; p.index.bytesUsed() > cacheBytes {
 		memory.Prefetch(data, matches)
 		memory.Prefetch(data[usualEnd:], matches)
 	}

@@ -205,7 +205,7 @@ func (t *table) settle(i uint8, long []byte) {
 	}
 }
 
-// spare returns n fresh states that have no keys. The table must be empty.
+// spare returns n fresh states that have no keys. They overwrite any entries.
 func (t *table) spare(n int) States {
 	for i := range t.found[:n] {
 		t.found[i], t.fresh[i] = uint32((i+1)*t.width), true

@@ -28,6 +28,9 @@ type relation struct {
 	// scrambled says that the rows have lost their order to a hash of some key.
 	scrambled bool
 
+	// together, if set, are the keys by which the rows have been brought together.
+	together []int
+
 	// demand says what it needs of its inputs, given what is needed of it.
 	demand func()
 

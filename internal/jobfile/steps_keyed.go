@@ -68,10 +68,10 @@ func (p *planner) rearrange(at document.Node, in *relation, uses []int, added []
 	return r
 }
 
-// byKey is like rearrange, for an operator that leaves its keys in hash order.
-func (p *planner) byKey(at document.Node, in *relation, uses []int, added []attribute, apply operator) *relation {
-	r := p.rearrange(at, in, uses, added, apply)
-	r.scrambled = true
+// byKey is like rearrange, for an operator that leaves the keys per in hash order.
+func (p *planner) byKey(at document.Node, in *relation, per, uses []int, added []attribute, apply operator) *relation {
+	r := p.rearrange(at, in, slices.Concat(per, uses), added, apply)
+	r.scrambled, r.together = true, per
 	return r
 }
 
@@ -111,7 +111,7 @@ func (p *planner) keep(in *relation, s step) *relation {
 	if s.kind.name == "keep_last" {
 		keep = table.KeepLast
 	}
-	return p.dismantle(p.byKey(s.Node, scaffolding.relation(), slices.Concat(per, orderColumns(order)), nil, func(t table.Table, k packing) (table.Table, error) {
+	return p.dismantle(p.byKey(s.Node, scaffolding.relation(), per, orderColumns(order), nil, func(t table.Table, k packing) (table.Table, error) {
 		return keep(t, k.all(per), k.order(order), n)
 	}))
 }
@@ -127,7 +127,7 @@ func (p *planner) sessionize(in *relation, s step) *relation {
 	fields.Get("gap").Check(err)
 	number := attribute{Field: column.Field{Name: columnName(fields.Need("as")), Type: column.Of(column.Int)}}
 	appendNew(p.carried(in), computed{attribute: number}, fields.Get("as"))
-	return p.dismantle(p.byKey(s.Node, scaffolding.relation(), append(per, clockColumn), []attribute{number}, func(t table.Table, k packing) (table.Table, error) {
+	return p.dismantle(p.byKey(s.Node, scaffolding.relation(), per, []int{clockColumn}, []attribute{number}, func(t table.Table, k packing) (table.Table, error) {
 		return table.Sessionize(t, k.all(per), k.at(clockColumn), gap, number.Name)
 	}))
 }
@@ -167,11 +167,11 @@ func (p *planner) window(in *relation, s step) *relation {
 	if ranks := slices.ContainsFunc(split.Calls, func(c *expr.Call) bool { return c.Name == "rank" }); order != nil && !ranks {
 		order = in.breakTies(order) // to rank, ties must stay ties
 	}
-	uses := slices.Concat(per, orderColumns(order))
+	uses := orderColumns(order)
 	for _, a := range aggregates {
 		uses = append(uses, callColumns(a)...)
 	}
-	r := p.byKey(s.Node, scaffolding.relation(), uses, results, func(t table.Table, k packing) (table.Table, error) {
+	r := p.byKey(s.Node, scaffolding.relation(), per, uses, results, func(t table.Table, k packing) (table.Table, error) {
 		calls := make([]table.WindowCall, len(aggregates))
 		for i, a := range aggregates {
 			calls[i] = table.WindowCall{Aggregate: k.call(a), Offset: split.Calls[i].Offset}
@@ -228,7 +228,11 @@ func (p *planner) aggregate(at document.Node, in *relation, keys []expr.Key, cal
 		for i, a := range aggregates {
 			packed[i] = uses.call(a)
 		}
-		t, err := table.Group(in.table(uses), uses.all(by), packed)
+		group := table.Group
+		if slices.Equal(by, in.together) {
+			group = table.GroupInPlace
+		}
+		t, err := group(in.table(uses), uses.all(by), packed)
 		at.Check(err)
 		return t.Rows
 	}

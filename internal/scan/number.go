@@ -48,3 +48,15 @@ func Integers(dst []int64, data []byte, bounds, others []uint32) []uint32 {
 	}
 	return others
 }
+
+// Digits is the inverse of [Integers]. It spells the first numbers in the memory of
+// data, and sets their bounds. It leaves out the last few, all from about the first
+// that has 15 digits, and all of them without vector code.
+func Digits(data []byte, bounds []uint32, numbers []int64) (_ []byte, done int) {
+	const room = 16
+	count := len(numbers) &^ 3
+	if data = slices.Grow(data[:0], room*(len(numbers)+2)); hasVectors && count > 0 {
+		done = digitVectors(data[:room*count], bounds[:2*count], numbers[:count])
+	}
+	return data[:room*done], done
+}

@@ -84,6 +84,11 @@ func numberVectors(out []Number, data []byte, bounds []uint32, point byte)
 //go:noescape
 func integerVectors(out []int64, data []byte, bounds []uint32) (all bool)
 
+// digitVectors spells a positive multiple of four numbers, each at the end of 16 bytes.
+//
+//go:noescape
+func digitVectors(data []byte, bounds []uint32, numbers []int64) (done int)
+
 // asciiVectors is IsASCII for a positive multiple of 128 bytes.
 //
 //go:noescape

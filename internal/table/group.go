@@ -37,6 +37,20 @@ func Group(t Table, keys []int, aggregates []Aggregate) (Table, error) {
 	return Table{slices.Concat(pick(t.Schema, keys), plan.Results), rdd.Shuffle(spec, t.Rows)}, nil
 }
 
+// GroupInPlace is [Group] for rows that have been brought together by the same keys,
+// as [Window] and its kin leave them. It needs no shuffle, unless an aggregate does.
+func GroupInPlace(t Table, keys []int, aggregates []Aggregate) (Table, error) {
+	if len(keys) == 0 || slices.ContainsFunc(aggregates, func(a Aggregate) bool { return !a.Mergeable() }) {
+		return Group(t, keys, aggregates)
+	}
+	plan, err := aggregate.NewPlan(t.Schema, aggregates)
+	if err != nil {
+		return Table{}, err
+	}
+	g := &grouping{schema: t.Schema, keys: keys, plan: plan}
+	return Table{slices.Concat(pick(t.Schema, keys), plan.Results), rdd.MapPartitions(t.Rows, g.foldInPlace)}, nil
+}
+
 // A grouping shuffles partial states by key. If the plan has lanes, a key goes on
 // with the number of a lane, counted from 1, and that lane's order. So a group's
 // states come first, and then each lane's values, sorted.
@@ -77,10 +91,26 @@ func (g *grouping) write(task *rdd.Task, _ int, batches iter.Seq[*column.Batch],
 	return nil
 }
 
+func (g *grouping) newReader(task *rdd.Task) *groupReader {
+	return &groupReader{grouping: g, reducer: g.plan.NewReducer(task), decoder: rowcode.NewDecoder(g.schema, rowcode.Layout{Keys: g.keys})}
+}
+
 func (g *grouping) read(task *rdd.Task, r *shuffle.Reader, yield func(*column.Batch) bool) error {
-	groups := groupReader{grouping: g, reducer: g.plan.NewReducer(task), decoder: rowcode.NewDecoder(g.schema, rowcode.Layout{Keys: g.keys})}
+	groups := g.newReader(task)
 	defer groups.reducer.Free()
 	return groups.run(r, yield)
+}
+
+func (g *grouping) foldInPlace(task *rdd.Task, batches iter.Seq[*column.Batch], yield func(*column.Batch) bool) error {
+	groups, keys := g.newReader(task), g.keyEncoder(0, nil)
+	defer groups.reducer.Free()
+	for b := range portions(batches) {
+		groups.reducer.FoldAll(b, groups.openAll(keys.Encode(b)))
+		if more, err := groups.emitClosed(yield); !more {
+			return err
+		}
+	}
+	return groups.finish(yield)
 }
 
 // A groupReader finishes the groups of one partition.
@@ -102,35 +132,55 @@ func (g *groupReader) run(r *shuffle.Reader, yield func(*column.Batch) bool) err
 	}
 	for keys, values := range r.Batches(column.BatchRows) {
 		g.reduce(keys, values)
-		closed := g.groups.Len() - 1
-		if more, err := g.emit(closed, yield); !more {
+		if more, err := g.emitClosed(yield); !more {
 			return err
 		}
-		g.reducer.Forget()
-		g.groups.DropFirst(closed)
 	}
 	if r.Err() != nil {
 		return r.Err()
 	}
+	return g.finish(yield)
+}
+
+// emitClosed yields and forgets all groups but the last.
+func (g *groupReader) emitClosed(yield func(*column.Batch) bool) (more bool, err error) {
+	closed := g.groups.Len() - 1
+	if more, err = g.emit(closed, yield); more {
+		g.reducer.Forget()
+		g.groups.DropFirst(closed)
+	}
+	return more, err
+}
+
+func (g *groupReader) finish(yield func(*column.Batch) bool) error {
 	g.reducer.Close()
 	_, err := g.emit(g.groups.Len(), yield)
 	return err
 }
 
+// openKey returns the key of the open group, or nil.
+func (g *groupReader) openKey() []byte {
+	if g.groups.Len() == 0 {
+		return nil
+	}
+	return g.groups.At(0)
+}
+
+// openAll notes the keys that start a group, which are not empty, and returns their places.
+func (g *groupReader) openAll(keys *shuffle.Batch) []uint32 {
+	g.opens = keys.Changes(g.opens, g.openKey())
+	for _, i := range g.opens {
+		g.groups.Append(keys.At(int(i)))
+	}
+	return g.opens
+}
+
 // reduce feeds records to the reducer.
 func (g *groupReader) reduce(keys, values *shuffle.Batch) {
 	g.reducer.Load(g.partialsAmong(keys, values))
-	var open []byte
-	if g.groups.Len() > 0 {
-		open = g.groups.At(0)
-	}
-	hasLanes := len(g.plan.Lanes) > 0
+	open, hasLanes := g.openKey(), len(g.plan.Lanes) > 0
 	if !hasLanes && len(keys.At(0)) > 0 { // keys are all empty or none is
-		g.opens = keys.Changes(g.opens, open)
-		for _, i := range g.opens {
-			g.groups.Append(keys.At(int(i)))
-		}
-		g.reducer.MergeAll(keys.Len(), g.opens)
+		g.reducer.MergeAll(keys.Len(), g.openAll(keys))
 		return
 	}
 	for i := range keys.Len() {

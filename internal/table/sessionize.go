@@ -3,6 +3,7 @@ package table
 import (
 	"context"
 	"fmt"
+	"math/bits"
 	"slices"
 	"time"
 
@@ -29,18 +30,18 @@ func Sessionize(t Table, per []int, timeColumn int, gap time.Duration, name stri
 
 func visits(timeColumn int, longestPause uint64) windowFunction {
 	out := column.NewVector(column.Of(column.Int))
-	var visit, last int64
+	var lastVisit, lastTime int64
 	return func(f *frame, current *column.Batch) (*column.Vector, error) {
 		times := current.Columns[timeColumn]
 		out.Resize(current.Len)
+		visit, last, visits, numbers := lastVisit, lastTime, out.Ints, f.numbers[f.start:]
 		for i, now := range times.Ints[:current.Len] {
-			if f.numbers[f.start+i] == 1 {
-				visit = 1
-			} else if uint64(now-last) > longestPause {
-				visit++
-			}
-			out.Ints[i], last = visit, now
+			// Written so that neither test takes a branch, which would often mispredict.
+			_, paused := bits.Sub64(longestPause, uint64(now-last), 0)
+			visit = (visit+int64(paused)-1)&((1-numbers[i])>>63) + 1
+			visits[i], last = visit, now
 		}
+		lastVisit, lastTime = visit, last
 		out.Nulls = append(out.Nulls, times.Nulls...)
 		return out, nil
 	}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"hash/maphash"
 	"iter"
+	"maps"
 	"math"
 	"os"
 	"path/filepath"
@@ -119,6 +120,21 @@ func TestSpillingChangesNeitherRowsNorOrder(t *testing.T) {
 				t.Errorf("%d rows differ from the %d in memory", len(got), len(want))
 			}
 		})
+	}
+}
+
+func TestGroupingInPlaceIsGrouping(t *testing.T) {
+	rows := stored(newSession(t, 2, 256<<20), randomRows(6, 9000, 500), 3)
+	for _, keys := range [][]int{{hot}, {id}, {word, odd}} {
+		together, _ := KeepFirst(rows, keys, []Order{up(id)}, 5000)
+		for _, aggregates := range append(slices.Collect(maps.Values(aggregateSets)), nil) {
+			shuffled, err := Group(together, keys, aggregates)
+			want := digest(t, shuffled, err)
+			inPlace, err := GroupInPlace(together, keys, aggregates)
+			if !slices.Equal(digest(t, inPlace, err), want) {
+				t.Errorf("by %s, the rows differ for %v", names(keys), aggregates)
+			}
+		}
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/rddbatch/rddbatch/internal/column"
+	"github.com/rddbatch/rddbatch/internal/scan"
 )
 
 // A Printer spells values as DuckDB casts them to text. It is not safe for
@@ -30,8 +31,16 @@ func NewPrinter(location *time.Location) *Printer { return &Printer{zone: NewZon
 func (p *Printer) Print(dst, src *column.Vector) {
 	dst.Resize(src.Len)
 	dst.Nulls = append(dst.Nulls, src.Nulls...)
-	data := dst.Data[:0]
-	for i := range src.Len {
+	data, done := dst.Data[:0], 0
+	if src.Type.Kind == column.Int && src.Type.Form == column.Plain {
+		data, done = scan.Digits(data, dst.Bounds, src.Ints[:src.Len])
+	}
+	for i, null := range src.Nulls[:min(done, len(src.Nulls))] {
+		if null {
+			dst.Bounds[2*i] = dst.Bounds[2*i+1]
+		}
+	}
+	for i := done; i < src.Len; i++ {
 		dst.Bounds[2*i] = uint32(len(data))
 		if !src.IsNull(i) {
 			data = p.Append(data, src, i)
@@ -85,14 +94,6 @@ func appendPadded(dst []byte, n uint64, width int) []byte {
 	return dst[:len(dst)-skipped]
 }
 
-// AppendInt appends a plain integer.
-func AppendInt(dst []byte, n int64) []byte {
-	if n < 0 {
-		return appendPadded(append(dst, '-'), -uint64(n), 1)
-	}
-	return appendPadded(dst, uint64(n), 1)
-}
-
 func appendInt(dst []byte, n int64, form column.Form) []byte {
 	switch form {
 	case column.TimeOfDay, column.Millis:
@@ -102,7 +103,10 @@ func appendInt(dst []byte, n int64, form column.Form) []byte {
 	case column.Uint64:
 		return appendPadded(dst, uint64(n), 1)
 	}
-	return AppendInt(dst, n)
+	if n < 0 {
+		return appendPadded(append(dst, '-'), -uint64(n), 1)
+	}
+	return appendPadded(dst, uint64(n), 1)
 }
 
 func appendFloat(dst []byte, f float64, form column.Form) []byte {

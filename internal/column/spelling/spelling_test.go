@@ -127,3 +127,24 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+func TestPrintingIntegersByTheColumn(t *testing.T) {
+	random, printer := rand.New(rand.NewPCG(11, 12)), NewPrinter(nil)
+	numbers, texts := column.NewVector(column.Of(column.Int)), column.NewVector(column.Of(column.String))
+	for _, greatest := range []int64{0, 9, 1e8 - 1, 1e8, 5e14 - 1, 5e14, 1<<49 - 1, 1 << 49, 1e16, math.MaxInt64} {
+		for _, edge := range []int64{greatest, -greatest, -greatest - 1} {
+			numbers.Reset()
+			numbers.AppendNull()
+			numbers.AppendInt(edge)
+			for range 300 {
+				numbers.AppendInt(edge >> random.IntN(64))
+			}
+			printer.Print(texts, numbers)
+			for i, x := range numbers.Ints {
+				if got := string(texts.Bytes(i)); i > 0 && got != strconv.FormatInt(x, 10) || i == 0 && got != "" {
+					t.Fatalf("%d is printed as %q", x, got)
+				}
+			}
+		}
+	}
+}

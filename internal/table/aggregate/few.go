@@ -63,11 +63,20 @@ func (k *exactSum) updateOne(words []int64, first int, rows []uint8) {
 		}
 		return
 	}
+	words[2] += addAll(&words[1], values, rows)
+}
+
+func (k *narrowSum) updateOne(words []int64, first int, rows []uint8) {
+	words[0] = (words[0] | 1) + 2*addAll(&words[1], k.in.Ints[first:], rows)
+}
+
+// addAll adds some values to a digit, and returns the carry.
+func addAll(digit *int64, values []int64, rows []uint8) int64 {
 	var upper, lower int64 // of the values' halves, which cannot overflow
 	for _, i := range rows {
 		upper, lower = upper+values[i]>>32, lower+int64(uint32(values[i]))
 	}
-	words[2] += upper>>32 - upper<<32>>63 + addDigit(&words[1], upper<<32) + addDigit(&words[1], lower)
+	return upper>>32 - upper<<32>>63 + addDigit(digit, upper<<32) + addDigit(digit, lower)
 }
 
 func (k *floatSum) updateOne(words []int64, first int, rows []uint8) {

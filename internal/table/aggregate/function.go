@@ -75,6 +75,8 @@ func totalOf(t *column.Type, call Call) (function, error) {
 	words := 3
 	if t.HasHigh() {
 		words++
+	} else if !average {
+		return simple(2, call, result, func(c columns) kernel { return &narrowSum{c} }), nil
 	}
 	return simple(words, call, result, func(c columns) kernel { return &exactSum{c, t.HasHigh(), t.Scale} }), nil
 }
@@ -98,10 +100,10 @@ func (c *columns) load(b *column.Batch) {
 }
 
 // start makes the result for some states, which is null where word 0 is below least.
-func (c *columns) start(words []int64, states []uint32, least int64, dst []*column.Vector) *column.Vector {
+func (c *columns) start(words []int64, states []uint32, least uint64, dst []*column.Vector) *column.Vector {
 	c.out.Resize(len(states))
 	for i, state := range states {
-		if words[state] < least {
+		if uint64(words[state]) < least {
 			c.out.SetNull(i)
 		}
 	}

@@ -87,10 +87,47 @@ func (k *exactSum) results(_ *States, words []int64, states []uint32, dst []*col
 		case out.Type.Kind == column.Float:
 			out.Floats[i] = sum.Float(k.scale) / float64(max(w[0], 1))
 		case !sum.IsInt64() && !out.Type.Holds(sum):
-			return fmt.Errorf("the sum overflows the type %s: cast the values to a wider one", out.Type)
+			return overflow(out.Type)
 		default:
 			out.SetInt128(i, sum)
 		}
+	}
+	return nil
+}
+
+func overflow(t *column.Type) error {
+	return fmt.Errorf("the sum overflows the type %s: cast the values to a wider one", t)
+}
+
+// narrowSum is an exactSum of 64-bit values that needs no count, in a word less. Its
+// word 0 has the upper digit above a bit that is set by any row.
+type narrowSum struct{ columns }
+
+func (k *narrowSum) update(_ *States, words []int64, states []uint32, first int) {
+	values := k.in.Ints[first:][:len(states)]
+	for i, state := range states {
+		w := (*[2]int64)(words[state : uint(state)+2])
+		before, x := w[1], values[i]
+		sum := before + x
+		if w[0], w[1] = w[0]|1, sum; (before^sum)&(x^sum) < 0 {
+			w[0] += 2 * (x>>63 | 1)
+		}
+	}
+}
+
+func (*narrowSum) merge(_ *States, dst, src []int64) {
+	dst[0] = (dst[0] + src[0]&^1 + 2*addDigit(&dst[1], src[1])) | src[0]&1
+}
+
+func (k *narrowSum) results(_ *States, words []int64, states []uint32, dst []*column.Vector) error {
+	out := k.start(words, states, 1, dst)
+	for i, state := range states {
+		w := words[state:]
+		sum := column.Int128{High: w[0]>>1 + w[1]>>63, Low: uint64(w[1])}
+		if !sum.IsInt64() && !out.Type.Holds(sum) {
+			return overflow(out.Type)
+		}
+		out.SetInt128(i, sum)
 	}
 	return nil
 }

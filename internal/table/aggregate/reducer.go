@@ -89,6 +89,27 @@ func (r *Reducer) MergeAll(n int, opens []uint32) {
 	r.closed, r.open, r.isOpen = r.closed[:len(r.closed)-1], open, true
 }
 
+// FoldAll folds rows instead, which come group by group. Groups open at the given
+// rows. The plan must have no lanes.
+func (r *Reducer) FoldAll(b *column.Batch, opens []uint32) {
+	state, width := r.states.add(len(opens)), uint32(r.states.plan.words)
+	r.groups = resize(r.groups, b.Len)
+	groups, open := r.groups, r.open
+	clear(groups)
+	for _, row := range opens {
+		if r.isOpen {
+			r.closed = append(r.closed, r.open)
+		}
+		groups[row], r.open, r.isOpen, state = state, state, true, state+width
+	}
+	for row, group := range groups {
+		open = max(open, group)
+		groups[row] = open
+	}
+	r.states.Load(b)
+	r.states.update(0, groups)
+}
+
 // Collect adds the next value of a lane, with its order, to the open group.
 func (r *Reducer) Collect(lane int, order, value []byte) {
 	r.collectors[lane].add(r.states.words[r.open:], order, value)
