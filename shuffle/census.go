@@ -13,13 +13,14 @@ type census struct {
 }
 
 const (
-	censusRate  = 256
-	leastCensus = 256 // keys that it takes to tell
-	mostCensus  = trialKeys / censusRate
+	censusRate    = 256
+	fewestRepeats = 16 // that it takes to tell
+	mostCensus    = trialKeys / censusRate
 )
 
-// count takes at most a step of keys, and reports whether a large table would pay.
-func (c *census) count(keys *Batch) bool {
+// count takes at most a step of keys, and reports whether a table with room for so
+// many would pay.
+func (c *census) count(keys *Batch, room int) bool {
 	if c.idle > 0 {
 		c.idle -= keys.Len()
 		return false
@@ -33,7 +34,10 @@ func (c *census) count(keys *Batch) bool {
 			c.records++
 		}
 	}
-	pays := len(c.seen) >= leastCensus && worthwhile(c.records, len(c.seen))
+	// Among n records of k keys, about n²/2k are repeats. That tells k long before
+	// most are, and a table is worthwhile up to a k of two and a half times its room.
+	repeats := c.records - len(c.seen)
+	pays := repeats >= fewestRepeats && c.records*c.records <= 5*repeats*room/censusRate
 	if !pays && len(c.seen) >= mostCensus {
 		c.idle = restFactor * censusRate * c.records
 	}

@@ -116,7 +116,9 @@ func (c *combining) add(first int, keys *Batch) error {
 	}
 	if longBytes := c.table.hash(keys); !c.table.makeRoom(longBytes) || !c.reserveHeap() {
 		if !pays {
-			c.resting, c.mayGrow = restFactor*c.records, false
+			if c.resting = restFactor * c.records; c.mayGrow { // the census was wrong
+				c.mayGrow, c.census.idle = false, c.resting
+			}
 		}
 		if err := c.flush(); err != nil {
 			return err
@@ -156,7 +158,7 @@ func (c *combining) flush() error {
 }
 
 func (c *combining) write(keys *Batch, states States) error {
-	if !c.mayGrow && c.census.count(keys) {
+	if !c.mayGrow && c.census.count(keys, min(c.table.capacity(), trialKeys)) {
 		c.mayGrow, c.resting = true, 0
 	}
 	c.values.Reset()

@@ -128,7 +128,7 @@ func (f *arrayFiller) add(keys, values *Batch) {
 func (f *arrayFiller) store(values *Batch) (states States) {
 	if f.stored == nil {
 		f.stored = newTable(f.account, int(f.account.Share()/4), 1)
-		f.stored.most = cachedKeys
+		f.stored.most = smallKeys
 	}
 	if f.many = f.many || !f.stored.makeRoom(f.stored.hash(values)); f.many {
 		states = f.stored.spare(values.Len())

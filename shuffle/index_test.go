@@ -126,11 +126,11 @@ func TestNumbersFindWhatKeysDo(t *testing.T) {
 }
 
 func TestACensusTellsWhetherKeysRepeat(t *testing.T) {
-	for period, want := range map[int]bool{200_000: true, 10_000_000: false} {
+	for period, want := range map[int]bool{10_000: true, 200_000: true, 10_000_000: false} {
 		var c census
 		pays := false
 		for first := 0; first < 400_000 && !pays; first += step {
-			pays = c.count(numberedKeys(first, first+step, func(i int) string { return fmt.Sprint(i % period) }))
+			pays = c.count(numberedKeys(first, first+step, func(i int) string { return fmt.Sprint(i % period) }), trialKeys)
 		}
 		if pays != want {
 			t.Errorf("with %d keys in turn, a large table pays: %v", period, pays)

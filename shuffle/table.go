@@ -12,7 +12,8 @@ import (
 
 const (
 	fewestKeys = 4 * step
-	cachedKeys = 1 << 16 // the most until a census speaks for more
+	cachedKeys = 1 << 13 // the most until a census speaks for more
+	smallKeys  = 1 << 16 // the most that are moved when the table grows
 	trialKeys  = 1 << 20 // the most unless the table has proved its worth
 	mostKeys   = 1 << 22
 

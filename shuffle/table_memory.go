@@ -12,12 +12,10 @@ func (t *table) makeRoom(longBytes int) bool {
 	if need > t.room {
 		// Pages cost nothing until they are touched, and growing touches them twice.
 		room := 8 * t.room
-		if room > cachedKeys {
+		if room > smallKeys {
 			room = mostKeys
 		}
-		// Each key's share of the directory may be twice the least. Long keys get their part too.
-		each := 8*t.width + 1 + 2*shelfBytes/shelfLoad + 2*len(t.arena)/len(t.lengths)
-		if room = min(room, t.limit/each); room < max(need, t.room*3/2) {
+		if room = min(room, t.capacity()); room < max(need, t.room*3/2) {
 			return false
 		}
 		t.moveEntries(room)
@@ -29,6 +27,12 @@ func (t *table) makeRoom(longBytes int) bool {
 		t.relist(shelves)
 	}
 	return t.makeArenaRoom(len(t.arena) + longBytes)
+}
+
+// capacity returns how many keys like those so far the limit allows. Their part of
+// the directory, and of the arena, may be twice the least.
+func (t *table) capacity() int {
+	return t.limit / (8*t.width + 1 + 2*shelfBytes/shelfLoad + 2*len(t.arena)/len(t.lengths))
 }
 
 func (t *table) makeArenaRoom(need int) bool {

@@ -18,7 +18,7 @@ func betweenVectors([]uint32, []uint32, []uint32) bool                      { pa
 func squeezeWide([]byte, []byte, []uint64) int                              { panic(noVectors) }
 func numberVectors([]Number, []byte, []uint32, byte)                        { panic(noVectors) }
 func integerVectors([]int64, []byte, []uint32) bool                         { panic(noVectors) }
-func digitVectors([]byte, []uint32, []int64) int { panic(noVectors) }
+func digitVectors([]byte, []uint32, []int64) int                            { panic(noVectors) }
 func asciiVectors([]byte) bool                                              { panic(noVectors) }
 
 // From returns the bits from index at, which may be the buffer's length.

@@ -24,7 +24,7 @@ const (
 	pieceBytes  = sortpartition.ShortKey
 	lengthBits  = 5
 	mostPieces  = 1 << 13
-	fewestSlots = 1 << 9
+	fewestSlots = 1 << 11
 	longestText = 4 * pieceBytes
 
 	// unnumbered stands for a key that is too long, or that came too late.
@@ -42,8 +42,9 @@ func (p *piece) is(low, high uint64, context uint32) bool {
 
 // extend replaces each number with that of its key followed by the row's value.
 func (r *register) extend(numbers []int64, v *column.Vector) {
-	if r.slots == nil {
-		r.slots = make([]piece, fewestSlots)
+	// Spreading out waits until now, when the list has been found worth going on with.
+	if wanted := min(max(8*r.count, fewestSlots), 4*mostPieces); len(r.slots) < wanted {
+		r.resize(1 << bits.Len(uint(wanted-1)))
 	}
 	if v.Type.InData() {
 		r.extendByTexts(numbers, v.Data[:cap(v.Data)], v.Bounds[:2*len(numbers)])
@@ -103,8 +104,8 @@ func (r *register) number(low, high uint64, context uint32) int64 {
 		return unnumbered
 	}
 	r.count++
-	if *p = (piece{low, high, context, uint32(r.count)}); 16*r.count > len(r.slots) && len(r.slots) < 4*mostPieces {
-		r.grow()
+	if *p = (piece{low, high, context, uint32(r.count)}); 2*r.count > len(r.slots) {
+		r.resize(2 * len(r.slots))
 	}
 	return int64(r.count)
 }
@@ -119,9 +120,10 @@ func (r *register) slotFor(low, high uint64, context uint32) *piece {
 	}
 }
 
-func (r *register) grow() {
+func (r *register) resize(slots int) {
 	old := r.slots
-	r.slots = make([]piece, 4*len(old))
+	r.slots = make([]piece, slots)
+	clear(r.slots) // a fresh page that is read before it is written faults twice, and interrupts every core
 	for _, p := range old {
 		if p.number > 0 {
 			*r.slotFor(p.low, p.high, p.context) = p
