@@ -26,7 +26,7 @@ type batchCombiner interface {
 	// StateWords returns how many words the table is to keep for each key.
 	StateWords() int
 
-	// AppendAll adds the encoding of each state to values.
+	// AppendAll fills values, which is empty, with the encoding of each state.
 	AppendAll(values *Batch, states States)
 
 	// Bypassed returns how many records it has folded into states that it knew
@@ -54,7 +54,9 @@ func (s *States) At(i int) (state *uint64, fresh bool) {
 // Rows is for the engine's own combiners, whose states have several words. It returns
 // all states as rows of so many words, and the word at which each record's starts.
 // Row 0 is no key's, and is the combiner's to write to.
-func (s *States) Rows() (rows []byte, width int, starts []uint32) { return s.entries, s.width, s.starts }
+func (s *States) Rows() (rows []byte, width int, starts []uint32) {
+	return s.entries, s.width, s.starts
+}
 
 // When a full table has removed less than a fifth of its records, eight times
 // as many go straight through before it gets another try.

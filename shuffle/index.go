@@ -38,6 +38,7 @@ type index struct {
 	buckets   []indexBucket
 	records   int
 	numbers   numberIndex
+	onlyArray bool // whether there is room for no more, with values that are few
 
 	retained *memory.Retained
 	holds    atomic.Int32 // one for each probe, and one until letGo
@@ -80,7 +81,7 @@ func (s *SharedIndex) Open(r *Reader, head []byte, tasks int) (*Probe, error) {
 		return nil, err
 	}
 	p := &Probe{index: x}
-	if p.repeated, err = x.fill(r); err != nil {
+	if p.repeated, err = x.fill(r); err != nil || x.onlyArray && !x.numbers.hasArray() {
 		p.Close()
 		return nil, err
 	}
@@ -134,10 +135,15 @@ func newIndex(r *Reader, head []byte, numbering Numbering) (*index, error) {
 	x.none, x.ranges = Match(len(head)+1), rangesPerRecord*x.records/len(x.buckets)+1
 	account, directoryBytes := memory.From(r.ctx), x.directoryBytes()
 	spare := int(min(account.Limit()/indexPart, largestIndex)) - size - directoryBytes
-	if spare < 0 {
-		return nil, nil
-	} else if numbering != nil && spare >= filterBytes(x.records) {
+	switch room := size + directoryBytes + spare; {
+	case numbering != nil && spare >= filterBytes(x.records):
 		directoryBytes += filterBytes(x.records)
+	case spare >= 0:
+	case numbering != nil && room*7/8 >= offsetBytes*x.records:
+		directoryBytes = min(directoryBytes, room*7/8)
+		size, x.onlyArray = max(room-directoryBytes, len(start)), true
+	default:
+		return nil, nil
 	}
 	x.data, x.directory = account.Alloc(size + 2*moveBytes)[:size], account.Alloc(directoryBytes)
 	copy(x.data, start)
@@ -152,7 +158,7 @@ func (x *index) directoryBytes() int { return offsetBytes * len(x.buckets) * (x.
 // fill returns the first key that has several values, if any.
 func (x *index) fill(r *Reader) (repeated []byte, err error) {
 	numbers := x.numbers.numbering != nil
-	if numbers && x.fillArray(r) || r.err != nil {
+	if numbers && x.fillArray(r) || r.err != nil || x.onlyArray {
 		return nil, r.err
 	}
 	if !x.share(filled, func(bucket int) bool { return x.fillBucket(r, bucket) }) {

@@ -145,7 +145,12 @@ func (f *arrayFiller) store(values *Batch) (states States) {
 	if size == 0 {
 		return states
 	}
-	data := f.data[:f.numbers.used.Add(int64(size))-int64(size)]
+	end := f.numbers.used.Add(int64(size))
+	if end > int64(len(f.data)) {
+		f.numbers.spoiled.Store(true)
+		return states
+	}
+	data := f.data[:end-int64(size)]
 	for i := range states.Len() {
 		if match, fresh := states.At(i); fresh {
 			*match, data = uint64(len(data)), appendField(data[:len(data)+offsetBytes], values.At(i))
@@ -161,9 +166,11 @@ func (f *arrayFiller) free() {
 	}
 }
 
+func (n *numberIndex) hasArray() bool { return n.array != nil && !n.spoiled.Load() }
+
 // bytesUsed returns how much of the data holds records, once the index is filled.
 func (x *index) bytesUsed() int {
-	if n := &x.numbers; n.array != nil && !n.spoiled.Load() {
+	if n := &x.numbers; n.hasArray() {
 		return int(n.used.Load())
 	}
 	return len(x.data)

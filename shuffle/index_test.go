@@ -70,14 +70,15 @@ func TestTasksFillOneIndexTogether(t *testing.T) {
 	running.Wait()
 }
 
+func decimalNumbers(dst []int64, keys *Batch) {
+	for i := range dst {
+		dst[i], _ = strconv.ParseInt(string(keys.At(i)), 10, 64)
+	}
+}
+
 func TestNumbersFindWhatKeysDo(t *testing.T) {
 	spell := func(numbers []int64) *Batch {
 		return numberedKeys(0, len(numbers), func(i int) string { return fmt.Sprint(numbers[i]) })
-	}
-	numbering := func(dst []int64, keys *Batch) {
-		for i := range dst {
-			dst[i], _ = strconv.ParseInt(string(keys.At(i)), 10, 64)
-		}
 	}
 	random, spec := rand.New(rand.NewPCG(1, 2)), &Spec{Partitions: 1, Buckets: 5}
 	task, disk := memory.WithAccount(t.Context(), memory.NewBudget(256<<20).Open(32<<20)), NewDisk(t.TempDir())
@@ -97,7 +98,7 @@ func TestNumbersFindWhatKeysDo(t *testing.T) {
 		err := w.Write(spell(right), values)
 		output, closeErr := w.Close()
 		r := NewReader(task, disk, spec, 0, []*Output{output})
-		probe, openErr := (&SharedIndex{Numbering: numbering}).Open(r, nil, 1)
+		probe, openErr := (&SharedIndex{Numbering: decimalNumbers}).Open(r, nil, 1)
 		if err := errors.Join(err, closeErr, openErr); err != nil {
 			t.Fatal(err)
 		}
@@ -117,6 +118,33 @@ func TestNumbersFindWhatKeysDo(t *testing.T) {
 				t.Fatalf("spread %d: %d is found: %v", spread, numbers[i], at < end)
 			} else if start, end := probe.Value(at); m != probe.None() && string(probe.Values()[start:end]) != value(numbers[i]) {
 				t.Fatalf("spread %d: %d has %s", spread, numbers[i], probe.Values()[start:end])
+			}
+		}
+		probe.Close()
+		r.Close()
+		output.Free()
+	}
+}
+
+// With no room for its records, an index can still be an array, if the values are few.
+func TestAnArrayFitsWhereRecordsDoNot(t *testing.T) {
+	const records = 200_000
+	spec, disk := &Spec{Partitions: 1, Buckets: 8}, NewDisk(t.TempDir())
+	task := memory.WithAccount(t.Context(), memory.NewBudget(16<<20).Open(16<<20))
+	for kinds, fits := range map[int]bool{10: true, records: false} {
+		w := NewWriter(task, disk, spec)
+		err := w.Write(numberedKeys(0, records, strconv.Itoa), numberedKeys(0, records, func(i int) string { return fmt.Sprint("kind ", i%kinds) }))
+		output, closeErr := w.Close()
+		r := NewReader(task, disk, spec, 0, []*Output{output})
+		probe, openErr := (&SharedIndex{Numbering: decimalNumbers}).Open(r, nil, 1)
+		if err := errors.Join(err, closeErr, openErr); err != nil || fits != (probe != nil) {
+			t.Fatalf("with %d values, there is an index: %v, %v", kinds, probe != nil, err)
+		}
+		if fits {
+			matches, _ := probe.FindNumbers([]int64{123_457})
+			at, _ := probe.Range(matches[0])
+			if start, end := probe.Value(at); string(probe.Values()[start:end]) != "kind 7" {
+				t.Errorf("got %q", probe.Values()[start:end])
 			}
 		}
 		probe.Close()

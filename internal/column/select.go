@@ -33,11 +33,17 @@ func (s *Selection) Of(src *Vector, rows []uint32) *Vector {
 		}
 		v.Children = s.own
 	case t.Kind != Null:
-		for i, row := range rows {
-			*(*[2]uint32)(v.Bounds[2*i:]) = [2]uint32(src.Bounds[2*row:])
-		}
+		pickPairs(v.Bounds, src.Bounds, rows)
 	}
 	return v
+}
+
+func pickPairs(dst, src, rows []uint32) {
+	for i, row := range rows {
+		from := 2 * uint(row)
+		end, start := src[from+1], src[from]
+		dst[2*i+1], dst[2*i] = end, start
+	}
 }
 
 func pick[T any](dst, src []T, rows []uint32) {

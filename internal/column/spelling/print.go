@@ -94,6 +94,14 @@ func appendPadded(dst []byte, n uint64, width int) []byte {
 	return dst[:len(dst)-skipped]
 }
 
+// AppendInt appends a plain integer.
+func AppendInt(dst []byte, n int64) []byte {
+	if n < 0 {
+		return appendPadded(append(dst, '-'), -uint64(n), 1)
+	}
+	return appendPadded(dst, uint64(n), 1)
+}
+
 func appendInt(dst []byte, n int64, form column.Form) []byte {
 	switch form {
 	case column.TimeOfDay, column.Millis:
@@ -103,10 +111,7 @@ func appendInt(dst []byte, n int64, form column.Form) []byte {
 	case column.Uint64:
 		return appendPadded(dst, uint64(n), 1)
 	}
-	if n < 0 {
-		return appendPadded(append(dst, '-'), -uint64(n), 1)
-	}
-	return appendPadded(dst, uint64(n), 1)
+	return AppendInt(dst, n)
 }
 
 func appendFloat(dst []byte, f float64, form column.Form) []byte {

@@ -90,7 +90,7 @@ func (c *Combiner) Fold(first int, states shuffle.States) {
 	}
 }
 
-// AppendAll appends the encoding of each state to values.
+// AppendAll fills values, which is empty, with the encoding of each state.
 func (c *Combiner) AppendAll(values *shuffle.Batch, states shuffle.States) {
 	rows, width, starts := states.Rows()
 	c.use(rows, width)

@@ -29,6 +29,8 @@ type States struct {
 	idle    []bool     // by fold: whether no loaded row passes
 	masked  []uint32
 	offsets []uint32
+	numbers []int64
+	encoded shuffle.Batch
 	carried []byte
 	lists   *groupLists // made on first use
 }
@@ -116,39 +118,43 @@ func (s *States) mergeAll(pairs [][2]uint32) {
 	}
 }
 
-// encodeAll appends the encoding of each state to values.
+// encodeAll makes values the encodings of some states: their words, then the bytes
+// of their blobs.
 func (s *States) encodeAll(values *shuffle.Batch, states []uint32) {
-	size := len(states) * len(s.plan.sent) * rowcode.IntBytes
+	bounds, words := resize(values.Bounds, 2*len(states)), s.words
+	clear(bounds)
+	s.offsets, s.numbers = resize(s.offsets, len(states)), resize(s.numbers, len(states))
 	for _, blob := range s.plan.blobs {
-		s.offsets = resize(s.offsets, len(states))
 		for i, state := range states {
-			w := s.words[int(state)+blob:]
-			s.offsets[i], size = uint32(w[0]), size+int(w[1])
+			w := words[int(state)+blob:]
+			s.offsets[i], bounds[2*i+1] = uint32(w[0]), bounds[2*i+1]+uint32(w[1])
 		}
 		memory.Prefetch(s.blobs.data, s.offsets)
 	}
-
-	end, bounds := uint(len(values.Data)), values.Bounds
-	room, sent := slices.Grow(values.Data, size+spareBytes)[:int(end)+size], s.plan.sent
-	for _, state := range states {
-		start, words := end, s.words[state:]
-		for _, w := range sent {
-			end += uint(rowcode.PutInt((*[rowcode.IntBytes]byte)(room[end:end+rowcode.IntBytes]), words[w]))
-		}
-		for _, blob := range s.plan.blobs {
-			end += uint(copy(room[end:], s.blob(words[blob:])))
-		}
-		bounds = append(bounds, uint32(start), uint32(end))
+	size := 0
+	if s.plan.words > 0 {
+		size = rowcode.SpaceOut(bounds, len(s.plan.sent)*rowcode.IntBytes)
 	}
-	values.Data, values.Bounds = room[:end], bounds
+	data, numbers := resize(values.Data, size+spareBytes)[:size], s.numbers[:len(states)]
+	for _, w := range s.plan.sent {
+		column := words[w:]
+		for i, state := range states {
+			numbers[i] = column[state]
+		}
+		rowcode.PutInts(data, bounds, numbers, 0)
+	}
+	for _, blob := range s.plan.blobs {
+		for i, state := range states {
+			bounds[2*i+1] += uint32(copy(data[bounds[2*i+1]:], s.blob(words[int(state)+blob:])))
+		}
+	}
+	values.Data, values.Bounds = data, bounds
 }
 
-// Append appends the encoding of a state: its words, then the bytes of its blobs.
+// Append appends the encoding of a state.
 func (s *States) Append(dst []byte, state uint64) []byte {
-	var bounds [2]uint32
-	values := shuffle.Batch{Data: dst, Bounds: bounds[:0]}
-	s.encodeAll(&values, []uint32{uint32(state)})
-	return values.Data
+	s.encodeAll(&s.encoded, []uint32{uint32(state)})
+	return append(dst, s.encoded.At(0)...)
 }
 
 // decodeAll adds a state for each encoded one, and returns the first.
@@ -161,7 +167,7 @@ func (s *States) decodeAll(encoded *shuffle.Batch) uint32 {
 	s.offsets = places
 	// A word at a time, so that no load waits for the length of the one before.
 	for _, w := range s.plan.sent {
-		rowcode.GetInts(s.words[min(int(first)+w, len(s.words)):], width, data, places)
+		rowcode.GetInts(s.words[min(int(first)+w, len(s.words)):], width, data[:len(data)+rowcode.IntBytes], places, 0)
 	}
 	for _, blob := range s.plan.blobs {
 		for i, at := range places {

@@ -11,6 +11,7 @@ import (
 // key in pieces of up to 16 bytes, and numbers each together with all before it.
 type register struct {
 	slots []piece // mostly free, so that a piece is nearly always in its first
+	shift uint    // that leaves a place among them of a hash
 	count int
 }
 
@@ -25,6 +26,7 @@ const (
 	lengthBits  = 5
 	mostPieces  = 1 << 13
 	fewestSlots = 1 << 11
+	multiplier  = 0x5851f42d4c957f2d
 	longestText = 4 * pieceBytes
 
 	// unnumbered stands for a key that is too long, or that came too late.
@@ -32,8 +34,7 @@ const (
 )
 
 func (r *register) home(low, high uint64, context uint32) uint64 {
-	a, b := bits.Mul64(low^0x9e3779b97f4a7c15, high^0xc2b2ae3d27d4eb4f+uint64(context))
-	return (a ^ b) * 0xd6e8feb86659fd93 >> 32 & uint64(len(r.slots)-1)
+	return ((uint64(context)*multiplier+low)*multiplier + high) * multiplier >> (r.shift & 63)
 }
 
 func (p *piece) is(low, high uint64, context uint32) bool {
@@ -64,17 +65,10 @@ func (r *register) extend(numbers []int64, v *column.Vector) {
 func contextOf(before int64, length uint32) uint32 { return uint32(before)<<lengthBits + length + 1 }
 
 func (r *register) extendByTexts(numbers []int64, data []byte, bounds []uint32) {
-	for i, before := range numbers {
-		start, length := uint(bounds[2*i]), bounds[2*i+1]-bounds[2*i]
-		if length <= pieceBytes && start+pieceBytes <= uint(len(data)) {
-			low, high := sortpartition.Words((*[pieceBytes]byte)(data[start:start+pieceBytes]), length)
-			context := contextOf(before, length)
-			if p := &r.slots[r.home(low, high, context)]; p.is(low, high, context) {
-				numbers[i] = int64(p.number)
-				continue
-			}
+	for i := 0; i < len(numbers); i++ {
+		if i = knownTexts(numbers, i, data, bounds, r.slots, r.shift); i < len(numbers) {
+			numbers[i] = r.numberText(numbers[i], data[bounds[2*i]:bounds[2*i+1]])
 		}
-		numbers[i] = r.numberText(before, data[start:start+uint(length)])
 	}
 }
 
@@ -122,7 +116,7 @@ func (r *register) slotFor(low, high uint64, context uint32) *piece {
 
 func (r *register) resize(slots int) {
 	old := r.slots
-	r.slots = make([]piece, slots)
+	r.slots, r.shift = make([]piece, slots), uint(bits.LeadingZeros64(uint64(slots-1)))
 	clear(r.slots) // a fresh page that is read before it is written faults twice, and interrupts every core
 	for _, p := range old {
 		if p.number > 0 {

@@ -87,17 +87,18 @@ func (d *Decoder) getColumn(v *column.Vector, s style) {
 
 func (d *Decoder) getInts(v *column.Vector, numbers []int64, flip int64) {
 	data, places := d.data, d.places[:len(numbers)]
+	done := GetInts(numbers, 1, data, places, flip)
+	if v.Nulls = v.Nulls[:0]; done == len(numbers) {
+		return
+	}
 	v.Nulls = resize(v.Nulls, len(numbers))
-	nulls, some := v.Nulls[:len(numbers)], false
+	clear(v.Nulls[:done])
+	nulls, numbers, places := v.Nulls[done:], numbers[done:], places[done:]
 	for i, at := range places {
 		x, form := getInt((*[IntBytes]byte)(data[at : uint(at)+IntBytes]))
-		numbers[i], nulls[i], places[i] = x^flip, form.null, at+form.size
-		if form.null {
-			numbers[i], some = 0, true
+		if numbers[i], nulls[i], places[i] = x^flip, form.null, at+form.size; form.null {
+			numbers[i] = 0
 		}
-	}
-	if !some {
-		v.Nulls = nulls[:0]
 	}
 }
 

@@ -3,7 +3,6 @@ package rowcode
 import (
 	"encoding/binary"
 	"math"
-	"slices"
 
 	"github.com/rddbatch/rddbatch/internal/column"
 	"github.com/rddbatch/rddbatch/sortpartition"
@@ -23,6 +22,7 @@ type Encoder struct {
 	vectors  []*column.Vector
 	numbers  []int64
 	measures []uint32
+	even     []uint32 // the bounds of empty records, if none has text
 }
 
 // NewEncoder returns an encoder for a layout.
@@ -61,30 +61,51 @@ func (e *Encoder) Encode(b *column.Batch) *sortpartition.Batch {
 
 // makeRoom starts n empty records.
 func (e *Encoder) makeRoom(n int) {
-	bounds := resize(e.records.Bounds, 2*n)
-	clear(bounds)
+	bounds, texts := resize(e.records.Bounds, 2*n), false
 	fixed := len(e.layout.Mark) + 5
 	for c, v := range e.vectors {
 		switch s := e.styles[c]; {
 		case v.Type.InData():
-			fixed += s.textRoom(0)
-			factor, texts := uint32(s.textRoom(1)-s.textRoom(0)), v.Bounds[:len(bounds)]
-			for i := 1; i < len(bounds); i += 2 {
-				bounds[i] += factor * (texts[i] - texts[i-1])
+			if fixed += s.textRoom(0); !texts {
+				clear(bounds)
 			}
+			addLengths(bounds, v.Bounds[:len(bounds)], uint32(s.textRoom(1)-s.textRoom(0)))
+			texts = true
 		case v.Type.HasHigh():
 			fixed += 2 * IntBytes
 		default:
 			fixed += IntBytes
 		}
 	}
-	size := 0
+	size := fixed * n
+	if texts {
+		size = SpaceOut(bounds, fixed)
+	} else {
+		// Without text every batch starts alike, and copying is quicker than counting.
+		if len(e.even) < len(bounds) {
+			e.even = make([]uint32, 2*len(bounds))
+			SpaceOut(e.even, fixed)
+		}
+		copy(bounds, e.even)
+	}
+	e.records.Data, e.records.Bounds = resize(e.records.Data, size+slack)[:size], bounds
+}
+
+func addLengths(bounds, texts []uint32, factor uint32) {
+	for i := 1; i < len(bounds) && i < len(texts); i += 2 {
+		bounds[i] += factor * (texts[i] - texts[i-1])
+	}
+}
+
+// SpaceOut makes bounds those of empty records, and returns the room for all. Each
+// gets a fixed room, and as many bytes more as its end said.
+func SpaceOut(bounds []uint32, fixed int) (size int) {
 	for i := 1; i < len(bounds); i += 2 {
 		room := int(bounds[i])
 		bounds[i-1], bounds[i] = uint32(size), uint32(size)
 		size += fixed + room
 	}
-	e.records.Data, e.records.Bounds = resize(e.records.Data, size+slack)[:size], bounds
+	return size
 }
 
 func (e *Encoder) putColumns(first, end int) {
@@ -122,7 +143,7 @@ func unsignedFlip(s style) int64 {
 func (e *Encoder) putInts(numbers []int64, nulls []bool, s style) {
 	data, bounds := e.records.Data, e.records.Bounds
 	if len(nulls) == 0 {
-		putAllInts(data, bounds, numbers, s.flip)
+		PutInts(data, bounds, numbers, s.flip)
 		return
 	}
 	for i, null := range nulls[:len(bounds)/2] {
@@ -133,15 +154,6 @@ func (e *Encoder) putInts(numbers []int64, nulls []bool, s style) {
 			room[0], size = s.null, 1
 		}
 		bounds[2*i+1] += size
-	}
-}
-
-// putAllInts adds numbers[i]^flip to the end of record i, which has room for it.
-func putAllInts(data []byte, bounds []uint32, numbers []int64, flip int64) {
-	data = slices.Clip(data) // which spares a bounds check
-	for i := 1; i < len(bounds); i += 2 {
-		at := uint(bounds[i])
-		bounds[i] += PutInt((*[IntBytes]byte)(data[at:at+IntBytes]), numbers[uint(i)/2]^flip)
 	}
 }
 

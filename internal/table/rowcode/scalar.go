@@ -53,15 +53,6 @@ func getInt(data *[IntBytes]byte) (int64, *intForm) {
 	return int64(bits.RotateLeft64(binary.BigEndian.Uint64(data[1:]), int(form.bits))&form.mask | form.fill), form
 }
 
-// GetInts reads the number at each of the places in data, and moves the place past
-// it. Number i goes to dst[i*stride]. There must be room for IntBytes at each place.
-func GetInts(dst []int64, stride int, data []byte, places []uint32) {
-	for i, at := range places {
-		x, form := getInt((*[IntBytes]byte)(data[at : uint(at)+IntBytes]))
-		dst[i*stride], places[i] = x, at+form.size
-	}
-}
-
 // LeadingInts sets dst to the number that each record starts with.
 func LeadingInts(dst []int64, records *sortpartition.Batch) {
 	data, bounds := records.Data[:cap(records.Data)], records.Bounds[:2*len(dst)]
