@@ -102,9 +102,9 @@ func (t *table) hash(keys *Batch) (longBytes int) {
 	return longBytes
 }
 
-// hashAsShort takes every key for a short one, as a branch would mispredict.
-func (t *table) hashAsShort(data []byte, bounds []uint32) (longest uint32) {
-	for i := 1; i < len(bounds); i += 2 {
+// hashEach takes every key from first on for a short one, as a branch would mispredict.
+func (t *table) hashEach(first int, data []byte, bounds []uint32) (longest uint32) {
+	for i := 2*first + 1; i < len(bounds); i += 2 {
 		start, length := uint(bounds[i-1]), bounds[i]-bounds[i-1]
 		var low, high uint64
 		if end := start + sortpartition.ShortKey; end <= uint(len(data)) {
@@ -119,24 +119,11 @@ func (t *table) hashAsShort(data []byte, bounds []uint32) (longest uint32) {
 	return longest
 }
 
-// lookUp finds or adds the keys that were hashed, for which there must be room. Each
-// pass asks for what the next one will need, so that their cache misses overlap.
+// lookUp finds or adds the keys that were hashed, for which there must be room. It
+// works in passes, so that their cache misses overlap.
 func (t *table) lookUp(keys *Batch) States {
 	n := keys.Len()
-	if len(t.shelves) > cacheBytes/4 {
-		for i := range t.offsets[:n] {
-			t.offsets[i] = t.directory.home(t.probes[i].ticket) * shelfBytes
-		}
-		memory.Prefetch(t.shelves, t.offsets[:n])
-	}
 	t.guess(n)
-	if size := uint32(8 * t.width); len(t.lengths)*int(size) > cacheBytes/4 {
-		for i, number := range t.found[:n] {
-			t.offsets[i] = number * size
-		}
-		memory.Prefetch(t.entries[size-1:], t.offsets[:n])
-		memory.Prefetch(t.entries, t.offsets[:n])
-	}
 	t.confirm(n)
 
 	clear(t.fresh[:n])
@@ -158,29 +145,25 @@ func (t *table) states(n int) States {
 	return States{entries: t.entries[:8*len(t.lengths)*t.width], words: t.words, width: t.width, starts: t.found[:n], fresh: &t.fresh}
 }
 
-// guess finds the first entry in each key's shelf that has its tag.
-func (t *table) guess(n int) {
+// guessEach finds the state of the first entry in each key's shelf that has its tag.
+func (t *table) guessEach(n int) {
 	d := t.directory
 	for i := range t.found[:n] {
 		ticket := t.probes[i].ticket
-		t.found[i] = d[d.home(ticket)].first(byte(ticket))
+		t.found[i] = d[d.home(ticket)].first(byte(ticket)) * uint32(t.width)
 	}
 }
 
-// confirm turns the guesses into the starts of states, and lists the short keys for
-// which they are wrong.
-func (t *table) confirm(n int) {
-	wrong, count, words, width := (*[step]uint8)(t.short[:step]), uint8(0), t.words, uint32(t.width)
-	var total uint64
-	for i, number := range t.found[:n] {
-		p, start := &t.probes[i], number*width
-		key := (*[keyWords]uint64)(words[start+width-keyWords:])
-		differs := (key[0] ^ p.low) | (key[1] ^ p.high) | uint64((number-1)>>31)
-		t.found[i], wrong[count] = start, uint8(i)
-		total += (differs | -differs) >> 63 & uint64(p.ticket>>7)
-		count = uint8(total)
+// confirmEach lists the short keys for which the guesses are wrong.
+func (t *table) confirmEach(n int) {
+	wrong, keys, count := (*[step]uint8)(t.short[:step]), t.words[t.width-keyWords:], uint64(0)
+	for i, start := range t.found[:n] {
+		p, key := &t.probes[i], (*[keyWords]uint64)(keys[start:])
+		differs := (key[0] ^ p.low) | (key[1] ^ p.high) | uint64((start-1)>>31)
+		wrong[uint8(count)] = uint8(i)
+		count += (differs | -differs) >> 63 & uint64(p.ticket>>7)
 	}
-	t.short = wrong[:total]
+	t.short = wrong[:count]
 }
 
 // settle searches for a key that is short, or else is given, and adds it if it is new.

@@ -1,6 +1,7 @@
 package table
 
 import (
+	"cmp"
 	"iter"
 	"slices"
 
@@ -104,8 +105,12 @@ func (g *grouping) read(task *rdd.Task, r *shuffle.Reader, yield func(*column.Ba
 func (g *grouping) foldInPlace(task *rdd.Task, batches iter.Seq[*column.Batch], yield func(*column.Batch) bool) error {
 	groups, keys := g.newReader(task), g.keyEncoder(0, nil)
 	defer groups.reducer.Free()
+	var starts []uint32
 	for b := range portions(batches) {
-		groups.reducer.FoldAll(b, groups.openAll(keys.Encode(b)))
+		encoded := keys.Encode(b)
+		starts = encoded.Changes(starts, groups.openKey())
+		groups.note(encoded, starts)
+		groups.reducer.FoldAll(b, starts)
 		if more, err := groups.emitClosed(yield); !more {
 			return err
 		}
@@ -121,23 +126,22 @@ type groupReader struct {
 
 	groups   shuffle.Batch // the keys of the reducer's groups, of which the last is open
 	partials shuffle.Batch
-	opens    []uint32
 	out      column.Batch
 }
 
-func (g *groupReader) run(r *shuffle.Reader, yield func(*column.Batch) bool) error {
+func (g *groupReader) run(r *shuffle.Reader, yield func(*column.Batch) bool) (err error) {
 	if len(g.keys) == 0 {
 		g.groups.Append(nil)
 		g.reducer.Open()
 	}
-	for keys, values := range r.Batches(column.BatchRows) {
-		g.reduce(keys, values)
-		if more, err := g.emitClosed(yield); !more {
-			return err
-		}
-	}
-	if r.Err() != nil {
-		return r.Err()
+	more := true
+	r.KeyBatches(column.BatchRows, func(keys, values *shuffle.Batch, starts []uint32) bool {
+		g.reduce(keys, values, starts)
+		more, err = g.emitClosed(yield)
+		return more
+	})
+	if !more || r.Err() != nil {
+		return cmp.Or(err, r.Err())
 	}
 	return g.finish(yield)
 }
@@ -166,21 +170,20 @@ func (g *groupReader) openKey() []byte {
 	return g.groups.At(0)
 }
 
-// openAll notes the keys that start a group, which are not empty, and returns their places.
-func (g *groupReader) openAll(keys *shuffle.Batch) []uint32 {
-	g.opens = keys.Changes(g.opens, g.openKey())
-	for _, i := range g.opens {
+// note keeps the keys at which groups start.
+func (g *groupReader) note(keys *shuffle.Batch, starts []uint32) {
+	for _, i := range starts {
 		g.groups.Append(keys.At(int(i)))
 	}
-	return g.opens
 }
 
 // reduce feeds records to the reducer.
-func (g *groupReader) reduce(keys, values *shuffle.Batch) {
+func (g *groupReader) reduce(keys, values *shuffle.Batch, starts []uint32) {
 	g.reducer.Load(g.partialsAmong(keys, values))
 	open, hasLanes := g.openKey(), len(g.plan.Lanes) > 0
 	if !hasLanes && len(keys.At(0)) > 0 { // keys are all empty or none is
-		g.reducer.MergeAll(keys.Len(), g.openAll(keys))
+		g.note(keys, starts)
+		g.reducer.MergeAll(keys.Len(), starts)
 		return
 	}
 	for i := range keys.Len() {

@@ -82,7 +82,7 @@ func (e *Encoder) makeRoom(n int) {
 		size = SpaceOut(bounds, fixed)
 	} else {
 		// Without text every batch starts alike, and copying is quicker than counting.
-		if len(e.even) < len(bounds) {
+		if len(e.even) < len(bounds) || n > 0 && int(e.even[2]) != fixed {
 			e.even = make([]uint32, 2*len(bounds))
 			SpaceOut(e.even, fixed)
 		}
