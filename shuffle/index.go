@@ -26,7 +26,7 @@ type SharedIndex struct {
 
 // An index is records in hash order, as a reader gives them, and a directory of
 // where each small range of hashes starts. So it is written from end to end, and
-// each bucket can be written by itself.
+// each bucket can be written by itself. A [numberIndex] may take the directory's place.
 type index struct {
 	// Each key is there once, after its length. Then comes where its values end,
 	// in four bytes, and then each value after its length.
@@ -64,8 +64,9 @@ const (
 )
 
 const (
-	// indexPart is the part of the whole budget that an index may take.
-	indexPart = 6
+	// These are the parts of the whole budget that an index may take, and an array,
+	// which is filled without the memory for sorting.
+	indexPart, arrayPart = 6, 4
 
 	largestIndex    = 1 << 30
 	offsetBytes     = 4
@@ -133,16 +134,9 @@ func newIndex(r *Reader, head []byte, numbering Numbering) (*index, error) {
 		size, x.records = size+int(extent.bytes+offsetBytes*extent.records), x.records+int(extent.records)
 	}
 	x.none, x.ranges = Match(len(head)+1), rangesPerRecord*x.records/len(x.buckets)+1
-	account, directoryBytes := memory.From(r.ctx), x.directoryBytes()
-	spare := int(min(account.Limit()/indexPart, largestIndex)) - size - directoryBytes
-	switch room := size + directoryBytes + spare; {
-	case numbering != nil && spare >= filterBytes(x.records):
-		directoryBytes += filterBytes(x.records)
-	case spare >= 0:
-	case numbering != nil && room*7/8 >= offsetBytes*x.records:
-		directoryBytes = min(directoryBytes, room*7/8)
-		size, x.onlyArray = max(room-directoryBytes, len(start)), true
-	default:
+	account := memory.From(r.ctx)
+	size, directoryBytes := x.fit(size, account.Limit())
+	if size < len(start) {
 		return nil, nil
 	}
 	x.data, x.directory = account.Alloc(size + 2*moveBytes)[:size], account.Alloc(directoryBytes)
@@ -151,6 +145,23 @@ func newIndex(r *Reader, head []byte, numbering Numbering) (*index, error) {
 	x.letGo = sync.OnceFunc(x.release)
 	x.retained = account.Retain([][]byte{x.data, x.directory}, x.letGo)
 	return x, nil
+}
+
+// fit returns the room that a budget allows for data and directory, given what the
+// records take. That is none if it is too little.
+func (x *index) fit(recordBytes int, budget int64) (data, directory int) {
+	numbers, directory := x.numbers.numbering != nil, x.directoryBytes()
+	spare := int(min(budget/indexPart, largestIndex)) - recordBytes - directory
+	switch room := int(min(budget/arrayPart, largestIndex)); {
+	case numbers && spare >= filterBytes(x.records):
+		return recordBytes, directory + filterBytes(x.records)
+	case spare >= 0:
+		return recordBytes, directory
+	case numbers && room*7/8 >= offsetBytes*x.records:
+		x.onlyArray, directory = true, min(directory, room*7/8)
+		return min(recordBytes, room-directory), directory
+	}
+	return 0, 0
 }
 
 func (x *index) directoryBytes() int { return offsetBytes * len(x.buckets) * (x.ranges + 1) }

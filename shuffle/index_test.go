@@ -128,7 +128,7 @@ func TestNumbersFindWhatKeysDo(t *testing.T) {
 
 // With no room for its records, an index can still be an array, if the values are few.
 func TestAnArrayFitsWhereRecordsDoNot(t *testing.T) {
-	const records = 200_000
+	const records = 400_000
 	spec, disk := &Spec{Partitions: 1, Buckets: 8}, NewDisk(t.TempDir())
 	task := memory.WithAccount(t.Context(), memory.NewBudget(16<<20).Open(16<<20))
 	for kinds, fits := range map[int]bool{10: true, records: false} {
