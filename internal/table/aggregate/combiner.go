@@ -9,11 +9,13 @@ import (
 
 // A Combiner folds batches into the table of a shuffle's writer.
 //
-// If the key allows, it also keeps the states in a [dense.List]. That is
-// given up once the keys prove too many or far apart, or the table is emptied.
+// If the key allows, it also keeps the states in a [dense.List]. That is given up
+// once the keys prove too many or far apart. Emptying the table pauses it.
 type Combiner struct {
 	*States
+	keys   []int
 	listed *dense.List // or nil
+	paused bool
 
 	selection column.BatchSelection
 	bypassed  int
@@ -21,8 +23,17 @@ type Combiner struct {
 
 // NewCombiner returns a combiner of s, for groups with the given key columns.
 func (s *States) NewCombiner(keys []int) *Combiner {
-	return &Combiner{States: s, listed: dense.New(s.plan.schema, keys, int(min(s.buffer.account.Share()/128, 1<<22)))}
+	c := &Combiner{States: s, keys: keys}
+	c.startList()
+	return c
 }
+
+func (c *Combiner) startList() {
+	c.listed, c.paused = dense.New(c.plan.schema, c.keys, int(min(c.buffer.account.Share()/128, 1<<22))), false
+}
+
+// lastingStates are more than a table holds that is often emptied.
+const lastingStates = 1 << 13
 
 // StateWords has the table keep whole states, so that a key and its state lie together.
 func (c *Combiner) StateWords() int { return c.plan.words }
@@ -39,6 +50,9 @@ func (c *Combiner) HeapSize() int64 {
 // Start folds the rows of b that it can by itself. It loads the others, and
 // returns them for [shuffle.Writer.Combine].
 func (c *Combiner) Start(b *column.Batch) *column.Batch {
+	if c.paused && len(c.words) > lastingStates*c.width {
+		c.startList()
+	}
 	if c.listed != nil {
 		b = c.foldListed(b)
 	}
@@ -100,7 +114,7 @@ func (c *Combiner) AppendAll(values *shuffle.Batch, states shuffle.States) {
 // Reset implements [shuffle.Combiner].
 func (c *Combiner) Reset() {
 	c.States.Reset()
-	c.listed, c.bypassed = nil, 0
+	c.listed, c.paused, c.bypassed = nil, c.paused || c.listed != nil, 0
 }
 
 // Bypassed returns how many rows were folded without the table since the last Reset.
