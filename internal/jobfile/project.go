@@ -80,7 +80,12 @@ func (p *planner) project(in *relation, columns []computed) *relation {
 	}
 	r.demand = func() {
 		for _, i := range r.neededColumns() {
-			if in.needFor(columns[i].value); columns[i].guard != nil {
+			if source, isCarried := columns[i].value.Column(); isCarried {
+				in.needFields(source, r.fields[i]...)
+			} else {
+				in.needFor(columns[i].value)
+			}
+			if columns[i].guard != nil {
 				in.needFor(columns[i].guard)
 			}
 		}

@@ -44,6 +44,7 @@ type relation struct {
 	build func() rows
 
 	needed    []bool
+	fields    [][]fieldPath // of each column that is needed
 	consumers int
 	built     rows
 }
@@ -74,7 +75,7 @@ func (a attribute) visible() bool { return a.role == ordinary || a.role == unlis
 
 // derive returns a new relation that reads others, and starts out like the first.
 func (p *planner) derive(columns []attribute, inputs ...*relation) *relation {
-	r := &relation{columns: columns, inputs: inputs, needed: make([]bool, len(columns))}
+	r := &relation{columns: columns, inputs: inputs, needed: make([]bool, len(columns)), fields: make([][]fieldPath, len(columns))}
 	for _, in := range inputs {
 		r.bytes += in.bytes
 		r.scrambled = r.scrambled || in.scrambled
@@ -150,14 +151,14 @@ func (r *relation) neededColumns(others ...int) (columns []int) {
 
 func (r *relation) need(columns ...int) {
 	for _, i := range columns {
-		r.needed[i] = true
+		r.needFields(i)
 	}
 }
 
 // needFor marks what it takes to compute e on r's rows.
 func (r *relation) needFor(e *expr.Expr) {
 	for _, use := range e.Uses() {
-		r.need(use.Column)
+		r.needFields(use.Column, use.Fields)
 	}
 	if e.CanFail() {
 		r.needOrigin()

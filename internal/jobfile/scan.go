@@ -52,7 +52,7 @@ func (p *planner) scan(in *input) *scan {
 	p.scans = append(p.scans, s)
 	s.relation = p.derive(s.attributes())
 	for _, file := range s.listing.Files {
-		if s.bytes += file.Size; in.feed == nil && s.kind.Typed || compress.BySuffix(file.Path) != nil {
+		if s.bytes += file.Size; s.hasTypedFiles() || compress.BySuffix(file.Path) != nil {
 			s.bytes += (plainFactor - 1) * file.Size
 		}
 	}
@@ -71,6 +71,8 @@ func (p *planner) scan(in *input) *scan {
 
 // isBlank reports whether the input has shown no columns of its own, as it has no rows.
 func (s *scan) isBlank() bool { return s.stored == s.listing.extras() }
+
+func (s *scan) hasTypedFiles() bool { return s.input.feed == nil && s.kind.Typed }
 
 func (s *scan) attributes() (columns []attribute) {
 	schema := slices.Clone(s.listing.Columns)

@@ -28,7 +28,11 @@ func newScanReader(s *scan) *scanReader {
 	for _, i := range s.neededColumns() {
 		if i < s.stored {
 			r.requested = append(r.requested, i)
-			r.request.Columns = append(r.request.Columns, column.Field{Name: s.listing.Columns[i].Name, Type: s.columns[i].Type})
+			wanted := column.Field{Name: s.listing.Columns[i].Name, Type: s.columns[i].Type}
+			if s.hasTypedFiles() {
+				wanted.Type = withOnly(wanted.Type, s.fields[i])
+			}
+			r.request.Columns = append(r.request.Columns, wanted)
 		}
 		if s.columns[i].Name == originPosition {
 			r.request.Positions = true

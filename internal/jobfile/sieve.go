@@ -15,7 +15,7 @@ import (
 // It stops at the first part that can fail, which must see the same rows as ever.
 func (s *scan) absorbFilter(condition *expr.Expr, neededAfter []bool) bool {
 	// A file's own copy of a folder's column is checked in every row.
-	if !s.kind.Typed || slices.ContainsFunc(s.neededColumns(), func(i int) bool { return i < s.stored && s.folders[i] }) {
+	if !s.hasTypedFiles() || slices.ContainsFunc(s.neededColumns(), func(i int) bool { return i < s.stored && s.folders[i] }) {
 		return false
 	}
 	for _, part := range condition.Conjuncts() {

@@ -16,7 +16,9 @@ func (p *planner) where(in *relation, s step) *relation {
 	r := p.derive(in.columns, in)
 	r.narrow = func(f filter) { f.push(in, samePlace) }
 	r.demand = func() {
-		in.need(r.neededColumns()...)
+		for _, i := range r.neededColumns() {
+			in.needFields(i, r.fields[i]...)
+		}
 		in.needFor(condition)
 	}
 	p.filters = append(p.filters, func() {
