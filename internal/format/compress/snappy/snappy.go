@@ -12,7 +12,7 @@ import (
 	"encoding/binary"
 	"errors"
 
-	"github.com/klauspost/compress/snappy"
+	"github.com/klauspost/compress/s2"
 )
 
 // ErrCorrupt is the error for a block that is damaged, or is not of the expected size.
@@ -42,7 +42,7 @@ func Decode(dst, src []byte) error {
 	if hasVectors && len(src) > 2*margin {
 		return decode(dst, src[at:])
 	}
-	if _, err := snappy.DecodeStrict(dst, src); err != nil {
+	if _, err := s2.Decode(dst, src); err != nil {
 		return ErrCorrupt
 	}
 	return nil

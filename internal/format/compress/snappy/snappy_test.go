@@ -19,12 +19,14 @@ func compareWithLibrary(t *testing.T, block []byte) (sound bool) {
 	if size > 1<<20 {
 		return false
 	}
-	want, wantErr := snappy.DecodeStrict(nil, block)
+	// What s2 adds to the format may be read or refused.
+	want, wantErr := s2.Decode(nil, block)
+	_, strictErr := snappy.DecodeStrict(nil, block)
 	guard := bytes.Repeat([]byte{0xa5}, 2*margin)
 	space := slices.Concat(guard, make([]byte, size), guard)
 	got := space[len(guard):][:size]
 	err := Decode(got, block)
-	if (err == nil) != (wantErr == nil) || err == nil && !bytes.Equal(got, want) {
+	if err != nil && strictErr == nil || err == nil && (wantErr != nil || !bytes.Equal(got, want)) {
 		t.Fatalf("a block of %d bytes differs: %v, want %v", size, err, wantErr)
 	}
 	if !bytes.HasPrefix(space, guard) || !bytes.HasSuffix(space, guard) {
