@@ -12,6 +12,7 @@ import (
 
 	"github.com/rddbatch/rddbatch/internal/column"
 	"github.com/rddbatch/rddbatch/internal/format/typed"
+	"github.com/rddbatch/rddbatch/internal/memory"
 )
 
 const (
@@ -162,6 +163,14 @@ func (p *pageReader) openDictionary(stored []byte, n int) error {
 	}
 	if n < 0 || n > len(page) || p.dictionary.Len > 0 {
 		return typed.Corruptf("a dictionary is out of place, or has the wrong size")
+	}
+	// A copy of a large dictionary would push the page itself out of the cache.
+	if t := p.dictionary.Type; p.physical == format.Int64 && t.InInts() && !t.HasHigh() && t.Form == column.Plain {
+		if 8*n > len(page) {
+			return errValues
+		}
+		p.dictionary.Len, p.dictionary.Ints = n, memory.As[int64](page[:8*n])
+		return nil
 	}
 	p.dictionary.Resize(n)
 	p.dictionary.Data, p.dictionary.Dictionary = page, dictionaries.Add(1)
