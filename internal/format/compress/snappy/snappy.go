@@ -26,6 +26,8 @@ const (
 )
 
 // A plan says, for each byte of a stretch of input, what a copy there would be.
+//
+//nolint:unused // only the assembly names its fields
 type plan struct {
 	length     [planSize]uint8 // or 255, if the byte starts no copy that follow takes
 	offsetHigh [planSize]uint8 // the low byte is the next of the input
