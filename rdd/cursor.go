@@ -33,7 +33,9 @@ func (d *Dataset[T]) cursor() cursor {
 		state, more := t.taskState, true
 		err := d.each(t, partition, func(value T) bool {
 			state.operator, *record = operator, value
-			more = visit()
+			if !visit() {
+				more = false
+			}
 			return more
 		})
 		return more, err

@@ -86,7 +86,9 @@ func FlatMap[T, U any](d *Dataset[T], f func(T) iter.Seq[U]) *Dataset[U] {
 	out.compute = func(t *Task, partition int, yield func(U) bool) error {
 		state, n, more := t.taskState, out.node, true
 		forward := func(record U) bool {
-			more = more && yield(record) && state.alive()
+			if !more || !yield(record) || !state.alive() {
+				more = false // and only then, since a store for each record stalls the next load
+			}
 			state.operator = n
 			return more
 		}

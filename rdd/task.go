@@ -231,7 +231,9 @@ func (t *Task) blameOwn(n *node, err error) error {
 func produce[U any](t *Task, n *node, yield func(U) bool, f func(yield func(U) bool) error) error {
 	more := true
 	err := f(func(record U) bool {
-		more = more && yield(record) && t.alive()
+		if !more || !yield(record) || !t.alive() {
+			more = false
+		}
 		t.operator = n
 		return more
 	})

@@ -9,6 +9,7 @@ import (
 	"strconv"
 
 	"github.com/rddbatch/rddbatch/internal/column/spelling"
+	"github.com/rddbatch/rddbatch/internal/memory"
 	"github.com/rddbatch/rddbatch/sink"
 )
 
@@ -48,7 +49,8 @@ func writeLines(t *Task, record any, each func(func() bool) error, files *sink.A
 			_, failure = file.Write(text)
 		}
 	}
-	var pending []byte
+	pending := memory.From(t).Alloc(2 * textBytes)[:0]
+	defer memory.From(t).Free(pending)
 	fields := formatters(record)
 	block, isBytes := record.(*[]byte)
 	err := each(func() bool {

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/rddbatch/rddbatch/internal/report/meter"
 	"github.com/rddbatch/rddbatch/internal/scheduler"
 	"github.com/rddbatch/rddbatch/internal/stores"
 	"github.com/rddbatch/rddbatch/internal/yarn"
@@ -23,15 +24,6 @@ const (
 	// YARN runs them in the containers of the cluster that Hadoop's site files
 	// name. That needs [Init] and [Define], and data on HDFS or S3.
 	YARN Runner = "yarn"
-)
-
-// The counters of a session on YARN: the tasks whose input is stored on known
-// hosts, those of them that ran on such a host, and the tasks that ran on the
-// worker whose cache has their input.
-const (
-	LocatedTasks   = "Tasks with located input"
-	NodeLocalTasks = "Node-local tasks"
-	CachedTasks    = "Tasks with cached input"
 )
 
 // newYARNSession returns a session that submits its application when it first has a task.
@@ -68,11 +60,11 @@ func (s *Session) countLocality(e scheduler.Event) {
 	switch {
 	case e.Kind != scheduler.TaskFinished:
 	case e.Locality == scheduler.ProcessLocal:
-		s.addCounters(scheduler.Counters{CachedTasks: 1})
+		s.addCounters(scheduler.Counters{meter.CachedTasks: 1})
 	case e.Locality == scheduler.NodeLocal:
-		s.addCounters(scheduler.Counters{LocatedTasks: 1, NodeLocalTasks: 1})
+		s.addCounters(scheduler.Counters{meter.LocatedTasks: 1, meter.NodeLocalTasks: 1})
 	case e.Located:
-		s.addCounters(scheduler.Counters{LocatedTasks: 1})
+		s.addCounters(scheduler.Counters{meter.LocatedTasks: 1})
 	}
 }
 

@@ -15,6 +15,7 @@ import (
 	"github.com/rddbatch/rddbatch/internal/jobfile"
 	"github.com/rddbatch/rddbatch/internal/memory"
 	"github.com/rddbatch/rddbatch/internal/report"
+	"github.com/rddbatch/rddbatch/internal/report/meter"
 	"github.com/rddbatch/rddbatch/internal/units"
 	"github.com/rddbatch/rddbatch/rdd"
 )
@@ -107,7 +108,7 @@ func (o *engineOptions) newSession(command *cobra.Command) (*rdd.Session, error)
 }
 
 func describeLocality(counters map[string]int64) string {
-	local, all := counters[rdd.NodeLocalTasks], counters[rdd.LocatedTasks]
+	local, all := counters[meter.NodeLocalTasks], counters[meter.LocatedTasks]
 	if all == 0 {
 		return ""
 	}

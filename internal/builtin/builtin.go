@@ -6,6 +6,7 @@ package builtin
 import (
 	"github.com/rddbatch/rddbatch/inputsplit"
 	"github.com/rddbatch/rddbatch/internal/format/text"
+	"github.com/rddbatch/rddbatch/internal/memory"
 	"github.com/rddbatch/rddbatch/rdd"
 	"github.com/rddbatch/rddbatch/source"
 )
@@ -25,6 +26,11 @@ const outputBytes = 256 << 10
 type lineWriter struct {
 	yield func([]byte) bool
 	text  []byte
+}
+
+func newLineWriter(t *rdd.Task, yield func([]byte) bool) (_ lineWriter, free func()) {
+	buffer := memory.From(t).Alloc(outputBytes + outputBytes/4)
+	return lineWriter{yield, buffer[:0]}, func() { memory.From(t).Free(buffer) }
 }
 
 // endLine ends the line that was appended to w.text, and reports whether more

@@ -43,9 +43,10 @@ func (o LineOrder) write(_ *rdd.Task, _ int, blocks iter.Seq[*text.Block], w *sh
 	return nil
 }
 
-func (o LineOrder) read(_ *rdd.Task, r *shuffle.Reader, yield func([]byte) bool) error {
-	out, wholeLines := lineWriter{yield: yield}, o.wholeLines()
-	for r.Next() {
+func (o LineOrder) read(t *rdd.Task, r *shuffle.Reader, yield func([]byte) bool) error {
+	out, free := newLineWriter(t, yield)
+	defer free()
+	for wholeLines := o.wholeLines(); r.Next(); {
 		line := r.Value()
 		if wholeLines {
 			line = r.Key()

@@ -3,8 +3,8 @@ package builtin
 import (
 	"encoding/binary"
 	"iter"
-	"strconv"
 
+	"github.com/rddbatch/rddbatch/internal/column/spelling"
 	"github.com/rddbatch/rddbatch/internal/format/text"
 	"github.com/rddbatch/rddbatch/internal/report/meter"
 	"github.com/rddbatch/rddbatch/internal/scan"
@@ -58,15 +58,16 @@ func (counter) Append(dst []byte, count uint64) []byte { return binary.AppendUva
 func (counter) HeapSize() int64                        { return 0 }
 func (counter) Reset()                                 {}
 
-func sumCounts(_ *rdd.Task, r *shuffle.Reader, yield func([]byte) bool) error {
-	out := lineWriter{yield: yield}
+func sumCounts(t *rdd.Task, r *shuffle.Reader, yield func([]byte) bool) error {
+	out, free := newLineWriter(t, yield)
+	defer free()
 	for words := r.Groups(); words.NextKey(); {
 		var total uint64
 		for words.NextValue() {
 			count, _ := binary.Uvarint(words.Value())
 			total += count
 		}
-		out.text = strconv.AppendUint(append(append(out.text, words.Key()...), '\t'), total, 10)
+		out.text = spelling.AppendInt(append(append(out.text, words.Key()...), '\t'), int64(total))
 		if !out.endLine() {
 			return nil
 		}

@@ -52,6 +52,7 @@ func (b *Budget) Trim() {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.trimTo(0)
+	dropSpare()
 }
 
 // take counts n more bytes as used. For a buffer, it returns an idle one of

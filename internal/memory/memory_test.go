@@ -1,6 +1,7 @@
 package memory
 
 import (
+	"bytes"
 	"testing"
 	"unsafe"
 )
@@ -46,6 +47,7 @@ func TestTheOldestRetainedMemoryIsEvictedFirst(t *testing.T) {
 
 func TestIdleBuffersCountAgainstTheBudget(t *testing.T) {
 	const limit = 8 << 20
+	dropSpare()
 	budget, before := NewBudget(limit), mapped.Load()
 	account := budget.Open(limit)
 	for size := 1; size < limit; size += size/3 + 1 {
@@ -54,12 +56,33 @@ func TestIdleBuffersCountAgainstTheBudget(t *testing.T) {
 		if cap(buffer) >= HugePage && uintptr(unsafe.Pointer(&buffer[0]))%HugePage != 0 {
 			t.Errorf("a buffer of %d bytes is not aligned for huge pages", size)
 		}
-		if held := mapped.Load() - before; held > limit {
+		if held := mapped.Load() - int64(len(spare.pages)) - before; held > limit {
 			t.Fatalf("%d bytes are mapped", held)
 		}
 		account.Free(buffer)
 	}
 	if budget.Trim(); mapped.Load() != before {
 		t.Errorf("%d bytes are mapped after Trim", mapped.Load()-before)
+	}
+}
+
+func TestSmallBuffersThatShareAPageAreFreedOneByOne(t *testing.T) {
+	budget := NewBudget(64 << 20)
+	account := budget.Open(budget.Limit())
+	defer budget.Trim()
+	defer account.Close()
+	buffers := make([][]byte, 60)
+	for i := range buffers {
+		buffers[i] = account.Alloc(1 + i*i*7919%(HugePage-1))
+		copy(buffers[i], bytes.Repeat([]byte{byte(i)}, len(buffers[i])))
+	}
+	for i := 0; i < len(buffers); i += 2 {
+		account.Free(buffers[i])
+	}
+	budget.Trim()
+	for i := 1; i < len(buffers); i += 2 {
+		if bytes.Count(buffers[i], []byte{byte(i)}) != len(buffers[i]) {
+			t.Errorf("buffer %d has changed", i)
+		}
 	}
 }

@@ -44,6 +44,15 @@ const (
 	AlreadyDone = "already_done"
 )
 
+// The counters of a session on YARN: the tasks whose input is stored on known
+// hosts, those of them that ran on such a host, and the tasks that ran on the
+// worker whose cache has their input.
+const (
+	LocatedTasks   = "Tasks with located input"
+	NodeLocalTasks = "Node-local tasks"
+	CachedTasks    = "Tasks with cached input"
+)
+
 type jobKey struct{}
 
 // WithJob returns a context whose work j measures.
