@@ -55,6 +55,9 @@ func (b *Budget) Trim() {
 	dropSpare()
 }
 
+// idleAllowance is how far idle buffers may take the process beyond its greatest need.
+const idleAllowance = 32 << 20
+
 // take counts n more bytes as used. For a buffer, it returns an idle one of
 // that capacity if there is one.
 func (b *Budget) take(n int64, buffer bool) (reused []byte) {
@@ -67,7 +70,9 @@ func (b *Budget) take(n int64, buffer bool) (reused []byte) {
 		reused, b.idle[int(n)] = idle[len(idle)-1], idle[:len(idle)-1]
 		b.idleBytes -= n
 	}
-	b.trimTo(b.limit - b.used)
+	// Idle buffers that fit nothing, as a table leaves when it grows, make way for
+	// fresh ones. The system can then hand out the same pages again.
+	b.trimTo(min(b.limit, b.peak+idleAllowance) - b.used)
 	return reused
 }
 
