@@ -26,6 +26,10 @@ const (
 	YARN Runner = "yarn"
 )
 
+// CachedTasks is the counter, on YARN, of the tasks that ran on the worker whose
+// cache has their input.
+const CachedTasks = "Tasks with cached input"
+
 // newYARNSession returns a session that submits its application when it first has a task.
 func newYARNSession(config Config) (*Session, error) {
 	if !initialized.Load() {
@@ -60,7 +64,7 @@ func (s *Session) countLocality(e scheduler.Event) {
 	switch {
 	case e.Kind != scheduler.TaskFinished:
 	case e.Locality == scheduler.ProcessLocal:
-		s.addCounters(scheduler.Counters{meter.CachedTasks: 1})
+		s.addCounters(scheduler.Counters{CachedTasks: 1})
 	case e.Locality == scheduler.NodeLocal:
 		s.addCounters(scheduler.Counters{meter.LocatedTasks: 1, meter.NodeLocalTasks: 1})
 	case e.Located:

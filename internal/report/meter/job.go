@@ -45,12 +45,10 @@ const (
 )
 
 // The counters of a session on YARN: the tasks whose input is stored on known
-// hosts, those of them that ran on such a host, and the tasks that ran on the
-// worker whose cache has their input.
+// hosts, and those of them that ran on such a host.
 const (
 	LocatedTasks   = "Tasks with located input"
 	NodeLocalTasks = "Node-local tasks"
-	CachedTasks    = "Tasks with cached input"
 )
 
 type jobKey struct{}
