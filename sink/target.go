@@ -83,10 +83,14 @@ func (t *target) supersede(files []source.File) error {
 	if t.mode != Append || t.shared() {
 		return fmt.Errorf("output %s: only an unpartitioned append can supersede files", t.url)
 	}
+	var given, dir string // the last folder, and its real path
 	for _, file := range files {
-		dir, err := journal.RealPath(t.place.Store, path.Dir(file.Path))
-		if err != nil {
-			return err
+		if path.Dir(file.Path) != given {
+			var err error
+			given = path.Dir(file.Path)
+			if dir, err = journal.RealPath(t.place.Store, given); err != nil {
+				return err
+			}
 		}
 		file.Path = path.Join(dir, path.Base(file.Path))
 		if name, inside := strings.CutPrefix(file.Path, t.place.Path+"/"); !inside || file.IsDir || name == journal.Marker {
