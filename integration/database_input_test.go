@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -76,7 +77,7 @@ func TestDatabaseValuesArriveExactly(t *testing.T) {
 	duck := duckdbtest.Open(t)
 	duck.Query("set timezone = 'UTC'")
 	onEachDatabase(t, func(t *testing.T, db *testbed.Database) {
-		cases, columns, literals := append(typeCases[db.Scheme], commonTypes...), "id int", "1"
+		cases, columns, literals := slices.Concat(typeCases[db.Scheme], commonTypes), "id int", "1"
 		for i, c := range cases {
 			columns, literals = fmt.Sprintf("%s, c%d %s", columns, i, c.native), literals+", "+c.literal
 		}

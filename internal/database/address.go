@@ -50,7 +50,7 @@ type address struct {
 
 // These errors do not repeat the URL, in which a password might be anywhere.
 var (
-	errScheme = errors.New("a database's URL starts with postgres://, mysql:// or sqlite:")
+	errScheme = errors.New("a database's URL starts with sqlite:, postgres:// or mysql://")
 	errURL    = errors.New("the database's URL is not of the form SCHEME://USER@HOST:PORT/NAME; a password is best left out of it")
 )
 

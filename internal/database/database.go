@@ -299,6 +299,6 @@ var errLost = errors.New("the connection was lost")
 // A missingError says that a table or a database does not exist.
 type missingError struct{ error }
 
-func (missingError) Is(target error) bool { return target == inputsplit.ErrNoMatch } //nolint:errorlint // as Is must
+func (missingError) Is(target error) bool { return target == inputsplit.ErrNoMatch }
 
 func missing(err error) error { return retry.Permanent(missingError{err}) }

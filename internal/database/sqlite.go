@@ -132,7 +132,7 @@ func sqliteType(declared string) *column.Type {
 		return column.Of(column.String)
 	case has("blob"):
 		return column.Of(column.Bytes)
-	case has("real") || has("floa") || has("doub"):
+	case has("real") || has("floa") || has("doub"): //nolint:misspell // as SQLite has it
 		return column.Of(column.Float)
 	case has("bool"):
 		return column.Of(column.Bool)

@@ -87,7 +87,7 @@ RDDBATCH_UNSET, which is to hold the password, is empty or not set
 from: {database: "oracle://me:secret@db", table: orders}
 to: out
 -- fails
-starts with postgres://
+postgres:// or mysql://
 "oracle://me:******@db"
 `)
 }
