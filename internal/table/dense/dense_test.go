@@ -50,14 +50,15 @@ func randomBatch(random *rand.Rand, schema column.Schema, dictionary uint64) *co
 		v.Resize(b.Len)
 		v.Data, v.Dictionary = []byte("abcdefgh")[dictionary:][:4], dictionary
 		for row := range b.Len {
-			if n := random.Uint32N(4); c == 3 { // far apart
+			switch n := random.Uint32N(4); {
+			case c == 3: // far apart
 				v.Ints[row] = int64(n) << 62
-			} else if c == 4 { // of lengths around those of pieces
+			case c == 4: // of lengths around those of pieces
 				v.Data, v.Dictionary = zeros, 0
 				v.Bounds[2*row], v.Bounds[2*row+1] = uint32(len(zeros))-16*n-random.Uint32N(18), uint32(len(zeros))
-			} else if v.Type.InInts() {
+			case v.Type.InInts():
 				v.Ints[row] = 5000 + int64(n)*300
-			} else {
+			default:
 				v.Bounds[2*row], v.Bounds[2*row+1] = n, n+1
 			}
 			if random.IntN(20) == 0 {
