@@ -216,9 +216,9 @@ func TestDatabaseBadInput(t *testing.T) {
 			expectNoPassword(t, result.stderr, report)
 		}
 
-		// A password in the URL works, and a repeated append adds nothing.
+		// A password in the URL works, and a repeated append for one day adds nothing.
 		dir := t.TempDir()
-		job := scratchFile(t, fmt.Sprintf("from: {database: %q, table: t}\nsteps: [select: id]\nto: {path: %s/out, format: csv, mode: append}", withPassword(testbed.DatabasePassword), dir))
+		job := scratchFile(t, fmt.Sprintf("params: {day: {type: date, default: 2026-03-01}}\nfrom: {database: %q, table: t}\nsteps: [select: id]\nto: {path: %s/out, format: csv, mode: append}", withPassword(testbed.DatabasePassword), dir))
 		plan := rddbatch(t, nil, "run", job, "--dry-run")
 		rddbatch(t, nil, "run", job, "--report", dir+"/report.html", "--metrics-file", dir+"/metrics", "--workers", "2")
 		rddbatch(t, nil, "run", job, "--cores", "1")

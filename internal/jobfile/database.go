@@ -2,6 +2,7 @@ package jobfile
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/rddbatch/rddbatch/internal/codec"
 	"github.com/rddbatch/rddbatch/internal/column"
@@ -11,6 +12,7 @@ import (
 	"github.com/rddbatch/rddbatch/internal/jobfile/params"
 	"github.com/rddbatch/rddbatch/internal/table/expr"
 	"github.com/rddbatch/rddbatch/rdd"
+	"github.com/rddbatch/rddbatch/sink"
 )
 
 var databaseKeys = []string{"database", "table", "query", "split_by", "connections", "password_env"}
@@ -47,8 +49,7 @@ func (q queryParams) Value(inside string) (any, error) {
 	return p.Value, err
 }
 
-// list leaves the identity empty: a table has no version, so a job with the same
-// parameters counts as the same append.
+// list leaves the identity empty, as a table has no version; see [run.doubtRepeat].
 func (f databaseFeed) list(l *lister) feedListing {
 	if l.session.Config().Runner == rdd.YARN && f.IsLocalFile() {
 		f.input.at.Check(database.ErrLocalFile)
@@ -74,6 +75,26 @@ func (f databaseFeed) list(l *lister) feedListing {
 		listed.Parts = append(listed.Parts, feedPart{Name: part.Name, Bytes: part.Bytes, Plan: plan})
 	}
 	return listed
+}
+
+// doubtRepeat fails if an append from a database looks like a repeat, but no date
+// or time among the parameters says so. It may as well be the next night's run,
+// and to add nothing would then lose that night's rows.
+func (r *run) doubtRepeat(outputs []sink.Output) error {
+	fromDatabase := slices.ContainsFunc(r.scans, func(s *scan) bool {
+		_, is := s.input.feed.(databaseFeed)
+		return is
+	})
+	if !fromDatabase || r.params.HaveTime() {
+		return nil
+	}
+	for i, output := range outputs {
+		if output.Mode() == sink.Append && r.commit.Skips(i) {
+			return fmt.Errorf("%w: this job has already appended to %s with the same parameters, and cannot tell whether the database has new rows; "+
+				"give it a date or timestamp parameter that names the run", sink.ErrExists, r.commit.Stage(i).URL)
+		}
+	}
+	return nil
 }
 
 func (f databaseFeed) read(t *rdd.Task, plan []byte, r tabular.Request, yield func(*column.Batch) bool) error {

@@ -64,6 +64,15 @@ n,total,note
 1,1.00,a
 5,1.00,e
 -- run
+from: {database: "sqlite:shop.db", query: select 1 as n}
+to: {path: nightly, format: csv, mode: append}
+-- prints
+-- run
+from: {database: "sqlite:shop.db", query: select 1 as n}
+to: {path: nightly, format: csv, mode: append}
+-- fails
+give it a date or timestamp parameter that names the run
+-- run
 from: {database: "sqlite:shop.db", table: order}
 to: out
 -- fails

@@ -97,7 +97,8 @@ func execute(ctx context.Context, s *rdd.Session, j *job, streams Streams) (summ
 	defer l.close()
 	r.planner = newPlan(tasks, s, j, newBlueprint(j.Script), l)
 	if r.commit != nil {
-		document.Abandon(r.commit.Identify(tasks, r.identity()))
+		err := r.commit.Identify(tasks, r.identity())
+		document.Abandon(cmp.Or(r.doubtRepeat(destinations), err))
 	}
 	pieces, verdict, err := r.computeExactly(tasks)
 	if rejects != nil && errors.Is(err, ErrBadRows) {

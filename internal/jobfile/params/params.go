@@ -80,6 +80,16 @@ func parseScalar(kind column.Kind, text string, zone *time.Location) (int64, err
 
 func ofInt(n int64) Value { return Value{Param: expr.Param{Value: n, Text: strconv.FormatInt(n, 10)}} }
 
+// HaveTime reports whether one of the values is a date or a timestamp.
+func (vs Values) HaveTime() bool {
+	for _, v := range vs {
+		if _, isTime := v.Value.(time.Time); isTime || v.dated {
+			return true
+		}
+	}
+	return false
+}
+
 func ofTime(t time.Time) Value {
 	return Value{Param: expr.Param{Value: t, Text: t.Format(time.RFC3339Nano)}}
 }
