@@ -25,7 +25,8 @@ func TestAShuffleThatIsReadOnceFreesItsMemoryYetCanBeReadAgain(t *testing.T) {
 			return w.Write(&keys, nil)
 		},
 		Read: func(_ *rdd.Task, r *shuffle.Reader, yield func(int) bool) error {
-			for r.Next() && yield(len(r.Key())) {
+			for more := true; more && r.Next(); {
+				more = yield(len(r.Key()))
 			}
 			return nil
 		},

@@ -14,7 +14,9 @@ const batchBytes = 512 << 10
 // Each pair is valid only until the next. Check [Reader.Err] afterwards.
 func (r *Reader) Batches(n int) iter.Seq2[*Batch, *Batch] {
 	return func(yield func(keys, values *Batch) bool) {
-		for b := (batcher{reader: r}); b.next(n) && yield(&b.keys, &b.values); {
+		b := batcher{reader: r}
+		for more := true; more && b.next(n); {
+			more = yield(&b.keys, &b.values)
 		}
 	}
 }

@@ -81,7 +81,8 @@ type JoinKind struct {
 func (r *Reader) Join(kind JoinKind, yield func(key, left, right []byte) bool) error {
 	c := r.CoGroups()
 	defer c.Close()
-	for c.NextKey() && c.Pairs(kind, yield) {
+	for more := true; more && c.NextKey(); {
+		more = c.Pairs(kind, yield)
 	}
 	return c.Err()
 }

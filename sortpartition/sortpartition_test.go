@@ -56,15 +56,16 @@ func TestSorterIsStableAndOrdersLikeCompare(t *testing.T) {
 		slices.SortStableFunc(want, func(a, b Entry) int {
 			return cmp.Or(cmp.Compare(a.Rank, b.Rank), bytes.Compare(data[a.Start:][:a.Len], data[b.Start:][:b.Len]))
 		})
-		if rankBits == 0 {
+		switch {
+		case rankBits == 0:
 			sorter.SortByKey(data, entries, make([]Entry, len(entries)))
-		} else if sorter.SortByRank(data, entries, make([]Entry, len(entries))) {
+		case sorter.SortByRank(data, entries, make([]Entry, len(entries))):
 			for i := 1; i < len(entries); i++ {
 				if a, b := entries[i-1], entries[i]; (a.Rank == b.Rank) != bytes.Equal(data[a.Start:][:a.Len], data[b.Start:][:b.Len]) {
 					t.Fatalf("seed %d: the ranks are not exact at %d", seed, i)
 				}
 			}
-		} else if rankBits == 64 {
+		case rankBits == 64:
 			t.Fatalf("seed %d: whole hashes are taken not to be exact", seed)
 		}
 		if !slices.EqualFunc(entries, want, func(a, b Entry) bool { return a.Start == b.Start }) {

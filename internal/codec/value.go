@@ -83,7 +83,7 @@ func (p *program) appendEach(dst []byte, bounds []uint32, prefix []byte, first u
 	bounds, own := moreBounds(bounds, n)
 	for i := range own {
 		start := len(dst)
-		for _, b := range prefix {
+		for _, b := range prefix { //nolint:staticcheck // a byte or none is not worth a call to memmove
 			dst = append(dst, b)
 		}
 		if v := p.element(first, i); p.word {
