@@ -174,7 +174,7 @@ func TestKafkaLogsInAndKeepsThePasswordToItself(t *testing.T) {
 	b := p.broker
 	for _, mechanism := range []string{"plain", "SCRAM-SHA-256", "scram-sha-512"} {
 		job := p.job(p.login(mechanism), "to: {mode: replace, path: "+dir+"/out}")
-		for password, want := range map[string]string{b.Password: "Read 1 row ", b.Password + "x": `refuses the user "reader" or the password`, "": "is not set"} {
+		for password, want := range map[string]string{b.Password: "Read 1 row ", b.Password + "x": `refuses the user "reader" or the password`, "": "WORD, which is to hold the password, is empty or not set"} {
 			result := tryRddbatch(t, []string{"WORD=" + password}, "run", job, "--report", dir+"/report.json", "--metrics-file", dir+"/metrics.prom")
 			if !strings.Contains(result.stderr, want) || (result.code == 0) != (password == b.Password) {
 				t.Errorf("%s: got %+v, want %q", mechanism, result, want)

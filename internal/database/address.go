@@ -5,9 +5,7 @@ import (
 	"crypto/tls"
 	"database/sql/driver"
 	"errors"
-	"fmt"
 	"net/url"
-	"regexp"
 	"strings"
 
 	"github.com/rddbatch/rddbatch/internal/retry"
@@ -100,22 +98,13 @@ func (a address) classify(err error) error {
 }
 
 // login settles how to connect. The variable, if named, holds the password.
-func (a address) login(variable string) (login, error) {
-	l := a.given
-	if variable != "" {
-		if l.Password = secret.Getenv(variable); l.Password == "" {
-			return l, unsetError(variable)
+func (a address) login(variable string) (l login, err error) {
+	if l = a.given; variable != "" {
+		if l.Password, err = secret.Password(variable); err != nil {
+			return l, err
 		}
 	}
 	return a.complete(l)
-}
-
-func unsetError(variable string) error {
-	if !regexp.MustCompile(`^[A-Z_][A-Z\d_]*$`).MatchString(variable) {
-		// It may well be the password itself.
-		return errors.New("the environment variable that is named for the password is empty or not set")
-	}
-	return fmt.Errorf("the environment variable %s, which is to hold the password, is empty or not set", variable)
 }
 
 // ErrLocalFile is for a job on a cluster that names such a database.

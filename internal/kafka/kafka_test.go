@@ -111,7 +111,7 @@ func TestMistakesAreFoundBeforeDialing(t *testing.T) {
 		"no certificate":           {Name: "t", CA: "ca.pem"},
 		"certificate and key":      {Name: "t", Key: "hunter22"},
 		"takes a user":             {Name: "t", SASL: "plain", PasswordEnv: "WORD"},
-		"is not set":               {Name: "t", SASL: "plain", User: "me", PasswordEnv: "hunter22"},
+		"or not set":               {Name: "t", SASL: "plain", User: "me", PasswordEnv: "hunter22"},
 		"choose from plain, scram": {Name: "t", SASL: "gssapi", User: "me", PasswordEnv: "WORD"},
 	} {
 		if topic.Brokers == nil {

@@ -92,10 +92,9 @@ func (t Topic) login() ([]sasl.Mechanism, error) {
 	} else if t.User == "" || t.PasswordEnv == "" {
 		return nil, errors.New("SASL takes a user, and a variable that holds the password")
 	}
-	password := secret.Getenv(t.PasswordEnv)
-	if password == "" {
-		// The name is not repeated, in case it is the password itself.
-		return nil, errors.New("the variable that is to hold the password is not set")
+	password, err := secret.Password(t.PasswordEnv)
+	if err != nil {
+		return nil, err
 	}
 	bare, salted := plain.Auth{User: t.User, Pass: password}, scram.Auth{User: t.User, Pass: password}
 	for _, m := range []sasl.Mechanism{bare.AsMechanism(), salted.AsSha256Mechanism(), salted.AsSha512Mechanism()} {

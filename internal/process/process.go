@@ -23,6 +23,7 @@ import (
 	"time"
 
 	"github.com/rddbatch/rddbatch/internal/retry"
+	"github.com/rddbatch/rddbatch/internal/secret"
 )
 
 const (
@@ -39,7 +40,7 @@ type Command struct {
 	// Args starts with the program's path, or with a name to look up in PATH.
 	Args []string
 
-	// Dir and Env are ours if they are empty.
+	// Dir and Env are ours if they are empty, less the job's passwords.
 	Dir string
 	Env []string
 
@@ -113,6 +114,9 @@ func (c Command) start(ctx context.Context) (_ *run, err error) {
 		return nil, err
 	}
 	defer closeAll(theirs)
+	if c.Env == nil {
+		c.Env = secret.Environ()
+	}
 	r := &run{Command: c, path: path, lifeline: ours[lifelineFD], report: ours[reportFD], ended: make(chan struct{})}
 	r.supervisor = &exec.Cmd{
 		Path: self, Args: append([]string{supervisorName, supervisorName, path}, c.Args...), Dir: c.Dir, Env: c.Env,

@@ -14,6 +14,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"github.com/rddbatch/rddbatch/internal/secret"
 )
 
 func shell(script string) Command { return Command{Args: []string{"sh", "-c", script}} }
@@ -41,6 +43,17 @@ func TestArgumentsPassThroughNoShell(t *testing.T) {
 	}
 	got, err := filter(t.Context(), Command{Args: []string{script, "$HOME", "a b", "; echo x", "*", ""}}, nil)
 	if want := "[$HOME][a b][; echo x][*][]"; err != nil || got != want {
+		t.Errorf("got %q, and %v", got, err)
+	}
+}
+
+func TestACommandInheritsNoPasswordOfTheJob(t *testing.T) {
+	for _, name := range []string{"READ_HERE", "FROM_THE_DRIVER", "OTHER"} {
+		t.Setenv(name, "seen")
+	}
+	secret.Getenv("READ_HERE")
+	secret.Adopt([]secret.Variable{{Name: "FROM_THE_DRIVER", Value: "seen"}})
+	if got, err := filter(t.Context(), shell(`echo "$READ_HERE,$FROM_THE_DRIVER,$OTHER"`), nil); err != nil || got != ",,seen\n" {
 		t.Errorf("got %q, and %v", got, err)
 	}
 }

@@ -3,13 +3,16 @@
 // A job names the environment variable that holds a password, never the password.
 // Workers on other hosts have not the driver's environment, so the driver notes
 // each variable that it reads with [Getenv], and its workers [Adopt] those. They
-// stay in memory, where no child process inherits them.
+// stay in memory, and the programs that a job runs get none of them ([Environ]).
 package secret
 
 import (
+	"errors"
+	"fmt"
 	"os"
 	"regexp"
 	"slices"
+	"strings"
 	"sync"
 )
 
@@ -35,6 +38,27 @@ func Getenv(name string) string {
 		noted = append(noted, v)
 	}
 	return v.Value
+}
+
+// Password is like [Getenv], for a variable that must have a value.
+func Password(variable string) (string, error) {
+	if password := Getenv(variable); password != "" {
+		return password, nil
+	} else if !regexp.MustCompile(`^[A-Z_][A-Z\d_]*$`).MatchString(variable) {
+		// It may well be the password itself.
+		return "", errors.New("the environment variable that is named for the password is empty or not set")
+	}
+	return "", fmt.Errorf("the environment variable %s, which is to hold the password, is empty or not set", variable)
+}
+
+// Environ returns our environment without the variables that hold the job's passwords.
+func Environ() []string {
+	mu.Lock()
+	defer mu.Unlock()
+	return slices.DeleteFunc(os.Environ(), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return adopted[name] != "" || latest(name) != ""
+	})
 }
 
 func latest(name string) string {
