@@ -11,6 +11,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/jackc/pgx/v5/pgconn"
+
 	"github.com/rddbatch/rddbatch/internal/column"
 	"github.com/rddbatch/rddbatch/internal/column/spelling"
 )
@@ -31,6 +33,26 @@ func TestNoPartOfAPasswordIsShown(t *testing.T) {
 		a, err := parseAddress(url)
 		if a.shown != want || (err == nil) != (want != "") || strings.Contains(fmt.Sprint(err, a.given.URL), "ter2") {
 			t.Errorf("%s: got %+v, %v", url, a, err)
+		}
+	}
+}
+
+func TestAWorkerConnectsAsTheDriversVariablesSay(t *testing.T) {
+	for url, want := range map[string]string{"postgres:///db": "far:6432", "postgres://near:1/db": "near:1", "postgres://near:1,other:2/db": "near:1"} {
+		variables := map[string]string{"PGHOST": "far", "PGPORT": "6432", "PGOPTIONS": "-c search_path=sales"}
+		for name, value := range variables {
+			t.Setenv(name, value)
+		}
+		l, err := postgres{}.complete(login{URL: url})
+		if err != nil {
+			t.Fatal(err)
+		}
+		for name := range variables {
+			t.Setenv(name, "")
+		}
+		c, err := pgconn.ParseConfig(l.URL)
+		if err != nil || fmt.Sprint(c.Host, ":", c.Port) != want || c.RuntimeParams["options"] != variables["PGOPTIONS"] || strings.Contains(l.URL, "host=") == strings.Contains(url, ",") {
+			t.Errorf("%s became %s: %v", url, l.URL, err)
 		}
 	}
 }

@@ -62,6 +62,14 @@ func (postgres) complete(l login) (login, error) {
 			options.Set(name, value)
 		}
 	}
+	if settings := config.RuntimeParams["options"]; settings != "" {
+		options.Set("options", settings) // such as a search path
+	}
+	isElsewhere := func(f *pgconn.FallbackConfig) bool { return f.Host != config.Host || f.Port != config.Port }
+	if !slices.ContainsFunc(config.Fallbacks, isElsewhere) {
+		options.Set("host", config.Host)
+		options.Set("port", fmt.Sprint(config.Port))
+	}
 	if u.User = url.User(config.User); config.Database != "" {
 		u.Path = "/" + config.Database
 	}
@@ -115,14 +123,12 @@ func (postgres) connect(ctx context.Context, r *Reader, p Part) (conn, error) {
 	if c.PgConn, err = pgconn.ConnectConfig(ctx, config); err != nil {
 		return nil, err
 	}
-	if err := c.begin(ctx, p.Snapshot); err != nil {
+	if err := c.begin(ctx, p); err != nil {
 		c.close()
 		return nil, err
 	}
 	return c, nil
 }
-
-const beginReading = "begin isolation level repeatable read read only"
 
 // settings make text exact and a retry's order the same, and let the snapshot's
 // holder idle. They end with the transaction, so a pooler's other clients are safe.
@@ -134,12 +140,18 @@ const settings = `select set_config('timezone', $1, true), set_config('datestyle
 	set_config('idle_in_transaction_session_timeout', '0', true),
 	set_config('lock_timeout', coalesce(nullif(current_setting('lock_timeout'), '0'), '1min'), true)`
 
-func (c *postgresConn) begin(ctx context.Context, snapshot string) (err error) {
-	if err := c.Exec(ctx, beginReading).Close(); err != nil {
-		return err
+func (c *postgresConn) begin(ctx context.Context, p Part) error {
+	level := "read committed" // in which a statement takes its snapshot once it has its locks
+	if p.Snapshot != "" {
+		level = "repeatable read"
 	}
-	if snapshot != "" {
-		err = c.importSnapshot(ctx, snapshot)
+	steps := "begin read only, isolation level " + level
+	if p.Range.Key != "" {
+		steps += "; set local max_parallel_workers_per_gather = 0" // or a sum of floats could differ between ranges
+	}
+	err := c.Exec(ctx, steps).Close()
+	if err == nil && p.Snapshot != "" {
+		err = c.importSnapshot(ctx, p.Snapshot)
 	}
 	if err == nil {
 		_, err = c.values(ctx, statement{settings, []driver.Value{c.reader.Zone.String()}})

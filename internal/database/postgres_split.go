@@ -3,7 +3,6 @@ package database
 import (
 	"context"
 	"database/sql/driver"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"strconv"
@@ -20,7 +19,13 @@ import (
 // has moved twice, or not at all.
 
 // exportSnapshot returns "" if the server refuses, as some of PostgreSQL's kin do.
+//
+// It first has every table and partition locked. One that is truncated or rewritten
+// after a snapshot was taken looks empty to it.
 func (c *postgresConn) exportSnapshot(ctx context.Context) (string, error) {
+	if _, err := c.values(ctx, c.reader.over("select 1", " limit 0")); err != nil {
+		return "", err
+	}
 	names, err := c.values(ctx, statement{text: "select pg_export_snapshot()"})
 	if isRefusal(err) {
 		return "", nil
@@ -53,50 +58,45 @@ const (
 	valueBytes  = 16 // a guess
 )
 
-// aboutTable says whether a table can be sampled, and how many pages it has if
-// they can be read by range.
+// aboutTable says whether a table can be sampled, how many pages it has if they can
+// be read by range, and which of its columns the user may read.
 const aboutTable = `select relkind in ('r', 'm', 'p'),
 	case when current_setting('server_version_num')::int >= 140000 and has_table_privilege(oid, 'select') and relkind in ('r', 'm')
-		then pg_relation_size(oid) / current_setting('block_size')::int else 0 end
+		then pg_relation_size(oid) / current_setting('block_size')::int else 0 end,
+	(select string_agg(quote_ident(attname), ', ') from pg_attribute
+		where attrelid = pg_class.oid and attnum > 0 and has_column_privilege(attrelid, attnum, 'select'))
 	from pg_class where oid = $1::regclass`
 
 func (c *postgresConn) divide(ctx context.Context, columns []Column, key string, most int) (d division, err error) {
 	if d.snapshot, err = c.exportSnapshot(ctx); d.snapshot == "" {
 		return d, err
 	}
-	rows, err := c.guessRows(ctx)
-	if d.bytes = int64(min(rows*float64(len(columns)*valueBytes), 1<<50)); err != nil || most == 1 {
-		return d, err
-	}
-	table := []string{"f", "0"}
+	table := []string{"f", "0", "*"}
 	if c.reader.table != nil {
 		if table, err = c.values(ctx, statement{aboutTable, []driver.Value{c.reader.from()}}); err != nil {
 			return d, err
 		}
 	}
+	canSample, pageCount, readable := table[0] == "t", table[1], table[2]
+	p, err := c.explain(ctx, readable)
+	if err != nil {
+		return d, err
+	}
+	rows, err := p.rows()
+	if d.bytes = int64(min(rows*float64(len(columns)*valueBytes), 1<<50)); err != nil || most == 1 {
+		return d, err
+	}
+	if repeats, err := c.repeats(ctx, p); !repeats {
+		return d, err
+	}
 	if key == "" {
-		pages, err := strconv.ParseInt(table[1], 10, 64)
+		pages, err := strconv.ParseInt(pageCount, 10, 64)
 		d.key, d.cuts = placeKey, cutPages(pages, most)
 		return d, err
 	}
 	d.key = postgres{}.quote(key)
-	d.cuts, err = c.quantiles(ctx, d.key, most, min(sampledRows/rows, 1), table[0] == "t")
+	d.cuts, err = c.quantiles(ctx, d.key, most, min(sampledRows/rows, 1), canSample)
 	return d, err
-}
-
-// guessRows returns the planner's estimate, which is at least 1.
-func (c *postgresConn) guessRows(ctx context.Context) (float64, error) {
-	explained, err := c.values(ctx, c.reader.over("explain (format json) select 1", ""))
-	if err != nil {
-		return 0, err
-	}
-	var plans [1]struct {
-		Plan struct {
-			Rows float64 `json:"Plan Rows"`
-		}
-	}
-	err = json.Unmarshal([]byte(strings.Join(explained, "")), &plans)
-	return max(plans[0].Plan.Rows, 1), err
 }
 
 func cutPages(pages int64, most int) (cuts []string) {
@@ -108,7 +108,9 @@ func cutPages(pages int64, most int) (cuts []string) {
 }
 
 // quantiles returns keys that cut a sample of the rows into even ranges, however
-// skewed they are. The server orders them, so any type and collation will do.
+// skewed they are. The server orders them, so any type and collation will do. It must
+// use the < that the ranges do: a type's own order may differ, as citext's does when
+// its schema is not in the search path.
 func (c *postgresConn) quantiles(ctx context.Context, key string, ranges int, share float64, byPages bool) ([]string, error) {
 	var fractions []string
 	for i := 1; i < ranges; i++ {
@@ -121,6 +123,6 @@ func (c *postgresConn) quantiles(ctx context.Context, key string, ranges int, sh
 			return nil, err
 		}
 	}
-	cuts := fmt.Sprintf("select unnest(percentile_disc(array[%s]::float8[]) within group (order by %s))", strings.Join(fractions, ", "), key)
+	cuts := fmt.Sprintf("select unnest(percentile_disc(array[%s]::float8[]) within group (order by %s using <))", strings.Join(fractions, ", "), key)
 	return c.values(ctx, c.reader.over(cuts, sample))
 }
