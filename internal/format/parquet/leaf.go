@@ -50,6 +50,12 @@ func newLeafReader(n *node, t *column.Type, account *memory.Account) *leafReader
 	return l
 }
 
+// start moves to another chunk, wherever a filter has left the last one.
+func (l *leafReader) start(chunk *chunk, stream *chunkStream) {
+	l.pageReader.start(chunk, stream)
+	l.upcoming = nil
+}
+
 // skipRows passes over rows, of which it reads no more than step at once.
 func (l *leafReader) skipRows(rows, step int64) (err error) {
 	if l.depth == 0 && rows > 0 && int64(l.left) <= rows {

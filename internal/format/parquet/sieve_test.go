@@ -89,3 +89,25 @@ func TestASieveIsDeclinedIfARowCouldBeBad(t *testing.T) {
 		t.Error("it was taken")
 	}
 }
+
+// A column that no later row of its row group needs is left in the middle of a page.
+func TestAListThatIsLeftHalfRead(t *testing.T) {
+	schema := column.Schema{{Name: "id", Type: column.Of(column.Int)}, {Name: "list", Type: column.ListOf(column.Of(column.Int))}}
+	table, random := typedtest.Table{Schema: schema, Batch: column.NewBatch(schema)}, rand.New(rand.NewPCG(1, 2))
+	ids, lists := table.Batch.Columns[0], table.Batch.Columns[1]
+	for ; table.Batch.Len < 200_000; table.Batch.Len++ {
+		ids.AppendInt(int64(table.Batch.Len))
+		elements := lists.Children[0]
+		start := elements.Len
+		for range random.IntN(4) {
+			elements.AppendInt(random.Int64N(1000))
+		}
+		lists.AppendRange(start, elements.Len)
+	}
+	format := newFormat(t, "")
+	r := typedtest.Whole(t, format, table.Write(t, format, 1<<20))
+	rare := oneIn(10_000)
+	table.Batch = new(column.BatchSelection).Of(table.Batch, rare(&column.Batch{Len: ids.Len, Columns: []*column.Vector{ids}}))
+	r.Sieve = &tabular.Sieve{Spare: make([]bool, 2), Tests: []tabular.Test{{Columns: []int{0}, Select: rare}}}
+	typedtest.MustRead(t, format, r, r.File.Size).MustEqual(t, table)
+}
