@@ -1,3 +1,5 @@
+//go:build !purego
+
 package shuffle
 
 // scatter is scatterPortably, and also asks the cache for what each bucket will
