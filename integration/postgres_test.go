@@ -15,19 +15,18 @@ func readOrders(t *testing.T, db *testbed.Database, in database.Input) *rdd.Data
 	return database.Read[order](newDatabaseSession(t, rdd.Config{}), in)
 }
 
-// expectOrders checks for the ids 1 to n, and returns how many partitions had them.
-func expectOrders(t *testing.T, db *testbed.Database, in database.Input, n int) int {
+// expectOrders checks for the ids 1 to 500, and returns how many partitions had them.
+func expectOrders(t *testing.T, db *testbed.Database, in database.Input) int {
 	t.Helper()
 	parts, err := idsOf(t, readOrders(t, db, in), func(*rdd.Task) error { return nil })
 	noError(t, err)
-	expectEachOnce(t, parts, n)
+	expectEachOnce(t, parts, 500)
 	return len(parts)
 }
 
 func TestPostgresSplitsOnlyWhatGivesTheSameRowsEachTime(t *testing.T) {
-	const n = 500
 	db := testbed.PostgreSQL(t)
-	makeOrders(t, db, n, 1)
+	makeOrders(t, db, 500, 1)
 	db.Run(t, `create function "Lucky one"() returns float language plpgsql as 'begin return random(); end';
 		create view numbered as select *, row_number() over () from orders;
 		create extension file_fdw; create server files foreign data wrapper file_fdw;
@@ -45,13 +44,13 @@ func TestPostgresSplitsOnlyWhatGivesTheSameRowsEachTime(t *testing.T) {
 		"select id, max(note) as note, id as k from orders group by 1": 4,
 	} {
 		t.Run(query, func(t *testing.T) {
-			if got := expectOrders(t, db, database.Input{Query: query, SplitBy: "k"}, n); got != ranges {
+			if got := expectOrders(t, db, database.Input{Query: query, SplitBy: "k"}); got != ranges {
 				t.Errorf("%d ranges, want %d", got, ranges)
 			}
 		})
 	}
 	for _, table := range []string{"numbered", "far"} {
-		if got := expectOrders(t, db, database.Input{Table: table, SplitBy: "id"}, n); got != 1 {
+		if got := expectOrders(t, db, database.Input{Table: table, SplitBy: "id"}); got != 1 {
 			t.Errorf("%s has %d ranges", table, got)
 		}
 	}
@@ -67,7 +66,7 @@ func TestPostgresCutsInTheOrderThatItsRangesCompare(t *testing.T) {
 	db := testbed.PostgreSQL(t)
 	db.Run(t, `create schema aside; create extension citext schema aside;
 		create table orders as select id, (chr(65 + id % 26 + 32 * (id % 2)) || id)::aside.citext as note from generate_series(1, 500) id`)
-	if got := expectOrders(t, db, database.Input{Table: "orders", SplitBy: "note", Connections: 16}, 500); got != 16 {
+	if got := expectOrders(t, db, database.Input{Table: "orders", SplitBy: "note", Connections: 16}); got != 16 {
 		t.Errorf("%d ranges", got)
 	}
 }
@@ -104,7 +103,7 @@ func TestPostgresReadsATableThatIsBeingReloaded(t *testing.T) {
 		eventually(t, "the reload has begun", func() bool {
 			return db.Run(t, "select count(*) "+locks+"relation = 'part'::regclass and mode = 'AccessExclusiveLock'") == "1"
 		})
-		expectOrders(t, db, database.Input{Table: "orders", SplitBy: "id"}, 500)
+		expectOrders(t, db, database.Input{Table: "orders", SplitBy: "id"})
 		reload.Wait()
 	}
 }

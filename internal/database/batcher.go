@@ -31,7 +31,7 @@ func (r *Reader) fieldsFor(columns []Column, wanted column.Schema) (fields []fie
 		}
 		f, via, zone := field{Column: c, asText: c.Spelled}, c.Type, time.UTC
 		if c.Type == nil || !converts(c.Type, want.Type) {
-			f.asText, via, zone = true, want.Type, r.Zone
+			f.asText, via, zone = true, want.Type, r.Spelling.Zone
 		}
 		if f.asText && len(via.Fields) > 0 {
 			return nil, typed.Refusef("the column %s is of type %s, which cannot be read as %s", c.Name, c.Native, want.Type)
@@ -41,11 +41,24 @@ func (r *Reader) fieldsFor(columns []Column, wanted column.Schema) (fields []fie
 		f.values = column.NewVector(via)
 		if f.fetched = f.values; f.asText && !via.InData() {
 			f.fetched = column.NewVector(column.Of(column.String))
-			f.parser = spelling.NewParser(spelling.Options{Zone: zone, Decimal: '.'})
+			f.parser = spelling.NewParser(r.spellingOf(c, zone))
 		}
 		fields = append(fields, f)
 	}
 	return fields, nil
+}
+
+// spellingOf keeps the user's formats from what a database spells itself. SQLite
+// has no dates of its own.
+func (r *Reader) spellingOf(c Column, zone *time.Location) spelling.Options {
+	o := r.Spelling
+	if isText := c.Type != nil && c.Type.Kind == column.String && !c.Type.Undeclared; !isText {
+		if o.Decimal = '.'; r.address.dialect != (sqlite{}) {
+			o.DateFormat, o.TimestampFormat = "", ""
+		}
+	}
+	o.Zone = zone
+	return o
 }
 
 func converts(have, want *column.Type) bool {
@@ -87,7 +100,7 @@ func (r *Reader) newBatcher(ctx context.Context, p Part, request tabular.Request
 		b.rows.Children = append(b.rows.Children, f.values)
 	}
 	b.rows.Type = column.StructOf(schema)
-	b.output, err = typed.NewOutput(request, schema, r.Zone, nil, yield)
+	b.output, err = typed.NewOutput(request, schema, r.Spelling.Zone, nil, yield)
 	return b, err
 }
 

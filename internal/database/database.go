@@ -23,6 +23,7 @@ import (
 
 	"github.com/rddbatch/rddbatch/inputsplit"
 	"github.com/rddbatch/rddbatch/internal/column"
+	"github.com/rddbatch/rddbatch/internal/column/spelling"
 	"github.com/rddbatch/rddbatch/internal/format/tabular"
 	"github.com/rddbatch/rddbatch/internal/format/typed"
 	"github.com/rddbatch/rddbatch/internal/retry"
@@ -35,8 +36,10 @@ type Input struct {
 	Table, Query     string
 	Args             []any
 	SplitBy          string
-	Connections      int            // the most parts; 0 for the default
-	Zone             *time.Location // of times with no offset; nil for UTC
+	Connections      int // the most parts; 0 for the default
+
+	// Spelling is for text that people wrote. Its zone is also that of a query.
+	Spelling spelling.Options
 }
 
 // The default and the limit of [Input.Connections]. The default does not follow the
@@ -56,7 +59,7 @@ type Reader struct {
 
 // New checks the form of an input, and connects to nothing.
 func New(in Input) (r *Reader, err error) {
-	in.Connections, in.Zone = cmp.Or(in.Connections, defaultConnections), cmp.Or(in.Zone, time.UTC)
+	in.Connections, in.Spelling.Zone = cmp.Or(in.Connections, defaultConnections), cmp.Or(in.Spelling.Zone, time.UTC)
 	in.Query = strings.TrimRight(in.Query, "; \t\r\n")
 	r = &Reader{Input: in}
 	if r.address, err = parseAddress(in.URL); err != nil {

@@ -154,7 +154,7 @@ func (c *postgresConn) begin(ctx context.Context, p Part) error {
 		err = c.importSnapshot(ctx, p.Snapshot)
 	}
 	if err == nil {
-		_, err = c.values(ctx, statement{settings, []driver.Value{c.reader.Zone.String()}})
+		_, err = c.values(ctx, statement{settings, []driver.Value{c.reader.Spelling.Zone.String()}})
 	}
 	return err
 }

@@ -15,7 +15,7 @@ import (
 	"github.com/rddbatch/rddbatch/sink"
 )
 
-var databaseKeys = []string{"database", "table", "query", "split_by", "connections", "password_env"}
+var databaseKeys = []string{"database", "table", "query", "split_by", "connections", "password_env", "decimal", "date_format", "timestamp_format"}
 
 // A databaseFeed is a table or a query.
 type databaseFeed struct {
@@ -26,7 +26,7 @@ type databaseFeed struct {
 func loadDatabase(j *job, in *input) feed {
 	get := in.fields.Get
 	settings := database.Input{
-		URL: j.text(in.at), PasswordEnv: j.text(get("password_env")), Zone: j.zone,
+		URL: j.text(in.at), PasswordEnv: j.text(get("password_env")), Spelling: j.loadFormatOptions(in.fields).Spelling,
 		Table: j.text(get("table")), Query: get("query").Text(), SplitBy: j.text(get("split_by")),
 	}
 	if n := get("connections"); n.Given() {

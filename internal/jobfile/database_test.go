@@ -18,6 +18,8 @@ func TestSQLite(t *testing.T) {
 		insert into orders (id, "to ""whom""", total) values (2, '', 3);
 		create table odd (n int, total decimal(8,2), note text);
 		insert into odd values (1, 1, 'a'), ('many', 1, 'b'), (3, 1.005, 'c'), (4, 1, x'ff'), (5, 1, 'e');
+		create table typed_in (price text, total decimal(8,3), at datetime);
+		insert into typed_in values ('1,234', 1.234, 1700000000);
 		create table big as with recursive i(n) as (select 1 union all select n + 1 from i where n < 5000) select n from i`))
 	playScript(t, `
 -- run
@@ -72,6 +74,17 @@ from: {database: "sqlite:shop.db", query: select 1 as n}
 to: {path: nightly, format: csv, mode: append}
 -- fails
 give it a date or timestamp parameter that names the run
+-- run
+from: {database: "sqlite:shop.db", table: typed_in, columns: {price: "decimal(8,3)"}, timestamp_format: "%s"}
+to: {path: "-", format: csv}
+-- fails
+may mark thousands or decimals: set decimal
+-- run
+from: {database: "sqlite:shop.db", table: typed_in, columns: {price: "decimal(8,3)"}, timestamp_format: "%s", decimal: ","}
+to: {path: "-", format: csv}
+-- prints
+price,total,at
+1.234,1.234,2023-11-14T22:13:20+00:00
 -- run
 from: {database: "sqlite:shop.db", table: order}
 to: out
