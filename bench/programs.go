@@ -51,7 +51,7 @@ type job struct {
 func (b *bench) environment(j job) []string {
 	sortMemory := "50%" // as much as rddbatch takes by default
 	env := append(os.Environ(), "IN="+j.in, "OUT="+j.out, "TMPDIR="+j.temp, "CLOCK="+j.clock,
-		fmt.Sprint("MEMORY=", b.memory), fmt.Sprint("FILES=", b.files), "LC_ALL=C", "PYTHONDONTWRITEBYTECODE=1", "PYTHONPATH="+b.scripts)
+		fmt.Sprint("MEMORY=", b.memory), fmt.Sprint("FILES=", b.files), "LC_ALL=C", "PYTHONDONTWRITEBYTECODE=1", "PYTHONUNBUFFERED=", "PYTHONPATH="+b.scripts)
 	env = append(env, j.env...)
 	if b.memory > 0 {
 		sortMemory = fmt.Sprint(b.memory, "b")
