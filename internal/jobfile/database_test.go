@@ -86,6 +86,11 @@ to: {path: "-", format: csv}
 price,total,at
 1.234,1.234,2023-11-14T22:13:20+00:00
 -- run
+from: {database: "mysql://etl@localhost/shop?pwd=hunter2", tabel: orders}
+to: out
+-- fails
+shop?pwd=*******
+-- run
 from: {database: "sqlite:shop.db", table: order}
 to: out
 -- fails

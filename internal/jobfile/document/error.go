@@ -30,7 +30,7 @@ func (e *Error) Error() string {
 // maskPasswords leaves each byte in its place, for the caret's sake.
 func maskPasswords(text string) string {
 	masked := []byte(text)
-	for _, pattern := range []string{`://[^\s:/]*:(.+)@`, `(?i)password(?:=|: *)([^\s&,}]+)`} {
+	for _, pattern := range []string{`://[^\s:/]*:(.+)@`, `(?i)(?:password|passwd|pwd)(?:=|: *)([^\s&,}]+)`} {
 		for _, at := range regexp.MustCompile(pattern).FindAllStringSubmatchIndex(text, -1) {
 			copy(masked[at[2]:], strings.Repeat("*", at[3]-at[2]))
 		}
