@@ -4,9 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
-	"runtime"
-	"strings"
 	"sync/atomic"
 
 	"github.com/rddbatch/rddbatch/internal/codec"
@@ -198,23 +195,4 @@ func (d *Dataset[T]) each(t *Task, partition int, yield func(T) bool) error {
 		return eachCached(d, t, partition, level, yield)
 	}
 	return d.compute(t, partition, yield)
-}
-
-const module = "github.com/rddbatch/rddbatch/"
-
-// callSite returns the file and line of the nearest caller outside the package.
-func callSite() (site string, builtIn bool) {
-	var callers [20]uintptr
-	frames := runtime.CallersFrames(callers[:runtime.Callers(2, callers[:])])
-	for {
-		frame, more := frames.Next()
-		if !more || !isOwn(frame) {
-			return fmt.Sprintf("%s:%d", filepath.Base(frame.File), frame.Line), strings.HasPrefix(frame.Function, module+"internal/")
-		}
-	}
-}
-
-func isOwn(frame runtime.Frame) bool {
-	inside := strings.HasPrefix(frame.Function, module+"rdd.") || strings.HasPrefix(frame.Function, module+"rdd/kafka.")
-	return inside && !strings.HasSuffix(frame.File, "_test.go")
 }

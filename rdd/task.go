@@ -3,7 +3,6 @@ package rdd
 import (
 	"context"
 	"errors"
-	"fmt"
 	"iter"
 	"runtime"
 	"strings"
@@ -12,7 +11,6 @@ import (
 	"github.com/rddbatch/rddbatch/internal/codec"
 	"github.com/rddbatch/rddbatch/internal/exec"
 	"github.com/rddbatch/rddbatch/internal/report/meter"
-	"github.com/rddbatch/rddbatch/internal/retry"
 	"github.com/rddbatch/rddbatch/internal/scheduler"
 )
 
@@ -117,69 +115,6 @@ func insideTask(ctx context.Context) bool {
 	}
 }
 
-// A blamedError says where it arose, so operators further down leave it alone.
-type blamedError struct{ error }
-
-func (e blamedError) Unwrap() error { return e.error }
-
-// blame says where an operator's function failed.
-func (t *Task) blame(operator *node, err error) error {
-	if _, ok := errors.AsType[blamedError](err); ok {
-		return err
-	}
-	where := fmt.Sprintf("partition %d", t.attempt.Partition)
-	if t.input != "" {
-		where += ", reading " + t.input
-	}
-	if err = fmt.Errorf("%s: %w", where, err); operator != nil {
-		err = operator.blame(err)
-	}
-	return blamedError{err}
-}
-
-// Permanent marks an error that another attempt would only repeat, so that the
-// action fails at once. Other errors get four attempts.
-func Permanent(err error) error { return retry.Permanent(err) }
-
-type panicError struct {
-	value any
-	where string
-}
-
-func (e *panicError) Error() string { return fmt.Sprintf("panic in %s: %v", e.where, e.value) }
-
-func (e *panicError) Unwrap() error {
-	err, _ := e.value.(error)
-	return err
-}
-
-func isPanic(err error) bool {
-	_, ok := err.(*panicError) //nolint:errorlint // a wrapped one has been blamed already
-	return ok
-}
-
-// catch turns a panic in f into an error.
-func catch(f func() error) (err error) {
-	defer func() {
-		if value := recover(); value != nil {
-			err = &panicError{value, panicSite()}
-		}
-	}()
-	return f()
-}
-
-// panicSite names the function that is panicking.
-func panicSite() string {
-	var callers [32]uintptr
-	frames := runtime.CallersFrames(callers[:runtime.Callers(3, callers[:])])
-	for {
-		frame, more := frames.Next()
-		if !more || !isOwn(frame) && !strings.HasPrefix(frame.Function, "runtime.") && !strings.HasPrefix(frame.Function, "internal/") {
-			return fmt.Sprintf("%s (%s:%d)", frame.Function, frame.File, frame.Line)
-		}
-	}
-}
-
 // interruption unwinds a user's function whose input has failed. A sequence has
 // no other way to keep a failure from looking like its end.
 type interruption struct{}
@@ -216,15 +151,6 @@ func consume[T any](t *Task, n *node, d *Dataset[T], partition int, f func(*Task
 		return own
 	}
 	return t.blameOwn(n, own)
-}
-
-// blameOwn blames an error that came from an operator's function, unless that
-// function is rddbatch's own, whose errors say all there is to say.
-func (t *Task) blameOwn(n *node, err error) error {
-	if n.builtIn {
-		return err
-	}
-	return t.blame(n, err)
 }
 
 // produce runs a function of operator n that yields records of its own.

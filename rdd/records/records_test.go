@@ -161,3 +161,11 @@ func TestErrorsNameTheCause(t *testing.T) {
 		}
 	}
 }
+
+func TestADatasetIsNamedByTheUsersLine(t *testing.T) {
+	orders := records.JSONLinesFile[order](newSession(t, rdd.Config{}), fileWith(t, "{}\n"))
+	plan, err := rdd.Explain(t.Context(), orders)
+	if check(t, err); !strings.Contains(plan, "JSONLinesFile at records_test.go:") {
+		t.Error(plan)
+	}
+}
