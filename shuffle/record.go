@@ -5,8 +5,8 @@ import "encoding/binary"
 // In a bucket, a record is the length of its key as a varint, the key, and the
 // same for its value.
 
-// MaxRecord is the size of the largest key and value, together.
-const MaxRecord = 1 << 30
+// maxRecord is the size of the largest key and value, together.
+const maxRecord = 1 << 30
 
 // recordOverhead is the most that the two lengths take.
 const recordOverhead = 2 * binary.MaxVarintLen32

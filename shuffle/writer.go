@@ -158,7 +158,7 @@ func (w *Writer) sealIfFull() error {
 
 // seal makes a run of the buckets.
 func (w *Writer) seal() (err error) {
-	if w.buckets.largest > MaxRecord {
+	if w.buckets.largest > maxRecord {
 		return retry.Permanent(fmt.Errorf("a record of %d bytes is above the limit of 1 GB", w.buckets.largest))
 	}
 	if w.buckets.nonEmpty {

@@ -68,10 +68,6 @@ func (c *ValueCodec[T]) Immutable() bool { return c.program.immutable }
 // HeapSize estimates the bytes that *v refers to, without those of T itself.
 func (c *ValueCodec[T]) HeapSize(v *T) int { return c.program.heapSize(unsafe.Pointer(v), 0) }
 
-// Signature describes the encoding. It holds the names of fields, so that it
-// changes when two are swapped, but not those of types that do not marshal themselves.
-func (c *ValueCodec[T]) Signature() string { return valueSignature(c.program.typ, nil) }
-
 // A KeyCodec encodes keys of type T. It is safe for concurrent use.
 type KeyCodec[T any] struct{ program *program }
 
@@ -120,6 +116,3 @@ func (c *KeyCodec[T]) DecodeDelimited(src []byte, v *T, a *Arena) (rest []byte) 
 
 // Immutable is as for a [ValueCodec].
 func (c *KeyCodec[T]) Immutable() bool { return c.program.immutable }
-
-// Signature describes the encoding, and is equal for types that share one.
-func (c *KeyCodec[T]) Signature() string { return c.program.keySignature(nil) }

@@ -225,9 +225,7 @@ func TestBytesAndSignaturesAreStable(t *testing.T) {
 	for _, c := range [][2]string{
 		{string(values.Append(nil, &v)), "\x07\x00\x00\x00\x00\x00\x00\x00\x40\x03\x02a\x00"},
 		{string(keys.Append(nil, &v)), "\x07\xc0\x00\x00\x00\x00\x00\x00\x00\x7e\xfea\x00"},
-		{values.Signature(), "{tag uint8; x float64; n int64; name string}"},
-		{must(Key[struct{ a, b []byte }]()).Signature(), must(Key[[2]string]()).Signature()},
-		{must(Key[everyKey]()).Signature(), "bool, int8, [](float32, string), *(int16), uint32 x2, time, [](int64), float64, *(^0), string"},
+		{must(ValueAt(&v)).Signature(), "{tag uint8; x float64; n int64; name string}"},
 	} {
 		if c[0] != c[1] {
 			t.Errorf("got %q, want %q", c[0], c[1])

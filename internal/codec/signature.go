@@ -7,9 +7,8 @@ import (
 	"strings"
 )
 
-// In both kinds of signature, ^n stands for the nth of the types that are being
-// described around it, which ends the description of a recursive type.
-
+// valueSignature describes t, which lies within the types outer. ^n stands for the
+// nth of those, which ends the description of a recursive type.
 func valueSignature(t reflect.Type, outer []reflect.Type) string {
 	if i := slices.Index(outer, t); i >= 0 {
 		return fmt.Sprint("^", i)
@@ -42,56 +41,4 @@ func valueSignature(t reflect.Type, outer []reflect.Type) string {
 		return fmt.Sprint("uint", t.Bits())
 	}
 	return t.Kind().String()
-}
-
-// A run is a number of like fields in a row, whether of a struct or of an array.
-type run struct {
-	field string
-	count int
-}
-
-func (p *program) keySignature(outer []*program) string {
-	if i := slices.Index(outer, p); i >= 0 {
-		return fmt.Sprint("^", i)
-	}
-	var list []string
-	for _, r := range p.appendRuns(nil, append(outer, p)) {
-		if r.count > 1 {
-			r.field += fmt.Sprint(" x", r.count)
-		}
-		list = append(list, r.field)
-	}
-	return strings.Join(list, ", ")
-}
-
-func (p *program) appendRuns(runs []run, outer []*program) []run {
-	for _, o := range p.ops {
-		if o.kind == opArray {
-			for range o.n {
-				runs = o.elem.appendRuns(runs, outer)
-			}
-			continue
-		}
-		r := o.run(outer)
-		if last := len(runs) - 1; last >= 0 && runs[last].field == r.field {
-			runs[last].count += r.count
-		} else {
-			runs = append(runs, r)
-		}
-	}
-	return runs
-}
-
-func (o *op) run(outer []*program) run {
-	switch o.kind {
-	case opCopy:
-		return run{"uint8", o.n}
-	case opBytes:
-		return run{"string", 1}
-	case opSlice:
-		return run{"[](" + o.elem.keySignature(outer) + ")", 1}
-	case opPointer:
-		return run{"*(" + o.elem.keySignature(outer) + ")", 1}
-	}
-	return run{valueSignature(o.typ, nil), 1}
 }

@@ -29,7 +29,8 @@ func (v Variable) Decode(src []byte, a *Arena) (rest []byte) {
 	return v.program.decodeValue(src, v.at, a, 0)
 }
 
-// Signature is [ValueCodec.Signature].
+// Signature describes the encoding. It holds the names of fields, so that it
+// changes when two are swapped, but not those of types that do not marshal themselves.
 func (v Variable) Signature() string { return valueSignature(v.program.typ, nil) }
 
 // AsSlice turns the encodings of n values into that of a slice of them.

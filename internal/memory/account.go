@@ -12,8 +12,7 @@ const MinimumShare = 16 << 20
 // An Account is one task's share of a budget. It is safe for concurrent use.
 //
 // Alloc and Reserve are for what a task cannot do without, and always succeed.
-// TryAlloc and TryReserve are for what only makes it faster, and refuse to go
-// past the share.
+// TryAlloc is for what only makes it faster, and refuses to go past the share.
 type Account struct {
 	budget *Budget
 	share  int64
@@ -62,16 +61,10 @@ func (a *Account) Free(buffer []byte) {
 // Reserve counts n bytes that the caller keeps on the Go heap.
 func (a *Account) Reserve(n int64) {
 	a.charge(n, true)
-	a.noteReserved(n)
-}
-
-// TryReserve is like Reserve, but reports false if the share has no room.
-func (a *Account) TryReserve(n int64) bool {
-	if !a.charge(n, false) {
-		return false
-	}
-	a.noteReserved(n)
-	return true
+	a.budget.take(n, false)
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.reserved += n
 }
 
 // Release undoes Reserve.
@@ -99,13 +92,6 @@ func (a *Account) charge(n int64, force bool) bool {
 	}
 	a.used += n
 	return true
-}
-
-func (a *Account) noteReserved(n int64) {
-	a.budget.take(n, false)
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	a.reserved += n
 }
 
 func (a *Account) newBuffer(n int) []byte {

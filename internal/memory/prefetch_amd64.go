@@ -5,8 +5,3 @@ package memory
 //
 //go:noescape
 func Prefetch(buffer []byte, offsets []uint32)
-
-// PrefetchEach is like [Prefetch] for bytes of many buffers.
-//
-//go:noescape
-func PrefetchEach(addresses []*byte)

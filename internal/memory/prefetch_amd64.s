@@ -17,20 +17,3 @@ next:
 
 done:
 	RET
-
-// func PrefetchEach(addresses []*byte)
-TEXT ·PrefetchEach(SB), NOSPLIT, $0-24
-	MOVQ  addresses_base+0(FP), SI
-	MOVQ  addresses_len+8(FP), CX
-	TESTQ CX, CX
-	JZ    done
-
-next:
-	MOVQ       (SI), DX
-	PREFETCHT1 (DX)
-	ADDQ       $8, SI
-	DECQ       CX
-	JNZ        next
-
-done:
-	RET

@@ -4,6 +4,3 @@ package memory
 
 // Prefetch is a hint, and does nothing on this architecture.
 func Prefetch([]byte, []uint32) {}
-
-// PrefetchEach does nothing either.
-func PrefetchEach([]*byte) {}

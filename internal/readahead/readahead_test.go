@@ -102,10 +102,11 @@ func expect(ctx context.Context, t *testing.T, store source.Store, r Range) erro
 
 func inTask(t *testing.T, store *farStore, share int64, test func(context.Context, *testing.T)) {
 	synctest.Test(t, func(t *testing.T) {
-		account := memory.NewBudget(share).Open(share)
-		test(memory.WithAccount(t.Context(), account), t)
-		if open := store.open.Load(); open != 0 || !account.TryReserve(share) {
-			t.Errorf("%d bodies are still open, or memory is still held", open)
+		budget := memory.NewBudget(share)
+		test(memory.WithAccount(t.Context(), budget.Open(share)), t)
+		held, _ := budget.Used()
+		if open := store.open.Load(); open != 0 || held != 0 {
+			t.Errorf("%d bodies are still open, and %d bytes still held", open, held)
 		}
 	})
 }

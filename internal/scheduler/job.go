@@ -18,8 +18,7 @@ type Job struct {
 
 	// Attempts is how often a task may fail, if not the scheduler's default.
 	// Losing a worker or a map output is not the task's failure.
-	Attempts      int
-	NoSpeculation bool
+	Attempts int
 
 	// OnResult gets each partition's value once. Like OnRestart it runs on the
 	// goroutine that called Run. Tasks go on while it does.

@@ -24,8 +24,8 @@ import (
 	"github.com/rddbatch/rddbatch/source"
 )
 
-// MaxRow is the length of the longest row, and so of the longest field.
-const MaxRow = 32 << 20
+// maxRow is the length of the longest row, and so of the longest field.
+const maxRow = 32 << 20
 
 // Options are those of a job file. The zero value reads what people mean by CSV.
 type Options struct {

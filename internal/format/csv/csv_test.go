@@ -116,7 +116,7 @@ func TestRefusals(t *testing.T) {
 		"i\x00d\x00\n\x00":                                 "set encoding",
 		strings.Repeat("a,", 30000):                        "the limit is 20000",
 		"id,name\n1,a\n2,b\n" + strings.Repeat(",", 1<<20): "line 4: the row has far more fields",
-		"id,name\n1,a\n2,b\n3,\"" + strings.Repeat("a", MaxRow+100): "line 4: the row is longer than the limit",
+		"id,name\n1,a\n2,b\n3,\"" + strings.Repeat("a", maxRow+100): "line 4: the row is longer than the limit",
 	} {
 		s := file(text)
 		_, err := format(t, Options{}).Read(t.Context(), tabular.Request{Store: s, File: s.File, Length: s.File.Size, Columns: idAndName}, func(*column.Batch) bool { return true })

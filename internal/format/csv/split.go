@@ -19,7 +19,7 @@ const firstLook, longestLook = 32 << 10, 4 << 20
 
 var (
 	errTooManyFields = fmt.Errorf("the row has far more fields than the limit of %d", textual.MaxColumns)
-	errRowTooLong    = fmt.Errorf("the row is longer than the limit of %d MiB: look for a quote that is never closed", MaxRow>>20)
+	errRowTooLong    = fmt.Errorf("the row is longer than the limit of %d MiB: look for a quote that is never closed", maxRow>>20)
 )
 
 // Read implements tabular.Format. If a guess was wrong, the rows that came of it
@@ -200,7 +200,7 @@ func (x *index) eachBlock(in *textual.Input, end int64, visit func() (more bool,
 // nextBlock indexes at least one row, unless none is left.
 func (x *index) nextBlock(in *textual.Input) (length int, err error) {
 	// After a long row the buffer may hold far more than a block.
-	for size := min(len(in.Data), 2*textual.BlockSize); ; size = min(2*size+firstLook, MaxRow+2) {
+	for size := min(len(in.Data), 2*textual.BlockSize); ; size = min(2*size+firstLook, maxRow+2) {
 		if err := in.FillTo(size); err != nil {
 			return 0, err
 		}
@@ -209,7 +209,7 @@ func (x *index) nextBlock(in *textual.Input) (length int, err error) {
 		if length = x.build(data, final); length > 0 || final {
 			return length, nil
 		}
-		if size > MaxRow {
+		if size > maxRow {
 			return 0, &textual.RowError{Position: in.Position, Reason: errRowTooLong}
 		}
 		if len(x.marks) > 2*textual.BlockSize {

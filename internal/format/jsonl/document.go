@@ -12,9 +12,9 @@ import (
 	"github.com/rddbatch/rddbatch/internal/format/textual"
 )
 
-// MaxRecord is the length of the longest row of a document, and of the longest
+// maxRecord is the length of the longest row of a document, and of the longest
 // string outside its rows.
-const MaxRecord = 32 << 20
+const maxRecord = 32 << 20
 
 const spaces = " \t\r\n"
 
@@ -89,8 +89,8 @@ func (d *document) value() ([]byte, error) {
 		switch length := valueLength(in.Data); {
 		case length == 0 || len(in.Data) == 0:
 			return nil, d.unexpected()
-		case length > MaxRecord || length < 0 && len(in.Data) > MaxRecord:
-			return nil, d.fault(fmt.Errorf("the value is longer than the limit of %d MiB: set records to the path of the array of rows", MaxRecord>>20))
+		case length > maxRecord || length < 0 && len(in.Data) > maxRecord:
+			return nil, d.fault(fmt.Errorf("the value is longer than the limit of %d MiB: set records to the path of the array of rows", maxRecord>>20))
 		case length > 0:
 			return in.Data[:length], nil
 		case in.Final:

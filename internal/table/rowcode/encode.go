@@ -149,7 +149,7 @@ func (e *Encoder) putInts(numbers []int64, nulls []bool, s style) {
 	for i, null := range nulls[:len(bounds)/2] {
 		at := uint(bounds[2*i+1])
 		room := (*[IntBytes]byte)(data[at : at+IntBytes])
-		size := PutInt(room, numbers[i]^s.flip)
+		size := putInt(room, numbers[i]^s.flip)
 		if null {
 			room[0], size = s.null, 1
 		}

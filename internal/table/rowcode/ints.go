@@ -13,7 +13,7 @@ func PutInts(data []byte, bounds []uint32, numbers []int64, flip int64) {
 func putEachInt(data []byte, bounds []uint32, numbers []int64, flip int64) {
 	for i, x := range numbers {
 		at := uint(bounds[2*i+1])
-		bounds[2*i+1] += PutInt((*[IntBytes]byte)(data[at:at+IntBytes]), x^flip)
+		bounds[2*i+1] += putInt((*[IntBytes]byte)(data[at:at+IntBytes]), x^flip)
 	}
 }
 

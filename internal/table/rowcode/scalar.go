@@ -16,7 +16,7 @@ const (
 	longText  = 0xfe // stands for a length that follows in four bytes
 	escape    = 0x01 // in text that sorts, precedes a 0 or a 1, raised by one
 
-	// IntBytes is the room that [PutInt] needs.
+	// IntBytes is the room that writing or reading a number needs.
 	IntBytes = 9
 
 	// slack is how far past a value its reading or writing may reach. Moving
@@ -24,8 +24,8 @@ const (
 	slack = 16
 )
 
-// PutInt writes x to data, and returns how many bytes count.
-func PutInt(data *[IntBytes]byte, x int64) uint32 {
+// putInt writes x to data, and returns how many bytes count.
+func putInt(data *[IntBytes]byte, x int64) uint32 {
 	n := uint(bits.Len64(uint64(x^x>>63))+7) / 8
 	data[0] = byte(0x80+n) ^ byte(x>>63)
 	binary.BigEndian.PutUint64(data[1:], bits.RotateLeft64(uint64(x), -8*int(n)))
@@ -68,7 +68,7 @@ func LeadingInts(dst []int64, records *sortpartition.Batch) {
 // AppendInt appends x.
 func AppendInt(dst []byte, x int64) []byte {
 	var data [IntBytes]byte
-	return append(dst, data[:PutInt(&data, x)]...)
+	return append(dst, data[:putInt(&data, x)]...)
 }
 
 // CutInt returns the number that data starts with, and the rest.
