@@ -38,4 +38,15 @@
 // the memory and the split size. The values of a key are folded and grouped in
 // input order. The exceptions are the rounding of floats, and operators that see
 // where partitions end: [MapPartitions], [Sample], [Coalesce] and [Pipe].
+//
+// # Workers
+//
+// Tasks run in this process, unless [Config] asks for child processes or [YARN].
+// A program that does calls [Init] first, and makes its datasets inside [Define].
+//
+// # Other inputs and outputs
+//
+// The packages records, database and kafka below this one have CSV, JSON lines,
+// Parquet and Avro, SQL tables, and topics. For a kind of your own there are
+// [FromSource], [ReadFiles] and [AsFiles].
 package rdd

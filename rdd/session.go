@@ -169,7 +169,7 @@ func (s *Session) Close() error {
 }
 
 // CloseWithError is Close, and has YARN show the application as failed unless err
-// is nil. After Close it shows how the last tasks went.
+// is nil. With a plain Close, YARN shows how the last tasks went.
 func (s *Session) CloseWithError(err error) error {
 	s.noteOutcome(err)
 	return s.Close()

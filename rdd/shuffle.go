@@ -39,7 +39,8 @@ type ShuffleSpec[T, U any] struct {
 	// placement start, after the first. They take the place of Partitions.
 	Cuts [][]byte
 
-	// Group is as in [shuffle.Spec].
+	// Group, if set, returns the slice of a key that places it and makes its
+	// group. The whole key still orders the records, and must keep groups apart.
 	Group func(key []byte) []byte
 
 	// Combines says that Write folds equal keys, and so gains by long partitions.

@@ -18,8 +18,9 @@ type Partition interface {
 	Index() int
 }
 
-// A Source is a dataset of your own. It answers the first two of a dataset's
-// five questions, and may answer the others by also having these methods:
+// A Source is a dataset of your own. It lists its partitions and computes one. To
+// say what it reads, how its keys are placed and where a partition is best computed,
+// it may also have these methods:
 //
 //	Dependencies() []Dependency
 //	Partitioner() *Partitioner // a custom one, by which its pairs are placed

@@ -15,11 +15,20 @@
 //     become runs again, and those are merged, a bounded number at a time.
 //
 // Records with equal keys always come in the order in which they were written,
-// output by output. [Groups] and [CoGroups] build on that.
+// output by output. [Groups] and [CoGroups] build on that. A broadcast join reads
+// its small side into a [SharedIndex] instead.
 //
-// Batch, Combiner, States and the methods that write and read records serve
-// rdd.Shuffle. The rest is the engine's machinery, and may change from one
-// release to the next.
+// # What programs may rely on
+//
+// The functions given to rdd.Shuffle may use:
+//
+//   - [Batch], with its fields, Len, At, Slice, Append, Extend and Reset
+//   - [Writer.Write], [Writer.WriteTo] and [Writer.Combine]
+//   - [Combiner], [States.Len] and [States.At]
+//   - [Reader.Next], [Reader.Key], [Reader.Value], [Reader.Err] and [Reader.Batches]
+//   - [Reader.Groups] and [Groups]
+//
+// The rest is the engine's machinery, and may change from one release to the next.
 package shuffle
 
 import "github.com/rddbatch/rddbatch/sortpartition"

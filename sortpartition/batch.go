@@ -5,8 +5,8 @@
 // 64-bit rank first, which is its hash or its leading bytes, and touch the key
 // itself only on a tie. Nothing here does I/O.
 //
-// This is the engine's machinery. Programs use package rdd; the names here may
-// change from one release to the next.
+// This is the engine's machinery, and may change from one release to the next. The
+// exception is what package shuffle promises of [Batch].
 package sortpartition
 
 import (

@@ -1,4 +1,9 @@
 // Rddbatch runs batch jobs over local files, HDFS and S3.
+//
+// A command only reads its flags and calls a package that does the work. Those that
+// run a job share their session (engine.go), their output's flags (output.go) and
+// their reports (report.go). An error becomes an exit code in exit.go. Under the name
+// hadoop, hdfs, yarn or mapred, the program offers those commands instead (links.go).
 package main
 
 import (
