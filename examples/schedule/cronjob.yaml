@@ -3,7 +3,7 @@ kind: CronJob
 metadata:
   name: rollup
 spec:
-  schedule: "15 2 * * *"
+  schedule: "15 4 * * *"
   timeZone: Europe/Berlin
   concurrencyPolicy: Forbid
   jobTemplate:
