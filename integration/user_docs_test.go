@@ -41,6 +41,8 @@ func TestTheCommandsInTheDocs(t *testing.T) {
 		blocks := blocksOf(textOf(t, page))
 		if slices.ContainsFunc(blocks, block.hasCommands) {
 			t.Run(filepath.Base(page), func(t *testing.T) { newReader(t, fmt.Sprint(blocks)).follow(blocks) })
+		} else if page == "../README.md" {
+			t.Error("no commands were found in the README")
 		}
 	}
 }

@@ -51,7 +51,11 @@ func TestEachCommandHasAManualPageWithAllOfItsHelp(t *testing.T) {
 	d := atAGoDesk(t)
 	d.succeed(`go run -C "$CHECKOUT" -tags manpages ./cmd/rddbatch "$PWD"`)
 	words, fonts := regexp.MustCompile(`[\w.:/*#]{4,}`), regexp.MustCompile(`\\f[BIP]`)
-	for line := range strings.Lines(rddbatch(t, nil, "__complete", "")) {
+	commands := rddbatch(t, nil, "__complete", "")
+	if !strings.Contains(commands, "wordcount\t") {
+		t.Fatalf("the commands are not listed:\n%s", commands)
+	}
+	for line := range strings.Lines(commands) {
 		name, _, listed := strings.Cut(line, "\t")
 		if !listed || name == "help" {
 			continue
