@@ -48,6 +48,6 @@ nfpms:
       - {src: examples/jobs/*.yaml, dst: /usr/share/doc/rddbatch/examples/jobs/}
       - {src: examples/schedule/*, dst: /usr/share/doc/rddbatch/examples/schedule/}
 
-# CHANGELOG.md is written by hand.
+# CHANGELOG.md takes its place.
 changelog:
   disable: true
