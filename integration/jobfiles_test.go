@@ -99,7 +99,7 @@ func TestCompactOnHDFSAndS3(t *testing.T) {
 			job := fmt.Sprintf("from: %q\nsteps: [set: {odd: length(line) %% 2}]\nto: {path: %q, format: %s, partition_by: odd, file_size: 1B}", text, dir, format)
 			rddbatch(t, env, "run", scratchFile(t, job))
 			before := linesOf(t, env, dir, "odd || line")
-			if result := tryRddbatch(t, env, "compact", dir); !strings.Contains(result.stderr, " files to 2 ") {
+			if result := tryRddbatch(t, env, "compact", dir, "--header"); !strings.Contains(result.stderr, " files to 2 ") {
 				t.Error(result)
 			}
 			if linesOf(t, env, dir, "odd || line") != before {
