@@ -57,7 +57,7 @@ var mistakes = []mistake{
 	{name: "another's folder on HDFS", with: aFolderOnHDFS, command: "HADOOP_USER_NAME=stranger rddbatch sort orders.csv $HDFS/out",
 		code: 1, says: "user=stranger*ask the owner*keeps its lock beside the output"},
 	{name: "a NameNode in safe mode", with: aFolderOnHDFS, command: "rddbatch sort $HDFS/in $HDFS/out",
-		setUp: `$HADOOP dfsadmin -safemode enter; trap "$HADOOP dfsadmin -safemode leave" EXIT; rddbatch sort $HDFS/in still-readable -q`,
+		setUp: `$HADOOP dfsadmin -safemode enter; trap "$HADOOP dfsadmin -safemode leave" EXIT; rddbatch sort $HDFS/in still-readable -q || exit 98`,
 		code:  1, says: "safe mode*try again when"},
 	{name: "no Kerberos ticket", with: kerberos, command: "KRB5CCNAME=none rddbatch sort hdfs:///in out",
 		code: 1, says: "run kinit"},

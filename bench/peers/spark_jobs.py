@@ -20,7 +20,7 @@ spark = (
 
 
 def save(lines: DataFrame) -> None:
-    lines.write.mode("overwrite").text(OUT)
+    lines.write.mode("overwrite").text(f"file://{OUT}")
 
 
 def wordcount() -> None:

@@ -8,6 +8,9 @@ type Control struct {
 	// Attempts is as in [Job].
 	Attempts int
 
+	// NoSpeculation forbids second copies of slow tasks.
+	NoSpeculation bool
+
 	// OnTask gets the events of the job's attempts, as [Config.Observe] does.
 	// That of its last one comes before Run returns.
 	OnTask func(Event)

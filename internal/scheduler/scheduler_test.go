@@ -45,6 +45,24 @@ func TestLargeClusterRunsLocallyAndOvertakesAStraggler(t *testing.T) {
 	}
 }
 
+func TestAControlCanForbidCopies(t *testing.T) {
+	for _, forbidden := range []bool{false, true} {
+		s := newSim(t, Config{Speculate: true})
+		s.control.NoSpeculation = forbidden
+		s.addWorker(0, 1)
+		s.addWorker(1, 1)
+		s.work = func(_ *simWorker, task Task) (time.Duration, Outcome) {
+			if task.Partition == 0 && task.Attempt == 0 {
+				return time.Hour, Outcome{}
+			}
+			return time.Second, Outcome{}
+		}
+		if _, took := s.run(Job{Node: node(20)}); took >= time.Hour != forbidden {
+			t.Errorf("with copies forbidden: %v, the job took %v", forbidden, took)
+		}
+	}
+}
+
 func TestWaitsOnlyForLiveHostsAndNotForLong(t *testing.T) {
 	for host, want := range map[string]time.Duration{"elsewhere": 10 * time.Second, "h0": 13 * time.Second} {
 		s := newSim(t, Config{})

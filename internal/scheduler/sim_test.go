@@ -13,6 +13,7 @@ import (
 
 // A sim is a cluster in simulated time, on one goroutine.
 type sim struct {
+	control Control
 	*Scheduler
 	t      *testing.T
 	now    time.Time
@@ -89,7 +90,7 @@ func (w *simWorker) Uncache(node graph.ID) {
 func (s *sim) run(specs ...Job) (jobs []*job, took time.Duration) {
 	start := s.now
 	for _, spec := range specs {
-		j, err := newJob(s.t.Context(), spec)
+		j, err := newJob(WithControl(s.t.Context(), s.control), spec)
 		if err != nil {
 			s.t.Fatal(err)
 		}

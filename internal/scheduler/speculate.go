@@ -45,6 +45,7 @@ func (m *machine) mayCopy(a *attempt) bool {
 	st := a.stage
 	p := &st.parts[a.index]
 	return len(p.live) == 1 && p.live[0] == a && p.failures+1 < m.allowedAttempts(st) &&
+		!slices.ContainsFunc(st.wantedBy, func(j *job) bool { return controlOf(j.ctx).NoSpeculation }) &&
 		!slices.ContainsFunc(st.parents, incomplete)
 }
 

@@ -81,10 +81,11 @@ type Scripts struct {
 	Verbose        bool // whether their stderr is logged
 }
 
-// Retries says how the tasks of one phase may fail.
+// Retries says how the tasks of one phase may fail, and whether a slow one may get a second copy.
 type Retries struct {
 	Attempts    int
 	LostPercent int // of the tasks, which may fail for good
+	Speculative bool
 }
 
 // mostReducers bounds the memory that each map needs before it has a record.
@@ -229,6 +230,7 @@ func readRetries(p *properties, phase string) Retries {
 	return Retries{
 		Attempts:    max(1, p.count("mapreduce."+phase+".maxattempts", 4)),
 		LostPercent: min(100, p.count("mapreduce."+phase+".failures.maxpercent", 0)),
+		Speculative: p.flag("mapreduce."+phase+".speculative", true),
 	}
 }
 

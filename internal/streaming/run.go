@@ -108,7 +108,9 @@ func (p *Plan) stage(commit *sink.Commit, s *rdd.Session, progress *progress) ([
 	defer release()
 	// Tasks end their own attempts; this only leaves them room to.
 	attempts := max(p.MapRetries.Attempts, p.ReduceRetries.Attempts) + 1
-	ctx := scheduler.WithControl(commit.Context(), scheduler.Control{Attempts: attempts, OnTask: progress.observe})
+	ctx := scheduler.WithControl(commit.Context(), scheduler.Control{
+		Attempts: attempts, NoSpeculation: !p.MapRetries.Speculative || !p.ReduceRetries.Speculative, OnTask: progress.observe,
+	})
 	return parts.Stage(ctx, commit.Stage(0))
 }
 
