@@ -34,7 +34,9 @@ func (m match) label() string {
 // matches leaves out programs that failed, and those of ours that have no peer.
 func matches(results []*result) (found []match) {
 	for _, ours := range results {
-		peers := slices.DeleteFunc(slices.Clone(results), func(r *result) bool { return r.workload != ours.workload || r.ours || r.err != nil })
+		peers := slices.DeleteFunc(slices.Clone(results), func(r *result) bool {
+			return r.workload != ours.workload || r.ours || r.err != nil || ours.twin && r.name == oneCore
+		})
 		if !ours.ours || ours.err != nil || len(peers) == 0 {
 			continue
 		}

@@ -2,6 +2,8 @@ package expr_test
 
 import (
 	"math/rand/v2"
+	"runtime/debug"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -35,6 +37,9 @@ func stepOf(t testing.TB, text string) func() {
 }
 
 func TestNothingIsAllocatedOnceWarm(t *testing.T) {
+	if build, ok := debug.ReadBuildInfo(); ok && slices.Contains(build.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		t.Skip("the race detector adds allocations of its own")
+	}
 	for _, text := range usual {
 		assert.Zero(t, testing.AllocsPerRun(3, stepOf(t, text)), text)
 	}
