@@ -24,7 +24,8 @@ var machine = sync.OnceValue(func() string {
 
 // birthOf returns when a process started, or "" if that is hidden from us.
 func birthOf(pid int) (birth string, running bool) {
-	stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
+	// An emulator such as qemu makes up a process's own /proc/PID/stat, but not its main thread's.
+	stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/task/%[1]d/stat", pid))
 	// The fields follow the command, which may hold anything: see proc_pid_stat(5).
 	fields := strings.Fields(string(stat[strings.LastIndexByte(string(stat), ')')+1:]))
 	const state, startTime = 0, 19
