@@ -19,8 +19,8 @@ const (
 	before, after = 1, 16 << 10
 )
 
-// isRemote reports whether a store is across a network.
-func isRemote(store source.Store) bool { return strings.Contains(store.URL("/"), "://") }
+// IsRemote reports whether a store is across a network.
+func IsRemote(store source.Store) bool { return strings.Contains(store.URL("/"), "://") }
 
 // Each yields the index of each range in turn, and a store through which to read
 // it until the next is yielded. Anything else can be read there too, but a reader
@@ -38,7 +38,7 @@ func Each(ctx context.Context, ranges []Range) iter.Seq2[int, source.Store] {
 		for i, r := range ranges {
 			for next = max(next, i+1); next < len(ranges); next++ {
 				wanted := ranges[next].withMargins()
-				if wanted.Length <= 0 || !isRemote(wanted.Store) {
+				if wanted.Length <= 0 || !IsRemote(wanted.Store) {
 					continue
 				}
 				if ranges[next].Length > tiny && !readsWhole.Load() || !q.tryPush(wanted) {
@@ -59,7 +59,7 @@ func Each(ctx context.Context, ranges []Range) iter.Seq2[int, source.Store] {
 // serve calls use with a store that reads ahead, and then closes what use has left
 // open, even in a panic. Fetches would else go on into memory that is another task's.
 func serve(store source.Store, fetched *fetch, readsWhole *atomic.Bool, use func(source.Store) bool) bool {
-	if !isRemote(store) {
+	if !IsRemote(store) {
 		return use(store)
 	}
 	ahead := &aheadStore{Store: store, fetched: fetched, readsWhole: readsWhole}

@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/rddbatch/rddbatch/internal/format/typed"
 	"github.com/rddbatch/rddbatch/internal/memory"
+	"github.com/rddbatch/rddbatch/internal/readahead"
 	"github.com/rddbatch/rddbatch/source"
 )
 
@@ -57,7 +57,7 @@ func newFetcher(ctx context.Context, store source.Store, file source.File, foote
 	f.ctx, f.cancel = context.WithCancel(ctx)
 	// The kernel reads ahead in a local file, and a piece read just in time is
 	// still in the processor's cache when it is decoded.
-	if remote := strings.Contains(store.URL(file.Path), "://"); remote {
+	if readahead.IsRemote(store) {
 		f.ahead, f.maxPiece, f.maxGap = min(f.account.Share()/4, maxAhead), 4<<20, 128<<10
 		f.slots = make(chan struct{}, maxRequests)
 	}
