@@ -53,7 +53,8 @@ func TestHDFSAgreesWithHadoop(t *testing.T) {
 	store := cluster.Store(t, map[string]string{"dfs.blocksize": "64k", "fs.permissions.umask-mode": "027"})
 	dir := cluster.Dir(t)
 	data := seededBytes(2, 12<<16+5)
-	file := storeFile(t, store, dir+"/new/f", data)
+	storeFile(t, store, dir+"/new/f", data)
+	file := awaitReplicas(t, store, dir+"/new/f", 2)
 
 	if cluster.Hadoop(t, "fs", "-cat", file.Path) != string(data) {
 		t.Error("Hadoop reads other bytes than were written")
@@ -266,6 +267,19 @@ func storeFile(t *testing.T, store source.Store, path string, data []byte) sourc
 	noError(t, tryStoreFile(t, store, path, data))
 	file, err := store.Stat(t.Context(), path)
 	noError(t, err)
+	return file
+}
+
+// awaitReplicas describes a file once the NameNode knows so many replicas of each block.
+// A file closes when one is reported, and the rest are reported in the background.
+func awaitReplicas(t *testing.T, store source.Store, path string, count int) (file source.File) {
+	t.Helper()
+	eventually(t, "every replica is reported", func() bool {
+		var err error
+		file, err = store.Stat(t.Context(), path)
+		noError(t, err)
+		return !slices.ContainsFunc(file.Blocks, func(block source.Block) bool { return len(block.Replicas) != count })
+	})
 	return file
 }
 

@@ -165,6 +165,7 @@ func TestJobsOutliveADataNode(t *testing.T) {
 func TestSplitsShowTheHostsThatFsckDoes(t *testing.T) {
 	cluster := testbed.OwnHDFS(t)
 	in := putInSmallBlocks(t, cluster, prose(3, 11<<19))
+	awaitReplicas(t, cluster.Store(t, nil), in, 2)
 	fsck := cluster.Hadoop(t, "fsck", in, "-files", "-blocks", "-racks")
 	blocks := regexp.MustCompile(`(?m)^\d+\. BP-.*\[(.*)\]`).FindAllStringSubmatch(fsck, -1)
 	lines := strings.Split(strings.TrimSpace(rddbatch(t, cluster.Env(), "splits", cluster.URL(in), "--split-size", "1MB")), "\n")[1:]
