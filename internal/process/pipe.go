@@ -1,6 +1,7 @@
 package process
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -15,53 +16,69 @@ import (
 const (
 	// Most programs read and write 4 KB at a time. Waking for each would cost more
 	// than the copying, so we let a large pipe fill, or empty, for a moment first.
-	// Only one that has then not moved is polled, since a goroutine in poll keeps
-	// its processor from the others until the runtime notices.
 	smallRead  = 64 << 10
 	gatherTime = 500 * time.Microsecond
 
-	// pollMilliseconds bounds how long a wait goes without a look at the context.
-	pollMilliseconds = 50
+	// longestWait bounds how long a wait goes without a look at the context.
+	longestWait = 50 * time.Millisecond
 )
 
-// The supervisor's descriptors after the standard three.
+// A command's pipes, after the standard three.
 const (
-	lifelineFD = 3
-	reportFD   = 4
+	lifelinePipe = 3 + iota
+	reportPipe
+	pipeCount
 )
 
 var errUnread = errors.New("the command has stopped reading")
 
-// openPipes returns both ends of the supervisor's five descriptors. They stay
-// out of Go's poller, which would wake at each write.
-func openPipes() (ours, theirs []*os.File, err error) {
-	syscall.ForkLock.RLock()
-	defer syscall.ForkLock.RUnlock()
-	for fd := range reportFD + 1 {
-		var ends [2]int
-		if err := unix.Pipe(ends[:]); err != nil {
+// openPipes returns both ends of a command's pipes.
+func openPipes() (ours, theirs []int, err error) {
+	for i := range pipeCount {
+		ends, err := openPair(func() (ends [2]int, err error) {
+			err = unix.Pipe(ends[:])
+			return ends, err
+		})
+		if err != nil {
 			closeAll(append(ours, theirs...))
 			return nil, nil, os.NewSyscallError("pipe", err)
 		}
-		unix.CloseOnExec(ends[0])
-		unix.CloseOnExec(ends[1])
-		if fd == 0 || fd == lifelineFD {
+		if i == 0 || i == lifelinePipe {
 			ends[0], ends[1] = ends[1], ends[0]
 		}
-		ours = append(ours, os.NewFile(uintptr(ends[0]), "pipe"))
-		theirs = append(theirs, os.NewFile(uintptr(ends[1]), "pipe"))
+		ours, theirs = append(ours, ends[0]), append(theirs, ends[1])
 	}
 	return ours, theirs, nil
 }
 
-func closeAll(files []*os.File) {
-	for _, file := range files {
-		file.Close()
+// openPair keeps the descriptors that open returns from being inherited.
+func openPair(open func() ([2]int, error)) ([2]int, error) {
+	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
+	ends, err := open()
+	if err == nil {
+		unix.CloseOnExec(ends[0])
+		unix.CloseOnExec(ends[1])
+	}
+	return ends, err
+}
+
+func closeAll(fds []int) {
+	for _, fd := range fds {
+		unix.Close(fd)
 	}
 }
 
+// pollable returns a file that waits in Go's poller. A goroutine that waits in a
+// system call instead keeps its processor from the others, for up to 20 ms.
+func pollable(fd int) *os.File {
+	_ = unix.SetNonblock(fd, true) // fails only for a bad descriptor
+	return os.NewFile(uintptr(fd), "pipe")
+}
+
 // A pipe is our end of a standard stream. No call on it blocks for long once the
-// run has stopped, whoever holds the other end.
+// run has stopped, whoever holds the other end. It stays out of Go's poller, which
+// would wake at each write, except while it has stood still.
 type pipe struct {
 	run      *run
 	file     *os.File
@@ -72,8 +89,8 @@ type pipe struct {
 	orphaned atomic.Bool // whether the command and all of its own are gone
 }
 
-func newPipe(r *run, file *os.File, bulk bool) *pipe {
-	p := &pipe{run: r, file: file, fd: int(file.Fd())}
+func newPipe(r *run, fd int, bulk bool) *pipe {
+	p := &pipe{run: r, file: os.NewFile(uintptr(fd), "pipe"), fd: fd}
 	_ = unix.SetNonblock(p.fd, true) // fails only for a bad descriptor
 	p.large = bulk && enlarge(p.fd)
 	return p
@@ -129,9 +146,28 @@ func (p *pipe) Write(data []byte) (int, error) {
 func (p *pipe) await(events int16, flowing bool) {
 	if flowing && p.large {
 		p.gather()
-	} else {
-		p.poll(events, pollMilliseconds)
+	} else if err := p.watch(events); err != nil && !errors.Is(err, os.ErrDeadlineExceeded) {
+		time.Sleep(gatherTime) // the caller tries again
 	}
+}
+
+// watch waits for events, with a copy of the descriptor in Go's poller.
+func (p *pipe) watch(events int16) error {
+	fd, err := unix.FcntlInt(uintptr(p.fd), unix.F_DUPFD_CLOEXEC, 0)
+	if err != nil {
+		return err
+	}
+	file := pollable(fd)
+	defer file.Close()
+	raw, err := file.SyscallConn()
+	if err = cmp.Or(err, file.SetDeadline(time.Now().Add(longestWait))); err != nil {
+		return err
+	}
+	ready := func(uintptr) bool { return p.poll(events) != 0 }
+	if events == unix.POLLIN {
+		return raw.Read(ready)
+	}
+	return raw.Write(ready)
 }
 
 func (p *pipe) gather() {
@@ -140,13 +176,12 @@ func (p *pipe) gather() {
 	}
 }
 
-// poll waits for events and returns those that came. After an error there are
-// none, and the caller tries again.
-func (p *pipe) poll(events int16, milliseconds int) int16 {
+// poll returns the events that have come. After an error there are none.
+func (p *pipe) poll(events int16) int16 {
 	watched := []unix.PollFd{{Fd: int32(p.fd), Events: events}}
-	_, _ = unix.Poll(watched, milliseconds)
+	_, _ = unix.Poll(watched, 0)
 	return watched[0].Revents
 }
 
 // hungUp reports whether nobody holds the writing end any more.
-func (p *pipe) hungUp() bool { return p.poll(unix.POLLIN, 0)&unix.POLLHUP != 0 }
+func (p *pipe) hungUp() bool { return p.poll(unix.POLLIN)&unix.POLLHUP != 0 }

@@ -4,12 +4,13 @@
 // A command never passes through a shell. It runs in a process group of its own
 // under a supervisor, which is this same program started again. The supervisor
 // holds one end of a pipe, the lifeline, and when that closes, as it does however
-// we end, it kills all that the command has started.
+// we end, it kills all that the command has started. It can then take another.
 package process
 
 import (
 	"cmp"
 	"context"
+	"encoding/gob"
 	"errors"
 	"fmt"
 	"io"
@@ -54,6 +55,9 @@ type Command struct {
 
 	// Warn, if set, is told of what is suspect but no failure.
 	Warn func(message string)
+
+	// Pool, if set, lends the supervisor. Otherwise one is started for this command.
+	Pool *Pool
 }
 
 // Run runs the command to its end. feed writes its input, on this goroutine,
@@ -61,6 +65,10 @@ type Command struct {
 // reading, feed gets an error, which is no failure. The command's own failure is
 // an [*Error], and drain has had all of its output by then.
 func (c Command) Run(ctx context.Context, feed func(io.Writer) error, drain func(io.Reader) error) (err error) {
+	if c.Pool == nil {
+		c.Pool = new(Pool)
+		defer c.Pool.Close()
+	}
 	r, err := c.start(ctx)
 	if err != nil {
 		return err
@@ -86,7 +94,7 @@ type run struct {
 	ctx    context.Context
 	cancel context.CancelCauseFunc
 
-	supervisor            *exec.Cmd
+	supervisor            *supervisor
 	stdin, stdout, stderr *pipe
 	lifeline, report      *os.File
 
@@ -105,31 +113,30 @@ func (c Command) start(ctx context.Context) (_ *run, err error) {
 	if err != nil {
 		return nil, retry.Permanent(&Error{Status: -1, How: "could not start: " + err.Error()})
 	}
-	self, err := ownProgram()
-	if err != nil {
-		return nil, err
-	}
 	ours, theirs, err := openPipes()
 	if err != nil {
 		return nil, err
 	}
 	defer closeAll(theirs)
-	if c.Env == nil {
-		c.Env = secret.Environ()
-	}
-	r := &run{Command: c, path: path, lifeline: ours[lifelineFD], report: ours[reportFD], ended: make(chan struct{})}
-	r.supervisor = &exec.Cmd{
-		Path: self, Args: append([]string{supervisorName, supervisorName, path}, c.Args...), Dir: c.Dir, Env: c.Env,
-		Stdin: theirs[0], Stdout: theirs[1], Stderr: theirs[2], ExtraFiles: theirs[lifelineFD:],
-		SysProcAttr: &syscall.SysProcAttr{Setsid: true}, // so that what kills our group spares it
-	}
-	r.stdin, r.stdout, r.stderr = newPipe(r, ours[0], true), newPipe(r, ours[1], true), newPipe(r, ours[2], false)
-	if err := r.supervisor.Start(); err != nil {
+	r := &run{Command: c, path: path, ended: make(chan struct{})}
+	if r.supervisor, err = c.Pool.assign(theirs); err != nil {
 		closeAll(ours)
 		return nil, &Error{Status: -1, How: "could not start: " + cmp.Or(errors.Unwrap(err), err).Error()}
 	}
+	r.stdin, r.stdout, r.stderr = newPipe(r, ours[0], true), newPipe(r, ours[1], true), newPipe(r, ours[2], false)
+	r.lifeline, r.report = pollable(ours[lifelinePipe]), pollable(ours[reportPipe])
+	o := order{Path: path, Dir: c.Dir, Args: c.Args, Env: c.environment()}
+	go func() { _ = gob.NewEncoder(r.lifeline).Encode(o) }() // the report tells of a failure
 	r.ctx, r.cancel = context.WithCancelCause(ctx)
 	return r, nil
+}
+
+// environment gives each name once, with its last value.
+func (c Command) environment() []string {
+	if c.Env == nil {
+		return secret.Environ()
+	}
+	return (&exec.Cmd{Env: c.Env}).Environ()
 }
 
 // stop ends the run early if there is a cause.
@@ -148,14 +155,10 @@ func (r *run) watch(output *sync.WaitGroup) {
 	r.awaitExit(exited)
 	r.awaitLeftovers(drained)
 	r.lifeline.Close()
-	select {
-	case <-whenDone(func() { _ = r.supervisor.Wait() }): // its report says more than its status
-	case <-time.After(killTime):
-	}
+	r.Pool.release(r.supervisor)
 	for _, p := range []*pipe{r.stdin, r.stdout, r.stderr} {
 		p.orphaned.Store(true)
 	}
-	_ = r.supervisor.Process.Kill() // it is gone already, unless something cannot be killed
 	<-exited
 	<-drained
 }
@@ -214,7 +217,9 @@ func (r *run) finish() error {
 		r.stdin.file.Close()
 	}
 	<-r.ended
-	closeAll([]*os.File{r.stdin.file, r.stdout.file, r.stderr.file, r.report})
+	for _, file := range []*os.File{r.stdin.file, r.stdout.file, r.stderr.file, r.report} {
+		file.Close()
+	}
 	cause := context.Cause(r.ctx)
 	r.cancel(nil)
 

@@ -1,45 +1,92 @@
 package process
 
 import (
+	"encoding/gob"
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"os"
 	"os/signal"
 	"syscall"
 	"time"
 )
 
-// supervisorName is the first argument with which this program is a supervisor. The
-// command's path and its argv follow. It is argv[0] too, but only for ps: an emulator
-// may replace that, and the program would then start over, and over.
+// supervisorName is the argument with which this program is a supervisor. It is argv[0]
+// too, but only for ps: an emulator may replace that, and the program would then start
+// over, and over.
 const supervisorName = "(supervisor)"
+
+// socketFD is where a supervisor receives the pipes of each command. It answers with a
+// byte once nothing of that command is left.
+const socketFD = 3
 
 // Taking over here works in any program that imports the package, and before
 // most of it has been initialised.
 func init() {
-	if len(os.Args) > 3 && os.Args[1] == supervisorName {
-		supervise(os.Args[2], os.Args[3:])
+	if len(os.Args) == 2 && os.Args[1] == supervisorName {
+		serve()
 		syscall.Exit(0)
 	}
 }
 
+// An order says what to run. It comes down the lifeline.
+type order struct {
+	Path, Dir string
+	Args, Env []string
+}
+
+// serve supervises one command after another, until the socket closes or a signal says to end.
+func serve() {
+	socket, err := asSocket(socketFD)
+	if err != nil {
+		return
+	}
+	exits, stops := make(chan os.Signal, 1), make(chan os.Signal, 1)
+	signal.Notify(exits, syscall.SIGCHLD)
+	signal.Notify(stops, syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
+	stopped := whenDone(func() {
+		<-stops
+		_ = socket.SetReadDeadline(time.Now()) // ends a wait for pipes
+	})
+	for pipes := receivePipes(socket); len(pipes) == pipeCount; pipes = receivePipes(socket) {
+		supervise(pipes, exits, stopped)
+		select {
+		case <-stopped:
+			return
+		default:
+			_, _ = socket.Write([]byte{0}) // if that fails, so does the next read
+		}
+	}
+}
+
+// receivePipes returns descriptors that are closed on exec, or none after a failure.
+func receivePipes(socket *net.UnixConn) []int {
+	control := make([]byte, syscall.CmsgSpace(4*pipeCount))
+	_, n, _, _, err := socket.ReadMsgUnix(make([]byte, 1), control)
+	if err != nil {
+		return nil
+	}
+	messages, _ := syscall.ParseSocketControlMessage(control[:n])
+	if len(messages) == 0 {
+		return nil
+	}
+	pipes, _ := syscall.ParseUnixRights(&messages[0])
+	return pipes
+}
+
 // supervise runs a command and reports its status. It returns once no descendant
 // is left, and sees to that when the lifeline closes.
-func supervise(path string, args []string) {
-	syscall.CloseOnExec(lifelineFD)
-	syscall.CloseOnExec(reportFD)
-	report := os.NewFile(reportFD, "report")
-	signals := make(chan os.Signal, 8)
-	signal.Notify(signals, syscall.SIGCHLD, syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
-
-	command, err := spawn(path, args)
+func supervise(pipes []int, exits <-chan os.Signal, stopped <-chan struct{}) {
+	lifeline, report := pollable(pipes[lifelinePipe]), pollable(pipes[reportPipe])
+	defer lifeline.Close()
+	defer report.Close()
+	command, err := spawn(lifeline, pipes[:lifelinePipe])
 	if err != nil {
 		fmt.Fprint(report, "could not start: ", err)
 		return
 	}
-	closeAll([]*os.File{os.Stdin, os.Stdout, os.Stderr})
-	released := whenDone(func() { _, _ = io.Copy(io.Discard, os.NewFile(lifelineFD, "lifeline")) })
+	released := whenDone(func() { _, _ = io.Copy(io.Discard, lifeline) })
 
 	for ending := false; reap(command, report); {
 		if ending {
@@ -48,8 +95,9 @@ func supervise(path string, args []string) {
 			continue
 		}
 		select {
-		case received := <-signals:
-			ending = received != syscall.SIGCHLD
+		case <-exits:
+		case <-stopped:
+			ending = true
 		case <-released:
 			ending = true
 		}
@@ -57,13 +105,20 @@ func supervise(path string, args []string) {
 	killStrays(command)
 }
 
-func spawn(path string, args []string) (pid int, err error) {
-	attributes := &syscall.ProcAttr{Env: os.Environ(), Files: []uintptr{0, 1, 2}, Sys: prepareToAdopt()}
-	pid, err = syscall.ForkExec(path, args, attributes)
-	if errors.Is(err, syscall.ENOEXEC) { // a script without #!, which execvp also gives to sh
-		return syscall.ForkExec("/bin/sh", append([]string{"sh", path}, args[1:]...), attributes)
+// spawn carries out an order, and leaves the standard streams to the command alone.
+func spawn(lifeline io.Reader, streams []int) (pid int, err error) {
+	defer closeAll(streams)
+	var o order
+	if err := gob.NewDecoder(lifeline).Decode(&o); err != nil {
+		return 0, err
 	}
-	if _, missing := os.Stat(path); errors.Is(err, syscall.ENOENT) && missing == nil {
+	files := []uintptr{uintptr(streams[0]), uintptr(streams[1]), uintptr(streams[2])}
+	attributes := &syscall.ProcAttr{Dir: o.Dir, Env: o.Env, Files: files, Sys: prepareToAdopt()}
+	pid, err = syscall.ForkExec(o.Path, o.Args, attributes)
+	if errors.Is(err, syscall.ENOEXEC) { // a script without #!, which execvp also gives to sh
+		return syscall.ForkExec("/bin/sh", append([]string{"sh", o.Path}, o.Args[1:]...), attributes)
+	}
+	if _, missing := os.Stat(o.Path); errors.Is(err, syscall.ENOENT) && missing == nil {
 		err = errors.New("the interpreter on its #! line is missing")
 	}
 	return pid, err

@@ -11,16 +11,9 @@ func TestTheSupervisorNeedsNoNameOfItsOwn(t *testing.T) {
 	if os.Getenv(nested) != "" {
 		t.Fatal("the program started over")
 	}
-	ours, theirs, err := openPipes()
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer closeAll(ours)
-	supervisor := exec.Command(os.Args[0], supervisorName, "/bin/sh", "sh", "-c", "exit 3")
-	supervisor.Env, supervisor.ExtraFiles = append(os.Environ(), nested+"=1"), theirs[lifelineFD:]
-	err = supervisor.Run()
-	closeAll(theirs)
-	if got := readOutcome(ours[reportFD]); err != nil || got.status.ExitStatus() != 3 {
-		t.Errorf("got %+v, %v", got, err)
+	supervisor := exec.Command(os.Args[0], supervisorName)
+	supervisor.Env = append(os.Environ(), nested+"=1")
+	if output, err := supervisor.CombinedOutput(); err != nil || len(output) > 0 {
+		t.Errorf("got %q, and %v", output, err)
 	}
 }

@@ -68,7 +68,7 @@ func (g *graph) attempt(t *rdd.Task, split *inputsplit.Split, work func(*attempt
 		t.Count(lostTasks, 1)
 		return nil
 	}
-	defer func() { a.folder.Remove() }()
+	defer func() { a.workspace.Discard(a.folder) }()
 
 	err := errors.Join(work(a), a.reporter.overflow)
 	if err == nil {

@@ -6,6 +6,7 @@ import (
 	"iter"
 
 	"github.com/rddbatch/rddbatch/inputsplit"
+	"github.com/rddbatch/rddbatch/internal/process"
 	"github.com/rddbatch/rddbatch/internal/report/meter"
 	"github.com/rddbatch/rddbatch/internal/streaming/record"
 	"github.com/rddbatch/rddbatch/internal/streaming/workspace"
@@ -27,11 +28,17 @@ type graph struct {
 	workspace *workspace.Workspace
 	disk      *shuffle.Disk // for the sorts within a task
 
-	mapped record.Schema
+	supervisors process.Pool
+	mapped      record.Schema
+}
+
+func (g *graph) release() {
+	g.supervisors.Close()
+	g.workspace.Close()
 }
 
 // Build returns the plan's part files. release removes what this process has
-// fetched for its tasks, once they have ended.
+// fetched and started for its tasks, once they have ended.
 func (p *Plan) Build(s *rdd.Session, log *Log) (parts rdd.Files, release func(), err error) {
 	read, err := record.SchemaOf(p.KeyClass, p.ValueClass)
 	if err != nil {
@@ -44,7 +51,7 @@ func (p *Plan) Build(s *rdd.Session, log *Log) (parts rdd.Files, release func(),
 	}
 	splits := rdd.FromSource(s, splitSource(p.Splits))
 	if p.Reducers == 0 {
-		return rdd.AsFiles(splits, g.mapToPart), g.workspace.Close, nil
+		return rdd.AsFiles(splits, g.mapToPart), g.release, nil
 	}
 	sorted := rdd.Shuffle(rdd.ShuffleSpec[inputsplit.Split, *shuffle.Reader]{
 		Name: "streaming", Placement: rdd.Assigned,
@@ -55,7 +62,7 @@ func (p *Plan) Build(s *rdd.Session, log *Log) (parts rdd.Files, release func(),
 			return nil
 		},
 	}, splits)
-	return rdd.AsFiles(sorted, g.reduceToPart), g.workspace.Close, nil
+	return rdd.AsFiles(sorted, g.reduceToPart), g.release, nil
 }
 
 type splitSource []inputsplit.Split

@@ -25,7 +25,7 @@ func (a *attempt) runScript(step Step, in record.Feed, emit record.Emit) error {
 	args := splitCommand(step.Command)
 	args[0] = a.findProgram(args[0])
 	command := process.Command{
-		Args: args, Dir: a.folder.Work, Env: a.env, Timeout: a.Scripts.Timeout, Stderr: a.reporter.read,
+		Args: args, Dir: a.folder.Work, Env: a.env, Timeout: a.Scripts.Timeout, Stderr: a.reporter.read, Pool: &a.supervisors,
 		Warn: func(message string) { a.reporter.warn(name + " " + message) },
 	}
 	err := command.Run(a.task,

@@ -32,6 +32,8 @@ type Workspace struct {
 
 	mu   sync.Mutex
 	root *scratch.Folder // nil until a task needs it
+
+	discarding sync.WaitGroup
 }
 
 // New returns a workspace in the folder parent. It touches nothing yet.
@@ -41,6 +43,7 @@ func New(parent string, stores source.Resolver, files []File) *Workspace {
 
 // Close removes the workspace. No task may be running.
 func (w *Workspace) Close() {
+	w.discarding.Wait()
 	if w.root != nil {
 		_ = w.root.Remove() // what stays is left for the next run
 		w.root = nil
@@ -49,15 +52,16 @@ func (w *Workspace) Close() {
 
 // A Folder is where one attempt works.
 type Folder struct {
-	Root string // holds the others, and is the attempt's to remove
+	Root string // holds the others, and is the attempt's to discard
 	Work string // with the links
 	Temp string
 }
 
-// Remove removes the folder. What stays goes with the workspace.
-func (f Folder) Remove() {
+// Discard removes a folder while the next task runs, since the disk may be slow
+// to. What stays goes with the workspace.
+func (w *Workspace) Discard(f Folder) {
 	if f.Root != "" {
-		_ = scratch.RemoveAll(f.Root)
+		w.discarding.Go(func() { _ = scratch.RemoveAll(f.Root) })
 	}
 }
 
