@@ -1,6 +1,7 @@
 package table
 
 import (
+	"bytes"
 	"cmp"
 	"iter"
 	"slices"
@@ -186,10 +187,17 @@ func (g *groupReader) reduce(keys, values *shuffle.Batch, starts []uint32) {
 		g.reducer.MergeAll(keys.Len(), starts)
 		return
 	}
+	var lane int64
+	var laneStart []byte // what the keys of the latest lane start with
 	for i := range keys.Len() {
-		key, lane, order := keys.At(i), int64(0), []byte(nil)
-		if hasLanes {
-			key, lane, order = splitLaneKey(key)
+		key, order := keys.At(i), []byte(nil)
+		if lane > 0 && bytes.HasPrefix(key, laneStart) {
+			g.reducer.Collect(int(lane-1), key[len(laneStart):], values.At(i))
+			continue
+		}
+		if whole := key; hasLanes {
+			key, lane, order = splitLaneKey(whole)
+			laneStart = whole[:len(whole)-len(order)]
 		}
 		if !sortpartition.Equal(key, open) || len(g.groups.Bounds) == 0 {
 			g.groups.Append(key)
@@ -204,6 +212,9 @@ func (g *groupReader) reduce(keys, values *shuffle.Batch, starts []uint32) {
 	}
 }
 
+// statesMark follows the group in the key of a state. It is one byte long.
+var statesMark = rowcode.AppendInt(nil, 0)
+
 func splitLaneKey(key []byte) (group []byte, lane int64, order []byte) {
 	group = rowcode.Group(key)
 	lane, order = rowcode.CutInt(key[len(group):])
@@ -217,7 +228,7 @@ func (g *groupReader) partialsAmong(keys, values *shuffle.Batch) *shuffle.Batch 
 	}
 	g.partials = shuffle.Batch{Data: values.Data, Bounds: g.partials.Bounds[:0]}
 	for i := range keys.Len() {
-		if _, lane, _ := splitLaneKey(keys.At(i)); lane == 0 {
+		if key := keys.At(i); key[len(rowcode.Group(key))] == statesMark[0] {
 			g.partials.Bounds = append(g.partials.Bounds, values.Bounds[2*i:2*i+2]...)
 		}
 	}

@@ -113,6 +113,25 @@ func TestRandomValuesAgreeWithTheStandardLibrary(t *testing.T) {
 	}
 }
 
+func TestFloatsArePrintedWithTheFewestDigits(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 4))
+	for range 100_000 {
+		short := float64(int64(random.Uint64())>>random.IntN(64)) / math.Pow10(random.IntN(20))
+		power := math.Pow10(random.IntN(20) - 4)
+		for _, f := range []float64{short, -short, math.Nextafter(short, 0), power, math.Nextafter(power, 0), math.Nextafter(power, 1e20)} {
+			want := strconv.FormatFloat(f, 'f', -1, 64)
+			if abs := math.Abs(f); abs >= 1e16 || abs < 1e-4 && f != 0 {
+				want = strconv.FormatFloat(f, 'e', -1, 64)
+			} else if f == math.Trunc(f) {
+				want += ".0"
+			}
+			if got := string(appendFloat([]byte("x"), f, column.Plain)); got != "x"+want {
+				t.Fatalf("%s is printed as %s", want, got[1:])
+			}
+		}
+	}
+}
+
 // FuzzParse holds the word-at-a-time readers to the lenient ones.
 func FuzzParse(f *testing.F) {
 	for _, seed := range []string{"-12", "12345.678", "1234567890.12", "true", "2026-03-14", "2026-03-14T09:34:05.25-04:30", "March 3, 2026 1:02 pm"} {

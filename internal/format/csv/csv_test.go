@@ -205,6 +205,18 @@ func TestWriterQuotesOnlyWhenNeeded(t *testing.T) {
 	}
 }
 
+func TestWriterFindsADelimiterAnywhere(t *testing.T) {
+	f := format(t, Options{})
+	for length := range 40 {
+		for place := range length + 1 {
+			text := fmt.Sprintf("id,name\n1,\"%s,%s\"\n", strings.Repeat("a", place), strings.Repeat("b", length-place))
+			if got := textualtest.Convert(t, f, file(text), idAndName, f); string(got) != text {
+				t.Fatalf("%q gives %q", text, got)
+			}
+		}
+	}
+}
+
 // FuzzRead holds the masks to the byte-by-byte walk, and ranges to the whole.
 func FuzzRead(f *testing.F) {
 	f.Add("a,b\n1,\"x\"\"\r\ny\"\r\n2,z\n", uint8(5), false)

@@ -186,8 +186,14 @@ func (s *speller) suspects(w uint64) uint64 {
 }
 
 func (s *speller) needsQuotes(text []byte) bool {
-	for len(text) >= 8 && !s.lone && s.suspects(binary.LittleEndian.Uint64(text)) == 0 {
-		text = text[8:]
+	if len(text) >= 8 && !s.lone {
+		suspects := s.suspects(binary.LittleEndian.Uint64(text[len(text)-8:]))
+		for rest := text; len(rest) > 8; rest = rest[8:] {
+			suspects |= s.suspects(binary.LittleEndian.Uint64(rest))
+		}
+		if suspects == 0 {
+			return false
+		}
 	}
 	for _, c := range text {
 		if s.special[c] {

@@ -55,7 +55,8 @@ func AppendString(dst, text []byte) []byte {
 	dst = append(dst, '"')
 	done := 0
 	for i := 0; i < len(text); {
-		if i+8 <= len(text) && isPlain(binary.LittleEndian.Uint64(text[i:])) {
+		// The last word may overlap the one before.
+		if len(text) >= 8 && isPlain(binary.LittleEndian.Uint64(text[min(i, len(text)-8):])) {
 			i += 8
 			continue
 		}

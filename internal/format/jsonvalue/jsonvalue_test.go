@@ -86,6 +86,19 @@ func TestExtract(t *testing.T) {
 	}
 }
 
+func TestStringsAreEscapedAnywhere(t *testing.T) {
+	for length := range 25 {
+		for place := range length + 1 {
+			for _, special := range []string{`"`, `\`, "\n", "\x01", "é"} {
+				text := strings.Repeat("a", place) + special + strings.Repeat("b", length-place)
+				if want, _ := json.Marshal(text); string(AppendString(nil, []byte(text))) != string(want) {
+					t.Fatalf("%q gives %s", text, AppendString(nil, []byte(text)))
+				}
+			}
+		}
+	}
+}
+
 // FuzzDecode holds a decoder to encoding/json, after another row has set its predictions.
 func FuzzDecode(f *testing.F) {
 	long := strings.Repeat("1234567890", 6)

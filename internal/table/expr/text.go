@@ -2,6 +2,7 @@ package expr
 
 import (
 	"bytes"
+	"encoding/binary"
 	"encoding/hex"
 	"hash"
 	"slices"
@@ -55,6 +56,15 @@ func (c *call) changeCase(e *Expr, first byte, change func(rune) rune) *Expr {
 	return c.total(stringType, func(n *node) {
 		n.writeText(func(dst []byte, i int) []byte {
 			text := n.in[0].Bytes(i)
+			for ; len(text) >= 8; text = text[8:] {
+				const ones, tops = 0x0101010101010101, 0x8080808080808080
+				w := binary.LittleEndian.Uint64(text)
+				if w&tops != 0 {
+					break
+				}
+				letters := (w + uint64(128-first)*ones) &^ (w + uint64(128-26-first)*ones) & tops
+				dst = binary.LittleEndian.AppendUint64(dst, w^letters>>2)
+			}
 			for at := 0; at < len(text); at++ {
 				if b := text[at]; b < utf8.RuneSelf {
 					dst = append(dst, b^byte(bit(b-first < 26))<<5)

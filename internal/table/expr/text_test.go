@@ -1,0 +1,28 @@
+package expr_test
+
+import (
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/rddbatch/rddbatch/internal/column"
+)
+
+// The letters' neighbours in ASCII are among the characters, in every place of a word.
+func TestCaseChangesAsInTheStandardLibrary(t *testing.T) {
+	random, characters := rand.New(rand.NewPCG(1, 2)), []rune("@AMZ[`amz{0\x7féÉ")
+	var texts, lower, upper []string
+	for range 500 {
+		text, kinds := make([]rune, 1+random.IntN(30)), len(characters)-2*random.IntN(2)
+		for i := range text {
+			text[i] = characters[random.IntN(kinds)]
+		}
+		texts = append(texts, string(text))
+		lower, upper = append(lower, strings.ToLower(string(text))), append(upper, strings.ToUpper(string(text)))
+	}
+	tb := newTable(t, "UTC").addUndeclared("s", column.String, texts...)
+	if !slices.Equal(tb.eval(t, "lower(s)"), lower) || !slices.Equal(tb.eval(t, "upper(s)"), upper) {
+		t.Errorf("%q gives %q and %q", texts, tb.eval(t, "lower(s)"), tb.eval(t, "upper(s)"))
+	}
+}
