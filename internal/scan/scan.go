@@ -16,6 +16,15 @@ const (
 	overrun = 16
 )
 
+// withRoom returns dst with room for the finds of a stride. It grows in few steps,
+// since a short job pays for each page that it touches.
+func withRoom(dst []uint32) []uint32 {
+	if cap(dst)-len(dst) >= stride+overrun {
+		return dst
+	}
+	return slices.Grow(dst, max(8*stride, len(dst)))
+}
+
 // A Set is a set of bytes. It is safe for concurrent use.
 type Set struct {
 	// nibbles is the set as vector code looks it up: byte b is bit b>>4&7 of
@@ -62,7 +71,7 @@ func (s *Set) scan(dst []uint32, data []byte, edges uint8) []uint32 {
 		if at > 0 {
 			before &= s.member[data[at-1]]
 		}
-		dst = slices.Grow(dst, len(chunk)+overrun)
+		dst = withRoom(dst)
 		out := dst[len(dst):cap(dst)]
 		var found int
 		switch {

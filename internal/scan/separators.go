@@ -1,7 +1,5 @@
 package scan
 
-import "slices"
-
 // A Tally is what [Separators] saw on its way.
 type Tally struct {
 	Specials int  // line feeds, carriage returns and quotes
@@ -19,7 +17,7 @@ func Separators(dst []uint32, data []byte, delimiter, quote byte) (_ []uint32, t
 				separate = separateWide
 			}
 		}
-		dst = slices.Grow(dst, len(chunk)+overrun)
+		dst = withRoom(dst)
 		found, specials, high := separate(dst[len(dst):cap(dst)], chunk, uint32(at), delimiter, quote)
 		dst, tally, at = dst[:len(dst)+found], Tally{tally.Specials + specials, tally.High || high}, at+len(chunk)
 	}

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"github.com/rddbatch/rddbatch/internal/streaming/record"
@@ -26,12 +27,14 @@ type pick struct {
 
 func (p pick) isEmpty() bool { return len(p.fields) == 0 && p.from < 0 }
 
-var fieldRange = regexp.MustCompile(`^(\d{0,5})(-?)(\d{0,5})$`)
+var fieldRange = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(\d{0,5})(-?)(\d{0,5})$`)
+})
 
 func parsePick(list string) (pick, error) {
 	p := pick{from: -1}
 	for item := range strings.SplitSeq(list, ",") {
-		parts := fieldRange.FindStringSubmatch(item)
+		parts := fieldRange().FindStringSubmatch(item)
 		if parts == nil || parts[2] == "" && parts[3] != "" {
 			return p, fmt.Errorf("%q is not N, N-M or N-, with numbers below 100000", item)
 		}

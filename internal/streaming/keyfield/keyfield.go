@@ -11,6 +11,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 	"unicode/utf16"
 
 	"github.com/rddbatch/rddbatch/internal/streaming/record"
@@ -30,7 +31,9 @@ type Spec struct {
 	Numeric, Reverse               bool
 }
 
-var specSyntax = regexp.MustCompile(`^(\d{1,9})(?:\.(\d{1,9}))?([nr]*)(?:,(\d{1,9})(?:\.(\d{1,9}))?([nr]*))?$`)
+var specSyntax = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(\d{1,9})(?:\.(\d{1,9}))?([nr]*)(?:,(\d{1,9})(?:\.(\d{1,9}))?([nr]*))?$`)
+})
 
 // Parse reads options. As in Hadoop, words that it does not know are ignored.
 func Parse(options, separator string) (Specs, error) {
@@ -66,7 +69,7 @@ func Parse(options, separator string) (Specs, error) {
 }
 
 func parseSpec(position string) (spec Spec, err error) {
-	if parts := specSyntax.FindStringSubmatch(position); parts != nil {
+	if parts := specSyntax().FindStringSubmatch(position); parts != nil {
 		number := func(digits string) int {
 			n, _ := strconv.Atoi(digits) // none are 0
 			return n
