@@ -18,7 +18,7 @@ var layers = []string{
 	"internal/scheduler",
 	"internal/graph",
 	"shuffle sink internal/database",
-	"internal/kafka",
+	"internal/kafka internal/splitread",
 	"inputsplit",
 	"sortpartition internal/format internal/stores",
 	"source/local source/hdfs source/s3 source/storetest internal/readahead",

@@ -38,10 +38,6 @@ const (
 	largestSplit  = 128 << 20
 	openingCost   = 128 << 10
 
-	// worthARequest takes about as long to parse as S3 takes to answer. Below it,
-	// more splits than cores would only add waits.
-	worthARequest = 32 << 20
-
 	// largeBlock is the size from which reading a block on its own host gains
 	// more than a task costs.
 	largeBlock = 32 << 20
@@ -58,13 +54,7 @@ func Plan(files []File, opts PlanOptions) []Split {
 			total += p.cost(Piece{File: file, Length: file.Size})
 		}
 		cores := int64(cmp.Or(max(opts.Parallelism, 0), runtime.GOMAXPROCS(0)))
-		p.capacity = capacityFor(total, cores)
-		if len(files) > 0 && strings.HasPrefix(files[0].URL, "s3://") {
-			p.capacity = max(p.capacity, min(ceilDiv(total, cores), worthARequest))
-		}
-		if opts.Distant {
-			p.capacity = min(max(ceilDiv(total, cores), largeBlock), largestSplit)
-		}
+		p.capacity = grainOf(files, opts).capacity(total, cores)
 	}
 	var units []unit
 	for _, file := range files {
@@ -81,11 +71,39 @@ func Plan(files []File, opts PlanOptions) []Split {
 	return splits
 }
 
-// capacityFor returns the cost that fills a split.
-func capacityFor(total, cores int64) int64 {
-	capacity := min(max(ceilDiv(total, splitsPerCore*cores), smallestSplit), largestSplit)
+// A grain says how finely it pays to divide work, given what a task costs to start.
+type grain struct {
+	perCore int64 // below this, a split is worth making only for a core that has none
+	least   int64 // and below this, not even then
+}
+
+var (
+	nearby = grain{smallestSplit, smallestSplit}
+
+	// An object store takes about as long to answer as 32 MB do to parse.
+	objects = grain{32 << 20, smallestSplit}
+
+	distant = grain{largestSplit, largeBlock}
+)
+
+func grainOf(files []File, opts PlanOptions) grain {
+	switch {
+	case opts.Distant:
+		return distant
+	case slices.ContainsFunc(files, func(f File) bool { return strings.Contains(f.URL, "://") && f.BlockSize == 0 }):
+		return objects
+	}
+	return nearby
+}
+
+// capacity returns the cost that fills a split: small enough that each core gets
+// several, as far as the grain allows.
+func (g grain) capacity(total, cores int64) int64 {
+	share := ceilDiv(total, cores)
+	capacity := min(max(ceilDiv(share, splitsPerCore), min(share, g.perCore), g.least), largestSplit)
 	// Where splits are few, a last round that leaves cores idle is a large part of the time.
-	if count := ceilDiv(total, capacity); count > cores && count < 4*splitsPerCore*cores {
+	// But distant tasks would lose more by the cutting of blocks.
+	if count := ceilDiv(total, capacity); count > cores && count < 4*splitsPerCore*cores && g != distant {
 		return ceilDiv(total, ceilDiv(count, cores)*cores)
 	}
 	return capacity

@@ -52,6 +52,8 @@ func TestPlan(t *testing.T) {
 		{"four to a core", []File{newFile("f", 400*mb, 0)}, PlanOptions{Parallelism: 1}, "f:0+100; f:100+100; f:200+100; f:300+100"},
 		{"one to a distant core", []File{newFile("f", 200*mb, 0)}, PlanOptions{Parallelism: 2, Distant: true}, "f:0+100; f:100+100"},
 		{"many distant cores", []File{newFile("f", 60*mb, 0)}, PlanOptions{Parallelism: 3200, Distant: true}, "f:0+30; f:30+30"},
+		{"one object to a core", []File{newFile("s3://f", 40*mb, 0)}, PlanOptions{Parallelism: 2}, "s3://f:0+20; s3://f:20+20"},
+		{"whole rounds of objects", []File{newFile("s3://f", 80*mb, 0)}, PlanOptions{Parallelism: 2}, "s3://f:0+20; s3://f:20+20; s3://f:40+20; s3://f:60+20"},
 		{"gzip", []File{newFile("f.gz", 400*mb, 0)}, PlanOptions{}, "f.gz:0+400"},
 		{"bzip2", []File{newFile("f.bz2", 4*mb, 0)}, PlanOptions{Size: 2 * mb}, "f.bz2:0+2; f.bz2:2+2"},
 		{"whole files", []File{newFile("f", 400*mb, 0)}, PlanOptions{WholeFiles: true}, "f:0+400"},

@@ -10,8 +10,8 @@ import (
 	"github.com/rddbatch/rddbatch/inputsplit"
 	"github.com/rddbatch/rddbatch/internal/format/compress"
 	"github.com/rddbatch/rddbatch/internal/format/text"
-	"github.com/rddbatch/rddbatch/internal/readahead"
 	"github.com/rddbatch/rddbatch/internal/report/meter"
+	"github.com/rddbatch/rddbatch/internal/splitread"
 	"github.com/rddbatch/rddbatch/sink"
 	"github.com/rddbatch/rddbatch/source"
 )
@@ -59,7 +59,7 @@ type Format[T any] struct {
 // ReadFiles returns the records of files in a format of your own. The paths are
 // as for [TextFile].
 func ReadFiles[T any](s *Session, format Format[T], paths ...string) *Dataset[T] {
-	out := FromSource(s, &files[T]{format, s, slices.Clone(paths)})
+	out := FromSource(s, &files[T]{format, s, slices.Clone(paths), splitread.New(s.stores, nil)})
 	out.vertex.Op, out.details = format.Name, fmt.Sprint(paths)
 	if len(paths) == 0 {
 		out.refuse(errors.New("no path was given"))
@@ -72,10 +72,12 @@ type files[T any] struct {
 	Format[T]
 	session *Session
 	paths   []string
+	input   *splitread.Input
 }
 
 func (f *files[T]) Partitions(ctx context.Context) ([]HadoopPartition, error) {
 	splits, err := f.splits(ctx)
+	f.input = splitread.New(f.session.stores, splits) // a worker is told its partitions, and so knows of no others
 	partitions := make([]HadoopPartition, len(splits))
 	for i, split := range splits {
 		partitions[i] = HadoopPartition{i, split}
@@ -117,12 +119,7 @@ func (f *files[T]) Compute(t *Task, p HadoopPartition, yield func(T) bool) error
 		more = yield(record)
 		return more
 	}
-	ranges, err := rangesOf(t, pieces)
-	if err != nil {
-		return err
-	}
-	for i, store := range readahead.Each(t, ranges) {
-		piece := pieces[i]
+	return f.input.Read(t, p.Number, pieces, func(store source.Store, piece inputsplit.Piece) (_ bool, err error) {
 		t.input = piece.URL
 		finished := meter.From(t).Reading(piece.Length)
 		if sampling == nil {
@@ -130,24 +127,11 @@ func (f *files[T]) Compute(t *Task, p HadoopPartition, yield func(T) bool) error
 		} else {
 			err = f.Read(t, store, piece, limit(sampling, forward))
 		}
-		if err != nil || !more {
-			return err
+		if err == nil && more {
+			finished()
 		}
-		finished()
-	}
-	return nil
-}
-
-func rangesOf(t *Task, pieces []inputsplit.Piece) ([]readahead.Range, error) {
-	ranges := make([]readahead.Range, len(pieces))
-	for i, piece := range pieces {
-		store, _, err := t.session.stores.Resolve(t, piece.URL)
-		if err != nil {
-			return nil, err
-		}
-		ranges[i] = readahead.Range{Store: store, File: piece.File.File, Offset: piece.Offset, Length: piece.Length}
-	}
-	return ranges, nil
+		return more, err
+	})
 }
 
 // chunkBytes is about how much text is copied to the heap at a time. The lines

@@ -60,6 +60,8 @@ type lister struct {
 	// held is what keeps the listings of feeds true, until the job ends.
 	held []io.Closer
 
+	glanced []*listing
+
 	// hasty says that the plan will not be run, and need not know every column.
 	hasty bool
 
@@ -168,6 +170,9 @@ func (l *lister) close() {
 	}
 	for _, held := range l.held {
 		held.Close()
+	}
+	for _, listed := range l.glanced {
+		glanced.Delete(listed)
 	}
 }
 

@@ -6,7 +6,6 @@ import (
 	"iter"
 	"strings"
 	"sync"
-	"sync/atomic"
 
 	"github.com/rddbatch/rddbatch/source"
 )
@@ -30,44 +29,79 @@ func IsRemote(store source.Store) bool { return strings.Contains(store.URL("/"),
 // for whole, which a columnar format, with its own plans, does not do.
 func Each(ctx context.Context, ranges []Range) iter.Seq2[int, source.Store] {
 	return func(yield func(int, source.Store) bool) {
-		q := newQueue(ctx)
-		defer q.close()
-		var readsWhole atomic.Bool
-		fetches := make([]*fetch, len(ranges))
-		next := 0
+		l := &lookahead{queue: newQueue(ctx), ranges: ranges, fetches: make([]*fetch, len(ranges))}
+		defer l.close()
 		for i, r := range ranges {
-			for next = max(next, i+1); next < len(ranges); next++ {
-				wanted := ranges[next].withMargins()
-				if wanted.Length <= 0 || !IsRemote(wanted.Store) {
-					continue
-				}
-				if ranges[next].Length > tiny && !readsWhole.Load() || !q.tryPush(wanted) {
-					break
-				}
-				fetches[next] = q.fetches[len(q.fetches)-1]
-			}
-			if !serve(r.Store, fetches[i], &readsWhole, func(store source.Store) bool { return yield(i, store) }) {
+			if !l.serve(r.Store, l.advance(i), func(store source.Store) bool { return yield(i, store) }) {
 				return
-			}
-			if fetches[i] != nil {
-				q.pop()
 			}
 		}
 	}
 }
 
+// A lookahead fetches the ranges after the current one.
+type lookahead struct {
+	mu         sync.Mutex
+	queue      *queue
+	ranges     []Range
+	fetches    []*fetch // for each range, if it has one
+	next       int      // the first range that has been neither read nor fetched
+	readsWhole bool
+}
+
+// advance moves on to range i, and returns its fetch or nil.
+func (l *lookahead) advance(i int) *fetch {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if i > 0 && l.fetches[i-1] != nil {
+		l.queue.pop()
+	}
+	l.next = max(l.next, i+1)
+	l.fill()
+	return l.fetches[i]
+}
+
+func (l *lookahead) fill() {
+	for ; l.next < len(l.ranges); l.next++ {
+		r := l.ranges[l.next]
+		wanted := r.WithMargins()
+		if wanted.Length <= 0 || !IsRemote(r.Store) {
+			continue
+		}
+		if r.Length > tiny && !l.readsWhole || !l.queue.tryPush(wanted) {
+			return
+		}
+		l.fetches[l.next] = l.queue.fetches[len(l.queue.fetches)-1]
+	}
+}
+
+func (l *lookahead) noteWholeRead() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.readsWhole = true
+	l.fill()
+}
+
+func (l *lookahead) close() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.next = len(l.ranges)
+	l.queue.close()
+}
+
 // serve calls use with a store that reads ahead, and then closes what use has left
 // open, even in a panic. Fetches would else go on into memory that is another task's.
-func serve(store source.Store, fetched *fetch, readsWhole *atomic.Bool, use func(source.Store) bool) bool {
+func (l *lookahead) serve(store source.Store, fetched *fetch, use func(source.Store) bool) bool {
 	if !IsRemote(store) {
 		return use(store)
 	}
-	ahead := &aheadStore{Store: store, fetched: fetched, readsWhole: readsWhole}
+	ahead := &aheadStore{Store: store, fetched: fetched, lookahead: l}
 	defer ahead.closeReaders()
 	return use(ahead)
 }
 
-func (r Range) withMargins() Range {
+// WithMargins returns the range with what a reader of records wants around it.
+func (r Range) WithMargins() Range {
 	start := max(r.Offset-before, 0)
 	r.Offset, r.Length = start, min(r.end()+after, r.File.Size)-start
 	return r
@@ -76,8 +110,8 @@ func (r Range) withMargins() Range {
 // An aheadStore serves what it can from a fetch.
 type aheadStore struct {
 	source.Store
-	fetched    *fetch // may be nil
-	readsWhole *atomic.Bool
+	fetched   *fetch // may be nil
+	lookahead *lookahead
 
 	mu   sync.Mutex
 	wide []*wideReader
@@ -86,10 +120,10 @@ type aheadStore struct {
 func (s *aheadStore) Open(ctx context.Context, file source.File, offset, length int64) (io.ReadCloser, error) {
 	wanted := Range{s.Store, file, offset, min(length, file.Size-offset)}
 	if wanted.Length == file.Size && file.Size > tiny {
-		s.readsWhole.Store(true)
+		s.lookahead.noteWholeRead()
 	}
 	f := s.fetched
-	if f == nil || !f.holds(wanted) {
+	if f == nil || !f.Holds(wanted) {
 		return s.openUnfetched(ctx, wanted)
 	}
 	if err := f.await(ctx); err != nil {
@@ -114,8 +148,4 @@ func (s *aheadStore) closeReaders() {
 	for _, w := range s.wide {
 		w.Close()
 	}
-}
-
-func (f *fetch) holds(r Range) bool {
-	return r.File.Path == f.File.Path && r.File.Version == f.File.Version && r.Length >= 0 && r.Offset >= f.Offset && r.end() <= f.end()
 }

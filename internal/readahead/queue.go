@@ -14,15 +14,17 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"runtime"
 
 	"github.com/rddbatch/rddbatch/internal/memory"
 	"github.com/rddbatch/rddbatch/source"
 )
 
-const (
-	maxHeld    = 64 << 20
-	maxFetches = 32
-)
+const maxHeld = 64 << 20
+
+// maxFetches is a task's part of the requests under way. Few cores read tiny
+// files faster than a few dozen connections bring them.
+var maxFetches = min(max(256/runtime.GOMAXPROCS(0), 32), 128)
 
 // A Range is bytes of a file.
 type Range struct {
@@ -32,6 +34,11 @@ type Range struct {
 }
 
 func (r Range) end() int64 { return r.Offset + r.Length }
+
+// Holds reports whether part lies within r, in the same version of the same file.
+func (r Range) Holds(part Range) bool {
+	return part.File.Path == r.File.Path && part.File.Version == r.File.Version && part.Length >= 0 && part.Offset >= r.Offset && part.end() <= r.end()
+}
 
 // A fetch is a range on its way into memory.
 type fetch struct {

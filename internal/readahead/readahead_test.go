@@ -120,9 +120,9 @@ func TestWaitsAreHidden(t *testing.T) {
 		requests    int64
 	}{
 		{"tiny files", 320, 10_000, 0, 12 * latency, 320},
-		{"small files", 64, 1 << 20, 0, 4 * latency, 64},
+		{"small files", 64, 1 << 20, 0, 3 * latency, 64},
 		{"a fast stream", 1, 100 << 20, time.Millisecond, latency + 100*time.Millisecond, 1},
-		{"a slow stream", 1, 100 << 20, 10 * time.Millisecond, 350 * time.Millisecond, 13},
+		{"a slow stream", 1, 100 << 20, 10 * time.Millisecond, 300 * time.Millisecond, 12},
 	} {
 		store := &farStore{perMB: test.perMB}
 		inTask(t, store, 1<<30, func(ctx context.Context, t *testing.T) {

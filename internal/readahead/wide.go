@@ -22,6 +22,7 @@ type wideReader struct {
 	rest Range // what has been neither read nor queued
 
 	stream  io.ReadCloser // nil while the queue serves
+	owed    int64         // what the stream is yet to give, before the queue takes over
 	tried   int64
 	waited  time.Duration
 	queue   *queue
@@ -45,6 +46,9 @@ func newWideReader(ctx context.Context, r Range, stream io.ReadCloser) *wideRead
 func (w *wideReader) Read(p []byte) (n int, err error) {
 	if w.closed {
 		return 0, fs.ErrClosed
+	}
+	if w.owed > 0 {
+		return w.readOwed(p)
 	}
 	if len(w.queue.fetches) > 0 {
 		return w.readQueued(p)
@@ -71,11 +75,24 @@ func (w *wideReader) Read(p []byte) (n int, err error) {
 
 func (w *wideReader) skip(n int64) { w.rest.Offset, w.rest.Length = w.rest.Offset+n, w.rest.Length-n }
 
+// widen leaves the next chunk to the stream, so that the others have time to arrive.
 func (w *wideReader) widen() {
+	w.skip(w.chunk)
 	if w.fill(); len(w.queue.fetches) > 0 {
-		w.stream.Close()
-		w.stream = nil
+		w.owed = w.chunk
+	} else {
+		w.skip(-w.chunk)
 	}
+}
+
+func (w *wideReader) readOwed(p []byte) (int, error) {
+	n, err := w.stream.Read(p[:min(int64(len(p)), w.owed)])
+	if w.owed -= int64(n); w.owed > 0 {
+		return n, err
+	}
+	w.stream.Close()
+	w.stream = nil
+	return n, nil
 }
 
 func (w *wideReader) fill() {

@@ -8,6 +8,7 @@ import (
 	"github.com/rddbatch/rddbatch/inputsplit"
 	"github.com/rddbatch/rddbatch/internal/process"
 	"github.com/rddbatch/rddbatch/internal/report/meter"
+	"github.com/rddbatch/rddbatch/internal/splitread"
 	"github.com/rddbatch/rddbatch/internal/streaming/record"
 	"github.com/rddbatch/rddbatch/internal/streaming/workspace"
 	"github.com/rddbatch/rddbatch/rdd"
@@ -23,7 +24,7 @@ import (
 // goroutine and drain it on another, with no operator in between.
 type graph struct {
 	*Plan
-	stores    source.Resolver
+	input     *splitread.Input
 	log       *Log
 	workspace *workspace.Workspace
 	disk      *shuffle.Disk // for the sorts within a task
@@ -44,8 +45,12 @@ func (p *Plan) Build(s *rdd.Session, log *Log) (parts rdd.Files, release func(),
 	if err != nil {
 		return parts, nil, err
 	}
+	ours := p.Splits
+	if p.OnWorkers {
+		ours = nil
+	}
 	g := &graph{
-		Plan: p, stores: s.Stores(), log: log, mapped: p.Mapper.schema(read),
+		Plan: p, input: splitread.New(s.Stores(), ours), log: log, mapped: p.Mapper.schema(read),
 		workspace: workspace.New(s.Config().TempDir, s.Stores(), p.Scripts.Files),
 		disk:      shuffle.NewDisk(s.Config().TempDir),
 	}
@@ -132,12 +137,9 @@ func (g *graph) mapTask(t *rdd.Task, splits iter.Seq[inputsplit.Split], deliver 
 	return withOnly(splits, func(split inputsplit.Split) error {
 		return g.attempt(t, &split, func(a *attempt) error {
 			var read record.Feed = func(emit record.Emit) error {
-				for _, piece := range split.Pieces {
-					if err := g.Format.Read(t, g.stores, piece, emit); err != nil {
-						return err
-					}
-				}
-				return nil
+				return g.input.Read(t, t.Partition(), split.Pieces, func(store source.Store, piece inputsplit.Piece) (bool, error) {
+					return true, g.Format.Read(t, store, piece, emit)
+				})
 			}
 			*a.counter(bytesRead) = split.Size()
 			mapped := a.through(g.Mapper, g.mapped, read.Counted(a.counter(mapInputRecords)))

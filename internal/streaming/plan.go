@@ -25,6 +25,7 @@ type Plan struct {
 	Splits               []inputsplit.Split
 	KeyClass, ValueClass string   // of the input
 	Cuts                 [][]byte // the order of the first key of each partition after the first
+	OnWorkers            bool
 }
 
 // plan lists the input. It also returns the job's identity, by which an append
@@ -109,12 +110,12 @@ func hadoopURI(url string, typed ...string) string {
 	return url
 }
 
-func stat(ctx context.Context, stores source.Resolver, url string) (source.File, error) {
+func stat(ctx context.Context, stores source.Resolver, url string) (store source.Store, file source.File, err error) {
 	store, path, err := stores.Resolve(ctx, url)
-	if err != nil {
-		return source.File{}, err
+	if err == nil {
+		file, err = store.Stat(ctx, path)
 	}
-	return store.Stat(ctx, path)
+	return store, file, err
 }
 
 func (j *Job) checkShipped(ctx context.Context, stores source.Resolver) error {
@@ -122,7 +123,7 @@ func (j *Job) checkShipped(ctx context.Context, stores source.Resolver) error {
 		if file.InPlace {
 			continue
 		}
-		if _, err := stat(ctx, stores, file.URL); err != nil {
+		if _, _, err := stat(ctx, stores, file.URL); err != nil {
 			return fmt.Errorf("cannot ship %s: %w", file.Name, err)
 		}
 	}
@@ -130,12 +131,12 @@ func (j *Job) checkShipped(ctx context.Context, stores source.Resolver) error {
 }
 
 func (j *Job) readCuts(ctx context.Context, stores source.Resolver, key *record.Class) (cuts [][]byte, err error) {
-	file, err := stat(ctx, stores, j.Shuffling.CutsURL)
+	store, file, err := stat(ctx, stores, j.Shuffling.CutsURL)
 	if err != nil {
 		return nil, err
 	}
 	whole := inputsplit.Piece{File: inputsplit.File{URL: j.Shuffling.CutsURL, File: file}, Length: file.Size}
-	var keys record.Feed = func(emit record.Emit) error { return input.Format{Kind: input.Sequence}.Read(ctx, stores, whole, emit) }
+	var keys record.Feed = func(emit record.Emit) error { return input.Format{Kind: input.Sequence}.Read(ctx, store, whole, emit) }
 	err = keys.Each(func(s record.Schema, datum, _ []byte) error {
 		cut := s.Key.AppendOrder(nil, datum)
 		switch {

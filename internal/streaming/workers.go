@@ -36,6 +36,7 @@ func (p *Plan) buildFor(ctx context.Context, s *rdd.Session, log *Log) (parts rd
 		return p.Build(s, log)
 	}
 	order := workOrder{*p, log.Quiet}
+	order.Plan.OnWorkers = true
 	if s.Config().Runner == rdd.YARN {
 		if order.Plan.Scripts.Files, err = ship(ctx, s, p.Scripts.Files); err != nil {
 			return parts, nil, err

@@ -1,14 +1,17 @@
 package s3
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"iter"
 	"net/http"
+	pathpkg "path"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/minio/minio-go/v7"
@@ -24,6 +27,12 @@ var errNoSuchPath = &replyError{"no such file or folder", minio.ErrorResponse{Co
 
 // Stat describes the object at path, or else the folder.
 func (s *Store) Stat(ctx context.Context, path string) (source.File, error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	isFolder := sync.OnceValues(func() (bool, error) { return s.isFolder(ctx, path) })
+	if pathpkg.Ext(path) == "" { // so it is likely to be one, and asking now saves a round trip
+		go func() { _, _ = isFolder() }()
+	}
 	var headErr error
 	if path != "/" {
 		object, err := s.head(ctx, path)
@@ -37,15 +46,19 @@ func (s *Store) Stat(ctx context.Context, path string) (source.File, error) {
 		}
 		headErr = err
 	}
+	if folder, err := isFolder(); !folder {
+		return source.File{}, cmp.Or(err, headErr)
+	}
+	return source.File{Path: path, IsDir: true}, nil
+}
+
+func (s *Store) isFolder(ctx context.Context, path string) (bool, error) {
 	for page, err := range s.pages(ctx, "stat", path, "/", 1) {
-		if err != nil {
-			return source.File{}, err
-		}
-		if path == "/" || len(page.Contents)+len(page.CommonPrefixes) > 0 {
-			return source.File{Path: path, IsDir: true}, nil
+		if err != nil || path == "/" || len(page.Contents)+len(page.CommonPrefixes) > 0 {
+			return err == nil, err
 		}
 	}
-	return source.File{}, headErr
+	return false, nil
 }
 
 // head describes the object at path.
@@ -54,10 +67,15 @@ func (s *Store) head(ctx context.Context, path string) (object minio.ObjectInfo,
 		object, err = client.StatObject(ctx, s.bucket, keyOf(path), minio.StatObjectOptions{})
 		return err
 	})
+	return object, s.unlessAbsent(ctx, "stat", path, err)
+}
+
+// unlessAbsent returns err, unless that is a refusal that stands for a missing object.
+func (s *Store) unlessAbsent(ctx context.Context, op, path string, err error) error {
 	if errorCode(err) == "AccessDenied" && s.isAbsent(ctx, path) {
-		err = s.pathError("stat", path, errNoSuchPath)
+		return s.pathError(op, path, errNoSuchPath)
 	}
-	return object, err
+	return err
 }
 
 // isAbsent reports whether a listing shows that there is no object at path.

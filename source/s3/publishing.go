@@ -2,6 +2,7 @@ package s3
 
 import (
 	"context"
+	"io"
 	"io/fs"
 
 	"github.com/minio/minio-go/v7"
@@ -18,6 +19,20 @@ func (s *Store) CreateExclusive(ctx context.Context, path string, data []byte) e
 		return s.pathError("create", path, retry.Permanent(fs.ErrExist))
 	}
 	return err
+}
+
+// ReadFile returns a small object, in one request where Stat and Open take up to three.
+func (s *Store) ReadFile(ctx context.Context, path string) (data []byte, err error) {
+	err = s.do(ctx, "read", path, func(client *minio.Core) error {
+		body, _, _, err := client.GetObject(ctx, s.bucket, keyOf(path), minio.GetObjectOptions{})
+		if err != nil {
+			return err
+		}
+		defer body.Close()
+		data, err = io.ReadAll(body)
+		return err
+	})
+	return data, s.unlessAbsent(ctx, "read", path, err)
 }
 
 // Touch writes an empty object.

@@ -172,6 +172,9 @@ func TestAPolicyForOnePrefix(t *testing.T) {
 		if _, err := s.Stat(t.Context(), path); !errors.Is(err, want) {
 			t.Errorf("%s: got %v, want %v", path, err, want)
 		}
+		if _, err := s.ReadFile(t.Context(), path); !errors.Is(err, want) {
+			t.Errorf("reading %s: got %v, want %v", path, err, want)
+		}
 	}
 	if err := s.AbortUploads(t.Context(), "/team/out"); err != nil {
 		t.Errorf("uploads that may not be listed: %v", err)

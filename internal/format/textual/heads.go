@@ -28,6 +28,10 @@ type fileVersion struct {
 	size         int64
 }
 
+func versionOf(r tabular.Request) fileVersion {
+	return fileVersion{r.Store.URL(r.File.Path), r.File.Version, r.File.Size}
+}
+
 type head[T any] struct {
 	value    T
 	seekable bool
@@ -43,15 +47,17 @@ func (h *Heads[T]) Open(ctx context.Context, r tabular.Request) (in *Input, valu
 		in.Close()
 		return nil, value, err
 	}
+	if in.Seekable && r.Length < r.File.Size {
+		h.remember(r, head[T]{value, true})
+	}
 	return in, value, nil
 }
 
 // Of returns what the start of a file says, and whether ranges after the first
 // can be read. If they cannot, the first owns every row.
 func (h *Heads[T]) Of(ctx context.Context, r tabular.Request) (value T, seekable bool, err error) {
-	key := fileVersion{r.Store.URL(r.File.Path), r.File.Version, r.File.Size}
 	h.mutex.Lock()
-	known, ok := h.known[key]
+	known, ok := h.known[versionOf(r)]
 	h.mutex.Unlock()
 	if ok || !h.Encoding.Seekable(r.File.Path) {
 		return known.value, known.seekable, nil
@@ -62,12 +68,15 @@ func (h *Heads[T]) Of(ctx context.Context, r tabular.Request) (value T, seekable
 		return value, false, err
 	}
 	defer in.Close()
+	h.remember(r, head[T]{value, in.Seekable})
+	return value, in.Seekable, nil
+}
 
+func (h *Heads[T]) remember(r tabular.Request, known head[T]) {
 	h.mutex.Lock()
 	defer h.mutex.Unlock()
 	if h.known == nil || len(h.known) >= 256 {
 		h.known = map[fileVersion]head[T]{}
 	}
-	h.known[key] = head[T]{value, in.Seekable}
-	return value, in.Seekable, nil
+	h.known[versionOf(r)] = known
 }

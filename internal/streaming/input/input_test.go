@@ -12,6 +12,7 @@ import (
 	"github.com/rddbatch/rddbatch/inputsplit"
 	"github.com/rddbatch/rddbatch/internal/stores"
 	"github.com/rddbatch/rddbatch/internal/streaming/record"
+	"github.com/rddbatch/rddbatch/source/local"
 )
 
 // readSplits returns the records of each split of a file, as lines of a part.
@@ -26,7 +27,7 @@ func readSplits(t *testing.T, f Format, contents string) (parts []string) {
 	slices.SortFunc(splits, func(a, b inputsplit.Split) int { return int(a.Pieces[0].Offset - b.Pieces[0].Offset) })
 	for _, split := range splits {
 		var lines []byte
-		err := f.Read(t.Context(), resolver, split.Pieces[0], func(b *record.Batch) error {
+		err := f.Read(t.Context(), local.Store{}, split.Pieces[0], func(b *record.Batch) error {
 			lines = b.AppendLines(lines, "=")
 			return nil
 		})

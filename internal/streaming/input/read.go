@@ -17,11 +17,8 @@ import (
 var lineSchema = record.Schema{Key: record.Long, Value: record.Text}
 
 // Read emits the records that a piece owns.
-func (f Format) Read(ctx context.Context, stores source.Resolver, p inputsplit.Piece, emit record.Emit) error {
-	store, _, err := stores.Resolve(ctx, p.URL)
+func (f Format) Read(ctx context.Context, store source.Store, p inputsplit.Piece, emit record.Emit) error {
 	switch {
-	case err != nil:
-		return err
 	case f.Kind == XML:
 		return record.Build(record.TextSchema, emit, func(out *record.Builder) error { return f.readMarked(ctx, store, p, out) })
 	case f.Kind == Sequence || f.Kind == SequenceAsText:

@@ -141,7 +141,7 @@ func (h *Hold) settle(ctx context.Context, run string, steps mover) (p *plan, co
 		return p, committed, err
 	}
 	return p, committed, h.lease.Do(ctx, func(ctx context.Context) error {
-		return h.Store.RemoveAll(ctx, h.lease.File(run, planKind)) // durable, unlike Remove
+		return storeio.RemoveDurably(ctx, h.Store, h.lease.File(run, planKind))
 	})
 }
 

@@ -123,7 +123,7 @@ func (u *checkedUpload) Close() error {
 	if err := u.Upload.Close(); err != nil {
 		return err
 	}
-	wanted, err := storeio.Exists(u.ctx, u.stage.Store, u.intent)
+	wanted, err := storeio.HasFile(u.ctx, u.stage.Store, u.intent)
 	if wanted {
 		return nil
 	}

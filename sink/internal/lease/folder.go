@@ -124,13 +124,13 @@ func (f Folder) Runs(ctx context.Context, self string) ([]*Run, error) {
 
 // IsClaimed reports whether run still has its claim. Once gone, it never returns.
 func (f Folder) IsClaimed(ctx context.Context, run string) (bool, error) {
-	return storeio.Exists(ctx, f.Store, f.File(run, claimKind))
+	return storeio.HasFile(ctx, f.Store, f.File(run, claimKind))
 }
 
 // HasLost reports whether run was ousted, or has no claim.
 func (f Folder) HasLost(ctx context.Context, run string) (bool, error) {
 	// In this order, because Erase removes the claim before the flag.
-	if ousted, err := storeio.Exists(ctx, f.Store, f.File(run, oustedKind)); ousted || err != nil {
+	if ousted, err := storeio.HasFile(ctx, f.Store, f.File(run, oustedKind)); ousted || err != nil {
 		return ousted, err
 	}
 	claimed, err := f.IsClaimed(ctx, run)

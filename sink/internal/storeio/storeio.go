@@ -42,11 +42,7 @@ func Put(ctx context.Context, store source.Locker, path string, record any) erro
 
 // Get reads the record that Put wrote to path. It returns nil if there is none.
 func Get[T any](ctx context.Context, store source.Store, path string) (*T, error) {
-	file, err := store.Stat(ctx, path)
-	if err != nil {
-		return nil, IgnoreMissing(err)
-	}
-	data, err := Read(ctx, store, file)
+	data, err := readFile(ctx, store, path)
 	if err != nil {
 		return nil, IgnoreMissing(err)
 	}
@@ -73,6 +69,22 @@ func Decode[T any](data []byte) (*T, error) {
 	return record, nil
 }
 
+// A fileReader is a store that can read a small file in one round trip.
+type fileReader interface {
+	ReadFile(ctx context.Context, path string) ([]byte, error)
+}
+
+func readFile(ctx context.Context, store source.Store, path string) ([]byte, error) {
+	if direct, ok := store.(fileReader); ok {
+		return direct.ReadFile(ctx, path)
+	}
+	file, err := store.Stat(ctx, path)
+	if err != nil {
+		return nil, err
+	}
+	return Read(ctx, store, file)
+}
+
 // Read returns the contents of a small file.
 func Read(ctx context.Context, store source.Store, file source.File) ([]byte, error) {
 	reader, err := store.Open(ctx, file, 0, file.Size)
@@ -87,6 +99,16 @@ func Read(ctx context.Context, store source.Store, file source.File) ([]byte, er
 func Exists(ctx context.Context, store source.Store, path string) (bool, error) {
 	_, err := store.Stat(ctx, path)
 	return err == nil, IgnoreMissing(err)
+}
+
+// HasFile is [Exists] for a path that can only be a small file. An object store
+// then need not look for a folder too.
+func HasFile(ctx context.Context, store source.Store, path string) (bool, error) {
+	if direct, ok := store.(fileReader); ok {
+		_, err := direct.ReadFile(ctx, path)
+		return err == nil, IgnoreMissing(err)
+	}
+	return Exists(ctx, store, path)
 }
 
 // List lists dir, and takes a missing folder for an empty one.
@@ -115,6 +137,15 @@ func Walk(ctx context.Context, store source.Store, dir string) ([]source.File, e
 		}
 	}
 	return files, nil
+}
+
+// RemoveDurably deletes a file for good. Only an object store's Remove does that,
+// and there RemoveAll would take three round trips.
+func RemoveDurably(ctx context.Context, store source.Locker, path string) error {
+	if _, holdsObjects := store.(source.Uploader); holdsObjects {
+		return store.Remove(ctx, path)
+	}
+	return store.RemoveAll(ctx, path)
 }
 
 // IgnoreMissing returns err, or nil if it says that a path does not exist.
