@@ -111,10 +111,27 @@ func (f *files[T]) PreferredLocations(p HadoopPartition) Locations {
 }
 
 func (f *files[T]) Compute(t *Task, p HadoopPartition, yield func(T) bool) error {
-	pieces, sampling, more := p.Pieces, t.sampling, true
-	if sampling != nil {
-		pieces = sampling.windowsOf(p.Split, !f.WholeFiles)
+	s := t.sampling
+	if s == nil {
+		return f.readPieces(t, p.Pieces, yield)
 	}
+	windows, scale := s.windowsOf(p.Split, !f.WholeFiles)
+	s.scale = scale
+	empty := true
+	err := f.readPieces(t, windows, func(record T) bool {
+		empty = false
+		return yield(record)
+	})
+	if err != nil || !empty || scale == 1 || f.WholeFiles {
+		return err
+	}
+	// Records that lie in large blocks, as Parquet's do, start in no window.
+	heads, _ := s.windowsOf(p.Split, false)
+	return f.readPieces(t, heads, yield)
+}
+
+func (f *files[T]) readPieces(t *Task, pieces []inputsplit.Piece, yield func(T) bool) error {
+	sampling, more := t.sampling, true
 	forward := func(record T) bool {
 		more = yield(record)
 		return more

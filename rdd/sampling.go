@@ -101,12 +101,13 @@ func (t *taskState) readWhole() (restore func()) {
 	return func() { t.sampling = s }
 }
 
-// windowsOf returns the parts of a split to read: windows at even distances.
-func (s *sampling) windowsOf(split inputsplit.Split, cuttable bool) (windows []inputsplit.Piece) {
+// windowsOf returns the parts of a split to read: windows at even distances. The
+// split is scale times as large as they are.
+func (s *sampling) windowsOf(split inputsplit.Split, cuttable bool) (windows []inputsplit.Piece, scale float64) {
 	total, count := split.Size(), int64(s.windows)
 	size := min(max(total/count/16, smallestWindow), windowBytes)
 	if total <= 2*count*size {
-		return split.Pieces
+		return split.Pieces, 1
 	}
 	var start, read, next int64 // in the split; next numbers the windows
 	for _, piece := range split.Pieces {
@@ -124,8 +125,7 @@ func (s *sampling) windowsOf(split inputsplit.Split, cuttable bool) (windows []i
 		}
 		start += piece.Length
 	}
-	s.scale = float64(total) / float64(read)
-	return windows
+	return windows, float64(total) / float64(read)
 }
 
 // limit stops yield once it has led to enough keys for one window.
