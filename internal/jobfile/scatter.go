@@ -2,6 +2,7 @@ package jobfile
 
 import (
 	"iter"
+	"slices"
 
 	"github.com/rddbatch/rddbatch/internal/column"
 	"github.com/rddbatch/rddbatch/internal/memory"
@@ -41,7 +42,7 @@ func (r *relation) onlyStreams() bool {
 // scatter writes one task's rows, with a writer for each folder.
 func (t *target) scatter(task *rdd.Task, batches iter.Seq[*column.Batch], newWriter func() *partWriter) error {
 	most := int(min(max(memory.From(task).Share()/openFileBytes, 1), mostOpenFolders))
-	splitter := table.NewSplitter(upTo(len(t.columns))[len(t.schema):], most)
+	splitter := table.NewSplitter(slices.Concat(t.schema, t.byFields), upTo(len(t.columns))[len(t.schema):], most)
 	var writers []*partWriter
 	var selection column.BatchSelection
 	for b := range batches {

@@ -23,6 +23,7 @@ type target struct {
 	checklist *checklist
 	columns   []int         // those in the files, then those that name the folders
 	schema    column.Schema // of the files
+	byFields  column.Schema // of the folders
 	omitted   []string      // JSON fields that the format cannot take
 	scatters  bool          // whether rows go to their folders unshuffled
 }
@@ -43,6 +44,7 @@ func (p *planner) target(out *output, r *relation) *target {
 		} else if c.Type.Undeclared {
 			c = p.converted(r, c, undeclaredText, name)
 		}
+		t.byFields = append(t.byFields, column.Field{Name: c.Name, Type: c.Type})
 		inFolders, by = append(inFolders, i), append(by, scaffolding.add(c))
 	}
 	order := scaffolding.order(out.fields.Get("sort_by"))

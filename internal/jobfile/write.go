@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"sort"
 
 	"github.com/rddbatch/rddbatch/internal/column"
 	"github.com/rddbatch/rddbatch/internal/column/spelling"
@@ -112,11 +113,8 @@ func (w *partWriter) endOfRun(b *column.Batch, start int) int {
 	if len(keys) == 0 {
 		return last
 	}
-	end := start + 1
-	for end < last && sameRow(keys, start, keys, end) {
-		end++
-	}
-	return end
+	// A folder's rows come together.
+	return start + sort.Search(last-start, func(i int) bool { return !sameRow(keys, start, keys, start+i) })
 }
 
 func sameRow(a []*column.Vector, i int, b []*column.Vector, j int) bool {

@@ -19,6 +19,7 @@ const (
 	maxPageBytes    = 256 << 10
 	maxDictionary   = 2 << 20 // of memory
 	dictionaryTrial = 4 << 10 // values after which one that never repeats is given up
+	manyValues      = 75_000  // more than a dictionary has room for
 )
 
 // A chunkWriter turns the entries of one leaf into pages. It starts each chunk
@@ -28,7 +29,7 @@ type chunkWriter struct {
 	*node
 	shared *workspace
 	room   int // for the open page, and again for the dictionary
-	words  snappy.WordEncoder
+	packer snappy.Encoder
 
 	// Of the chunk.
 	metadata   format.ColumnMetaData
@@ -49,7 +50,7 @@ var chunkWriters = sync.Pool{New: func() any { return new(chunkWriter) }}
 
 func newChunkWriter(leaf *node, shared *workspace, room int) *chunkWriter {
 	c := chunkWriters.Get().(*chunkWriter)
-	c.node, c.shared, c.room, c.words = leaf, shared, max(room, 4<<10), snappy.WordEncoder{}
+	c.node, c.shared, c.room, c.packer = leaf, shared, max(room, 4<<10), snappy.Encoder{}
 	c.startChunk()
 	return c
 }
@@ -78,7 +79,7 @@ func (c *chunkWriter) memory() int64 { return int64(c.pageMemory() + c.dictionar
 
 // unsealedSize guesses what the open page and the dictionary will add to the file.
 func (c *chunkWriter) unsealedSize() int64 {
-	return int64((len(c.plain)+len(c.dictionary.plain))/2 + len(c.indexes)*c.indexWidth()/8)
+	return int64((len(c.plain)+c.dictionary.size())/2 + len(c.indexes)*c.indexWidth()/8)
 }
 
 func (c *chunkWriter) indexWidth() int { return levelWidth(int32(max(len(c.dictionary.keys)-1, 1))) }
@@ -90,6 +91,23 @@ func (c *chunkWriter) writeAll(v *column.Vector, n int) error {
 	}
 	c.entries += n
 	return c.writeValues(v, nil, n)
+}
+
+// writeSome is like writeAll, for an optional column that has nulls.
+func (c *chunkWriter) writeSome(v *column.Vector, n int) error {
+	c.fillDefs(c.entries)
+	c.defs, c.shared.picks = extend(c.defs, n), extend(c.shared.picks[:0], n)
+	defs, picks, present := c.defs[c.entries:], c.shared.picks, 0
+	for i, null := range v.Nulls[:n] {
+		def := 1
+		if null {
+			def = 0
+		}
+		defs[i], picks[present] = int32(def), int32(i)
+		present += def
+	}
+	c.entries += n
+	return c.writeValues(v, picks[:present], present)
 }
 
 func (c *chunkWriter) fillDefs(n int) {
@@ -126,7 +144,7 @@ func (c *chunkWriter) writeValues(v *column.Vector, picks []int32, n int) (err e
 	if err != nil {
 		return err
 	}
-	if distinct := len(c.dictionary.keys); c.indexing && c.pages == nil && c.present >= dictionaryTrial && distinct > c.present-c.present/50 {
+	if c.indexing && c.pages == nil && c.present >= dictionaryTrial && c.hardlyRepeats() {
 		c.dropDictionary()
 	}
 	full := c.indexing && c.dictionary.memory() > min(c.room, maxDictionary)
@@ -135,6 +153,13 @@ func (c *chunkWriter) writeValues(v *column.Vector, picks []int32, n int) (err e
 		c.indexing = c.indexing && !full
 	}
 	return err
+}
+
+// hardlyRepeats reports whether the first page shows that its values are too many for a
+// dictionary. Among n drawn from d at random, about n²/2d are repeats.
+func (c *chunkWriter) hardlyRepeats() bool {
+	n := min(c.present, pageEntries)
+	return c.present-len(c.dictionary.keys) < min(n*n/(2*manyValues), n/10)
 }
 
 func (c *chunkWriter) writeWords(v *column.Vector, picks []int32, n int) error {
@@ -159,9 +184,7 @@ func (c *chunkWriter) writeRanges(v *column.Vector, picks []int32, n int) error 
 		c.dictionary.indexRanges(c.moreIndexes(n), data, ranges)
 		return nil
 	}
-	for _, r := range ranges {
-		c.plain = appendValue(c.plain, data[r[0]:r[1]], c.width)
-	}
+	c.plain = appendValues(c.plain, data, ranges, c.width)
 	return err
 }
 
@@ -172,10 +195,7 @@ func (c *chunkWriter) moreIndexes(n int) []int32 {
 
 // dropDictionary makes the first page, and so the chunk, plain.
 func (c *chunkWriter) dropDictionary() {
-	for _, index := range c.indexes {
-		c.plain = append(c.plain, c.dictionary.encoded(index)...)
-	}
-	c.plain, c.indexes, c.indexing = slices.Grow(c.plain, 8), c.indexes[:0], false
+	c.plain, c.indexes, c.indexing = c.dictionary.appendPlain(c.plain, c.indexes), c.indexes[:0], false
 	c.dictionary.reset(c.width)
 }
 
@@ -184,33 +204,61 @@ func (c *chunkWriter) sealPage() error {
 		c.dropDictionary()
 	}
 	body := c.appendLevels(c.appendLevels(c.shared.body[:0], c.reps, c.depth), c.defs, c.defined)
-	encoding, words := format.Plain, (*snappy.WordEncoder)(nil)
+	encoding := format.Plain
 	switch {
 	case c.physical == format.Boolean:
 		body = appendBits(body, c.indexes, 1, (len(c.indexes)+7)/8)
 	case c.indexing && len(c.dictionary.keys) > 0:
 		encoding = plainDictionary
 		body = appendHybrid(append(body, byte(c.indexWidth())), c.indexes, c.indexWidth())
-	default:
-		if body = append(body, c.plain...); c.width == 8 {
-			words = &c.words
-		}
 	}
 	if err := c.inspect(c.plain); err != nil {
 		return err
 	}
+	c.shared.body = body
 	nulls := int64(c.entries - c.present)
-	page, err := c.shared.seal(&format.PageHeader{Type: format.DataPage, DataPageHeader: thrift.New(format.DataPageHeader{
+	page, err := c.seal(&format.PageHeader{Type: format.DataPage, DataPageHeader: thrift.New(format.DataPageHeader{
 		NumValues: int32(c.entries), Encoding: encoding, DefinitionLevelEncoding: format.RLE, RepetitionLevelEncoding: format.RLE,
 		Statistics: format.Statistics{NullCount: nulls},
-	})}, body, words, &c.metadata)
+	})}, body, c.plain)
 	if !slices.Contains(c.metadata.Encoding, encoding) {
 		c.metadata.Encoding = append(c.metadata.Encoding, encoding)
 	}
 	c.metadata.NumValues += int64(c.entries)
-	c.shared.body, c.pages, c.nulls = body, append(c.pages, page), c.nulls+nulls
+	c.pages, c.nulls = append(c.pages, page), c.nulls+nulls
 	c.startPage()
 	return err
+}
+
+// seal compresses a page, which is head and then plain values, and keeps it with its
+// header until the row group is written.
+func (c *chunkWriter) seal(header *format.PageHeader, head, values []byte) ([]byte, error) {
+	size := len(head) + len(values)
+	if size > maxPage {
+		return nil, typed.Refusef("a few rows hold more than %d bytes", maxPage)
+	}
+	w := c.shared
+	if w.codec == format.Snappy {
+		w.packed = c.packer.Encode(w.packed, head, values, c.shape())
+	} else {
+		w.body = append(append(w.body[:0], head...), values...)
+		w.packed = compressPage(w.codec, w.packed, w.body)
+	}
+	header.UncompressedPageSize = int32(size)
+	page, err := w.keep(header, w.packed)
+	c.metadata.TotalUncompressedSize += int64(len(page) - len(w.packed) + size)
+	c.metadata.TotalCompressedSize += int64(len(page))
+	return page, err
+}
+
+func (n *node) shape() snappy.Shape {
+	switch n.width {
+	case 0:
+		return snappy.Texts
+	case 8:
+		return snappy.Words
+	}
+	return snappy.Unknown
 }
 
 func (c *chunkWriter) appendLevels(dst []byte, levels []int32, greatest int32) []byte {
@@ -243,14 +291,16 @@ func (c *chunkWriter) finish(offset int64) (_ format.ColumnMetaData, pages [][]b
 	if c.entries > 0 {
 		err = c.sealPage()
 	}
-	if err = cmp.Or(err, c.inspect(c.dictionary.plain)); err != nil {
+	values := c.dictionary.page(&c.plain)
+	if err = cmp.Or(err, c.inspect(values)); err != nil {
 		return c.metadata, nil, err
 	}
 	c.metadata.DataPageOffset, c.metadata.Statistics = offset, c.extremes.statistics(c.node, c.nulls)
 	if n := len(c.dictionary.keys); n > 0 {
+		c.packer = snappy.Encoder{} // what suited the pages need not suit the dictionary
 		header := format.DictionaryPageHeader{NumValues: int32(n), Encoding: plainDictionary}
 		var page []byte
-		page, err = c.shared.seal(&format.PageHeader{Type: format.DictionaryPage, DictionaryPageHeader: thrift.New(header)}, c.dictionary.plain, nil, &c.metadata)
+		page, err = c.seal(&format.PageHeader{Type: format.DictionaryPage, DictionaryPageHeader: thrift.New(header)}, nil, values)
 		c.metadata.DictionaryPageOffset, c.metadata.DataPageOffset = offset, offset+int64(len(page))
 		pages = append(pages, page)
 	}

@@ -107,15 +107,9 @@ func decodeHadoopLZ4(dst, src []byte) bool {
 	return true
 }
 
-// compressPage returns src compressed, in dst's memory if that is enough. words is set
-// for a plain page of 8-byte values.
-func compressPage(codec format.CompressionCodec, dst, src []byte, words *snappy.WordEncoder) []byte {
+// compressPage returns src compressed, in dst's memory if that is enough. Snappy is not done here.
+func compressPage(codec format.CompressionCodec, dst, src []byte) []byte {
 	switch dst = dst[:0]; codec {
-	case format.Snappy:
-		if words != nil {
-			return words.Encode(dst, src)
-		}
-		return snappy.Encode(dst, src)
 	case format.Zstd:
 		e := zstdEncoders.Get().(*zstd.Encoder)
 		defer zstdEncoders.Put(e)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/rddbatch/rddbatch/internal/column"
 	"github.com/rddbatch/rddbatch/internal/format/typed"
+	"github.com/rddbatch/rddbatch/internal/memory"
 )
 
 // This file turns values into what a page holds: words, whose low bytes are the
@@ -20,29 +21,29 @@ func (n *node) inWords() bool {
 
 // toWords converts the picked values of v, or the first n if picks is nil.
 func (w *workspace) toWords(leaf *node, v *column.Vector, picks []int32, n int) ([]uint64, error) {
-	w.words = extend(w.words[:0], n)
-	words := w.words
+	words := asWords(v.Ints)
 	if v.Type.Kind == column.Float {
-		pickInto(words, asWords(v.Floats), picks)
-	} else {
-		pickInto(words, asWords(v.Ints), picks)
+		words = asWords(v.Floats)
 	}
+	words = pick(&w.words, words, picks, n)
+	w.words = extend(w.words[:0], n)
+	converted := w.words
 	switch t := leaf.typ; {
 	case t.Kind == column.Float && leaf.width == 4:
 		for i, word := range words {
-			words[i] = uint64(math.Float32bits(float32(math.Float64frombits(word))))
+			converted[i] = uint64(math.Float32bits(float32(math.Float64frombits(word))))
 		}
 	case t.Kind == column.Float && leaf.width == 2:
 		for i, word := range words {
-			words[i] = uint64(toHalf(math.Float64frombits(word)))
+			converted[i] = uint64(toHalf(math.Float64frombits(word)))
 		}
 	case leaf.physical == format.FixedLenByteArray:
 		for i, word := range words {
-			words[i] = bits.ReverseBytes64(word << ((64 - 8*leaf.width) & 63))
+			converted[i] = bits.ReverseBytes64(word << ((64 - 8*leaf.width) & 63))
 		}
 	case t.Form == column.Millis:
 		for i, word := range words {
-			words[i] = uint64(typed.MicrosToMillis(int64(word)))
+			converted[i] = uint64(typed.MicrosToMillis(int64(word)))
 		}
 	case t.Form == column.Nanos:
 		for i, word := range words {
@@ -50,18 +51,22 @@ func (w *workspace) toWords(leaf *node, v *column.Vector, picks []int32, n int) 
 			if err != nil {
 				return nil, err
 			}
-			words[i] = uint64(nanos)
+			converted[i] = uint64(nanos)
 		}
+	default:
+		return words, nil
 	}
-	return words, nil
+	return converted, nil
 }
 
-func pickInto[T any](dst, src []T, picks []int32) {
+// pick returns the first n values if picks is nil, and else the picked ones in spare.
+func pick[T any](spare *[]T, values []T, picks []int32, n int) []T {
 	if picks == nil {
-		copy(dst, src)
-	} else {
-		gather(dst, src, picks)
+		return values[:n]
 	}
+	*spare = extend((*spare)[:0], n)
+	gather(*spare, values, picks)
+	return *spare
 }
 
 func picked(picks []int32, i int) int {
@@ -73,12 +78,10 @@ func picked(picks []int32, i int) int {
 
 // toRanges is like toWords, for the other leaves.
 func (w *workspace) toRanges(leaf *node, v *column.Vector, picks []int32, n int) (data []byte, ranges [][2]uint32, err error) {
-	w.bounds = extend(w.bounds[:0], n)
 	if leaf.typ.InData() && leaf.typ.Form != column.UUID {
-		pickInto(w.bounds, pairs(v.Bounds), picks)
-		return v.Data, w.bounds, nil
+		return v.Data, pick(&w.bounds, pairs(v.Bounds), picks, n), nil
 	}
-	data = w.text[:0]
+	data, w.bounds = w.text[:0], extend(w.bounds[:0], n)
 	for i := range w.bounds {
 		switch w.bounds[i][0] = uint32(len(data)); {
 		case leaf.typ.Form == column.UUID:
@@ -103,13 +106,41 @@ func appendInt96(dst []byte, v *column.Vector, i int) []byte {
 	return binary.LittleEndian.AppendUint32(dst, uint32(day+julianEpoch))
 }
 
-// appendWords leaves a word of room after the result.
 func appendWords(dst []byte, words []uint64, width int) []byte {
 	at := len(dst)
-	dst = extend(dst, width*len(words)+8)
+	if dst = extend(dst, width*len(words)+8); width == 8 {
+		return dst[:at+8*copy(memory.As[uint64](dst[at:]), words)]
+	}
 	for _, word := range words {
 		binary.LittleEndian.PutUint64(dst[at:], word)
 		at += width
+	}
+	return dst[:at]
+}
+
+// appendValues moves a short value as a block of a fixed size, with what follows it.
+func appendValues(dst, data []byte, ranges [][2]uint32, width int) []byte {
+	const block = 32
+	prefix, size := 0, 0
+	if width == 0 {
+		prefix = 4
+	}
+	for _, r := range ranges {
+		size += int(r[1] - r[0])
+	}
+	at := len(dst)
+	dst, data = extend(dst, size+prefix*len(ranges)+4+block), data[:cap(data)]
+	for _, r := range ranges {
+		start, n := int(r[0]), int(r[1]-r[0])
+		out := (*[4 + block]byte)(dst[at : at+4+block])
+		binary.LittleEndian.PutUint32(out[:], uint32(n))
+		if n <= block && start+block <= len(data) {
+			from, to := data[start:start+block], out[prefix&4:]
+			*(*[block / 2]byte)(to), *(*[block / 2]byte)(to[block/2:]) = [block / 2]byte(from), [block / 2]byte(from[block/2:])
+		} else {
+			copy(dst[at+prefix:], data[start:start+n])
+		}
+		at += prefix + n
 	}
 	return dst[:at]
 }

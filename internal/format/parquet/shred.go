@@ -42,8 +42,12 @@ func newShredder(n *node, newChunk func(*node) *chunkWriter) *shredder {
 
 // shredColumn writes the rows of a top-level column.
 func (s *shredder) shredColumn(v *column.Vector, rows int) error {
-	if s.chunk != nil && len(v.Nulls) == 0 && v.Type.Kind != column.Null {
+	switch {
+	case s.chunk == nil || v.Type.Kind == column.Null:
+	case len(v.Nulls) == 0:
 		return s.chunk.writeAll(v, rows)
+	case s.defined == 1:
+		return s.chunk.writeSome(v, rows)
 	}
 	s.in.resize(rows)
 	for i := range s.in.places {

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"encoding/binary"
 	"math"
+	"math/bits"
+	"slices"
 
 	"github.com/parquet-go/parquet-go/format"
 
@@ -51,6 +53,8 @@ type extremes struct {
 func (e *extremes) add(n *node, plain []byte) {
 	switch order := n.order(); {
 	case order == unordered || len(plain) == 0:
+	case order == asBytes && n.width == 0:
+		e.addTexts(plain)
 	case order == asBytes:
 		eachValue(plain, n.width, func(value []byte) { e.addValue(value, bytes.Compare) })
 	case order == asDecimals && n.width > 0 && n.width <= 8:
@@ -93,6 +97,24 @@ func (e *extremes) addValue(value []byte, compare func(a, b []byte) int) {
 	e.seen = true
 }
 
+// addTexts compares in full only those whose first bytes do not settle it.
+func (e *extremes) addTexts(plain []byte) {
+	low, high := uint64(math.MaxUint64), uint64(0)
+	for at := 0; at < len(plain); {
+		start := at + 4
+		at = start + int(binary.LittleEndian.Uint32(plain[at:start]))
+		if start+8 <= len(plain) {
+			// As a number, these are in the order of the texts.
+			first := bits.ReverseBytes64(binary.LittleEndian.Uint64(plain[start:start+8]) & shortMasks[uint(min(at-start, 8))%shortText][0])
+			if first > low && first < high {
+				continue
+			}
+			low, high = min(low, first), max(high, first)
+		}
+		e.addValue(plain[start:at], bytes.Compare)
+	}
+}
+
 func compareDecimals(a, b []byte) int {
 	if len(a) != len(b) {
 		x, _ := typed.ReadDecimal(a)
@@ -105,9 +127,9 @@ func compareDecimals(a, b []byte) int {
 	return bytes.Compare(a, b)
 }
 
-// addShortDecimals needs a word of room after plain.
 func (e *extremes) addShortDecimals(plain []byte, width int) {
 	least, greatest := int64(math.MaxInt64), int64(math.MinInt64)
+	plain = slices.Grow(plain, 8)
 	for at := 0; at < len(plain); at += width {
 		n := int64(binary.BigEndian.Uint64(plain[at:at+8])) >> ((64 - 8*width) & 63)
 		least, greatest = min(least, n), max(greatest, n)

@@ -8,8 +8,6 @@ import (
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	"github.com/parquet-go/parquet-go/format"
 
-	"github.com/rddbatch/rddbatch/internal/format/compress/snappy"
-	"github.com/rddbatch/rddbatch/internal/format/typed"
 	"github.com/rddbatch/rddbatch/internal/memory"
 )
 
@@ -46,23 +44,15 @@ func (w *workspace) release() {
 	workspaces.Put(w)
 }
 
-// seal compresses a page and keeps it, with its header, until the row group is
-// written. It adds the sizes to chunk.
-func (w *workspace) seal(header *format.PageHeader, body []byte, words *snappy.WordEncoder, chunk *format.ColumnMetaData) ([]byte, error) {
-	if len(body) > maxPage {
-		return nil, typed.Refusef("a few rows hold more than %d bytes", maxPage)
-	}
-	w.packed = compressPage(w.codec, w.packed, body, words)
-	header.UncompressedPageSize, header.CompressedPageSize = int32(len(body)), int32(len(w.packed))
-	header.CRC = int32(crc32.ChecksumIEEE(w.packed))
+// keep completes the header of a compressed page, and returns a lasting copy of both.
+func (w *workspace) keep(header *format.PageHeader, packed []byte) ([]byte, error) {
+	header.CompressedPageSize, header.CRC = int32(len(packed)), int32(crc32.ChecksumIEEE(packed))
 	w.header.Reset()
 	if err := w.encoder.Encode(header); err != nil {
 		return nil, err
 	}
-	page := w.pages.take(w.header.Len() + len(w.packed))
-	copy(page[copy(page, w.header.Bytes()):], w.packed)
-	chunk.TotalUncompressedSize += int64(w.header.Len() + len(body))
-	chunk.TotalCompressedSize += int64(len(page))
+	page := w.pages.take(w.header.Len() + len(packed))
+	copy(page[copy(page, w.header.Bytes()):], packed)
 	return page, nil
 }
 

@@ -5,7 +5,7 @@
 // where one starts is known only from the one before it. That wait is most of a
 // plain decoder's time. This one first works out, with vectors, what every byte
 // would mean if a copy started there, and then only follows the steps. Without AVX2
-// the work goes to klauspost/compress, as does all encoding but a [WordEncoder]'s.
+// the work goes to klauspost/compress, as does what an [Encoder] has no shortcut for.
 package snappy
 
 import (
