@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/binary"
 	"slices"
-	"sync"
 
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	"github.com/parquet-go/parquet-go/format"
@@ -46,23 +45,15 @@ type chunkWriter struct {
 	plain            []byte
 }
 
-var chunkWriters = sync.Pool{New: func() any { return new(chunkWriter) }}
-
-func newChunkWriter(leaf *node, shared *workspace, room int) *chunkWriter {
-	c := chunkWriters.Get().(*chunkWriter)
-	c.node, c.shared, c.room, c.packer = leaf, shared, max(room, 4<<10), snappy.Encoder{}
+func (c *chunkWriter) start(leaf *node, room int) {
+	c.node, c.room = leaf, max(room, 4<<10)
 	c.startChunk()
-	return c
-}
-
-func (c *chunkWriter) release() {
-	c.node, c.shared = nil, nil
-	chunkWriters.Put(c)
 }
 
 func (c *chunkWriter) startChunk() {
 	c.metadata = format.ColumnMetaData{Type: c.physical, PathInSchema: c.path, Codec: c.shared.codec, Encoding: []format.Encoding{format.RLE}}
 	c.pages, c.nulls, c.extremes, c.indexing = nil, 0, extremes{}, c.physical != format.Boolean
+	c.packer = snappy.Encoder{}
 	c.dictionary.reset(c.width)
 	c.startPage()
 }
@@ -195,6 +186,9 @@ func (c *chunkWriter) moreIndexes(n int) []int32 {
 
 // dropDictionary makes the first page, and so the chunk, plain.
 func (c *chunkWriter) dropDictionary() {
+	if perValue := c.dictionary.size()/len(c.dictionary.keys) + 1; c.present >= dictionaryTrial {
+		c.plain = reserve(c.plain, min(perValue*pageEntries, c.room, maxPageBytes)+perValue*column.BatchRows)
+	}
 	c.plain, c.indexes, c.indexing = c.dictionary.appendPlain(c.plain, c.indexes), c.indexes[:0], false
 	c.dictionary.reset(c.width)
 }

@@ -63,6 +63,15 @@ func (d *dictionary) page(spare *[]byte) []byte {
 	return *spare
 }
 
+// reserve gives s room for n elements in all. Unlike append, it does not touch that room,
+// so what stays unused costs no page fault.
+func reserve[T any](s []T, n int) []T {
+	if n <= cap(s) {
+		return s
+	}
+	return append(make([]T, 0, n), s...)
+}
+
 func mix(a, b uint64) uint64 {
 	high, low := bits.Mul64(a^0x5851f42d4c957f2d, b^0x9e3779b97f4a7c15)
 	return high ^ low
@@ -79,9 +88,12 @@ func probe(at, key uint64) uint64 { return at + (mix(key, 1) | 1) }
 func (d *dictionary) slot(at uint64) *int32 { return &d.slots[at&uint64(len(d.slots)-1)] }
 
 func (d *dictionary) rehash(slots int) {
-	d.slots = extend(d.slots[:0], slots)
+	d.slots = reserve(d.slots[:0], slots)[:slots]
 	clear(d.slots)
-	d.keys = slices.Grow(d.keys, slots/slotsPerKey+1-len(d.keys)) // until the next rehash
+	most := slots/slotsPerKey + 1 // until the next rehash
+	if d.keys = reserve(d.keys, most); !d.holdsWords() {
+		d.highs, d.starts = reserve(d.highs, most), reserve(d.starts, most+1)
+	}
 	for i, key := range d.keys {
 		at := wordHome(key)
 		if !d.holdsWords() {
@@ -98,7 +110,7 @@ func (d *dictionary) rehash(slots int) {
 func (d *dictionary) add(key uint64, slot *int32) int32 {
 	d.keys = append(d.keys, key)
 	if *slot = int32(len(d.keys)); slotsPerKey*len(d.keys) > len(d.slots) {
-		d.rehash(max(2*len(d.slots), min(16*len(d.slots), 32<<10))) // small tables are soon outgrown
+		d.rehash(max(2*len(d.slots), min(8*len(d.slots), 64<<10))) // small tables are soon outgrown
 	}
 	return int32(len(d.keys) - 1)
 }
@@ -120,10 +132,13 @@ func (d *dictionary) indexWords(indexes []int32, words []uint64) {
 // findWords gives -1 for a word that is not in its first slot. With no branch to
 // mispredict, it has many cache misses under way at once.
 func findWords(indexes []int32, words []uint64, slots []int32, keys []uint64) (all bool) {
-	var union int32
 	indexes = indexes[:len(words)]
 	for i, word := range words {
-		index := slots[wordHome(word)&uint64(len(slots)-1)] - 1
+		indexes[i] = slots[wordHome(word)&uint64(len(slots)-1)] - 1
+	}
+	var union int32
+	for i, word := range words {
+		index := indexes[i]
 		difference := keys[index&^(index>>31)] ^ word
 		index |= int32(int64(difference|-difference) >> 63)
 		indexes[i], union = index, union|index

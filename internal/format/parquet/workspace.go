@@ -17,6 +17,7 @@ type workspace struct {
 	codec     format.CompressionCodec
 	checkText bool
 	pages     arena
+	chunks    []*chunkWriter // of the leaves, in order, as those of the next file are likely to be alike
 
 	picks        []int32
 	words        []uint64
@@ -37,6 +38,14 @@ func newWorkspace(account *memory.Account, codec format.CompressionCodec) *works
 	w := workspaces.Get().(*workspace)
 	w.codec, w.checkText, w.pages = codec, false, arena{account: account}
 	return w
+}
+
+// chunk returns a writer for leaf i, which must come after leaf i-1.
+func (w *workspace) chunk(i int) *chunkWriter {
+	if i == len(w.chunks) {
+		w.chunks = append(w.chunks, &chunkWriter{shared: w})
+	}
+	return w.chunks[i]
 }
 
 func (w *workspace) release() {

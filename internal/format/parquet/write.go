@@ -74,8 +74,10 @@ func newWriter(ctx context.Context, to *destination, root *node, codec format.Co
 	// Half of the memory may go to pages and dictionaries that are being filled.
 	room := int(w.limit) / 4 / max(len(root.leaves(nil)), 1)
 	w.root = newShredder(root, func(leaf *node) *chunkWriter {
-		w.chunks = append(w.chunks, newChunkWriter(leaf, w.shared, room))
-		return w.chunks[len(w.chunks)-1]
+		chunk := w.shared.chunk(len(w.chunks))
+		chunk.start(leaf, room)
+		w.chunks = append(w.chunks, chunk)
+		return chunk
 	})
 	return w
 }
@@ -183,9 +185,6 @@ func (w *writer) Close() error {
 
 func (w *writer) release() {
 	w.shared.pages.account.Release(w.reserved)
-	for _, chunk := range w.chunks {
-		chunk.release()
-	}
 	w.shared.release()
 	w.shared, w.chunks, w.root = nil, nil, nil
 }
