@@ -9,7 +9,6 @@ import (
 	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/rddbatch/rddbatch/internal/column"
-	"github.com/rddbatch/rddbatch/internal/format/compress/snappy"
 	"github.com/rddbatch/rddbatch/internal/format/typed"
 )
 
@@ -28,7 +27,7 @@ type chunkWriter struct {
 	*node
 	shared *workspace
 	room   int // for the open page, and again for the dictionary
-	packer snappy.Encoder
+	packer packer
 
 	// Of the chunk.
 	metadata   format.ColumnMetaData
@@ -53,7 +52,7 @@ func (c *chunkWriter) start(leaf *node, room int) {
 func (c *chunkWriter) startChunk() {
 	c.metadata = format.ColumnMetaData{Type: c.physical, PathInSchema: c.path, Codec: c.shared.codec, Encoding: []format.Encoding{format.RLE}}
 	c.pages, c.nulls, c.extremes, c.indexing = nil, 0, extremes{}, c.physical != format.Boolean
-	c.packer = snappy.Encoder{}
+	c.packer = packer{}
 	c.dictionary.reset(c.width)
 	c.startPage()
 }
@@ -231,28 +230,12 @@ func (c *chunkWriter) seal(header *format.PageHeader, head, values []byte) ([]by
 	if size > maxPage {
 		return nil, typed.Refusef("a few rows hold more than %d bytes", maxPage)
 	}
-	w := c.shared
-	if w.codec == format.Snappy {
-		w.packed = c.packer.Encode(w.packed, head, values, c.shape())
-	} else {
-		w.body = append(append(w.body[:0], head...), values...)
-		w.packed = compressPage(w.codec, w.packed, w.body)
-	}
+	packed := c.packer.pack(c.shared, head, values, c.width)
 	header.UncompressedPageSize = int32(size)
-	page, err := w.keep(header, w.packed)
-	c.metadata.TotalUncompressedSize += int64(len(page) - len(w.packed) + size)
+	page, err := c.shared.keep(header, packed)
+	c.metadata.TotalUncompressedSize += int64(len(page) - len(packed) + size)
 	c.metadata.TotalCompressedSize += int64(len(page))
 	return page, err
-}
-
-func (n *node) shape() snappy.Shape {
-	switch n.width {
-	case 0:
-		return snappy.Texts
-	case 8:
-		return snappy.Words
-	}
-	return snappy.Unknown
 }
 
 func (c *chunkWriter) appendLevels(dst []byte, levels []int32, greatest int32) []byte {
@@ -291,7 +274,7 @@ func (c *chunkWriter) finish(offset int64) (_ format.ColumnMetaData, pages [][]b
 	}
 	c.metadata.DataPageOffset, c.metadata.Statistics = offset, c.extremes.statistics(c.node, c.nulls)
 	if n := len(c.dictionary.keys); n > 0 {
-		c.packer = snappy.Encoder{} // what suited the pages need not suit the dictionary
+		c.packer = packer{} // what suited the pages need not suit the dictionary
 		header := format.DictionaryPageHeader{NumValues: int32(n), Encoding: plainDictionary}
 		var page []byte
 		page, err = c.seal(&format.PageHeader{Type: format.DictionaryPage, DictionaryPageHeader: thrift.New(header)}, nil, values)

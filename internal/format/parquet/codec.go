@@ -22,17 +22,10 @@ var codecNames = map[string]format.CompressionCodec{
 	"": format.Snappy, "snappy": format.Snappy, "zstd": format.Zstd, "gzip": format.Gzip, "none": format.Uncompressed,
 }
 
-// Their constructors fail only on a bad option.
-var (
-	zstdDecoders = sync.Pool{New: func() any {
-		d, _ := zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecodeAllCapLimit(true))
-		return d
-	}}
-	zstdEncoders = sync.Pool{New: func() any {
-		e, _ := zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(1<<20), zstd.WithEncoderCRC(false), zstd.WithZeroFrames(true))
-		return e
-	}}
-)
+var zstdDecoders = sync.Pool{New: func() any {
+	d, _ := zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecodeAllCapLimit(true)) // only a bad option fails
+	return d
+}}
 
 var errPageSize = errors.New("it is not of the size that its header gives")
 
@@ -105,21 +98,4 @@ func decodeHadoopLZ4(dst, src []byte) bool {
 		dst, src, owed = dst[n:], src[end:], owed-n
 	}
 	return true
-}
-
-// compressPage returns src compressed, in dst's memory if that is enough. Snappy is not done here.
-func compressPage(codec format.CompressionCodec, dst, src []byte) []byte {
-	switch dst = dst[:0]; codec {
-	case format.Zstd:
-		e := zstdEncoders.Get().(*zstd.Encoder)
-		defer zstdEncoders.Put(e)
-		return e.EncodeAll(src, dst)
-	case format.Gzip:
-		buffer := bytes.NewBuffer(dst)
-		w := compress.BySuffix(".gz").NewWriter(buffer)
-		_, _ = w.Write(src) // a buffer takes everything
-		_ = w.Close()
-		return buffer.Bytes()
-	}
-	return append(dst, src...)
 }

@@ -90,7 +90,7 @@ func (d *dictionary) slot(at uint64) *int32 { return &d.slots[at&uint64(len(d.sl
 func (d *dictionary) rehash(slots int) {
 	d.slots = reserve(d.slots[:0], slots)[:slots]
 	clear(d.slots)
-	most := slots/slotsPerKey + 1 // until the next rehash
+	most := slots/2 + 1 // until the next rehash
 	if d.keys = reserve(d.keys, most); !d.holdsWords() {
 		d.highs, d.starts = reserve(d.highs, most), reserve(d.starts, most+1)
 	}
@@ -109,14 +109,21 @@ func (d *dictionary) rehash(slots int) {
 // add files a key in a free slot, and returns its index.
 func (d *dictionary) add(key uint64, slot *int32) int32 {
 	d.keys = append(d.keys, key)
-	if *slot = int32(len(d.keys)); slotsPerKey*len(d.keys) > len(d.slots) {
-		d.rehash(max(2*len(d.slots), min(8*len(d.slots), 64<<10))) // small tables are soon outgrown
+	if *slot = int32(len(d.keys)); 2*len(d.keys) > len(d.slots) {
+		d.spreadOut()
 	}
 	return int32(len(d.keys) - 1)
 }
 
+// spreadOut mostly waits for the next batch, as the dictionary may be given up before that.
+func (d *dictionary) spreadOut() {
+	if slotsPerKey*len(d.keys) > len(d.slots) {
+		d.rehash(max(2*len(d.slots), min(8*len(d.slots), 64<<10))) // small tables are soon outgrown
+	}
+}
+
 func (d *dictionary) indexWords(indexes []int32, words []uint64) {
-	if len(d.keys) == 0 {
+	if d.spreadOut(); len(d.keys) == 0 {
 		d.indexWord(words[0])
 	}
 	if findWords(indexes, words, d.slots, d.keys) {
@@ -157,8 +164,12 @@ func (d *dictionary) indexWord(word uint64) int32 {
 }
 
 func (d *dictionary) indexRanges(indexes []int32, data []byte, ranges [][2]uint32) {
+	d.spreadOut()
 	for i := 0; i < len(ranges); i++ {
-		if i += d.findShort(indexes[i:], data[:cap(data)], ranges[i:]); i < len(ranges) {
+		if ranges[i][1]-ranges[i][0] < shortText {
+			i += d.findShort(indexes[i:], data[:cap(data)], ranges[i:])
+		}
+		if i < len(ranges) {
 			indexes[i] = d.indexText(data[ranges[i][0]:ranges[i][1]])
 		}
 	}

@@ -29,31 +29,31 @@ type Encoder struct {
 }
 
 const (
-	trialEvery = 32 // blocks
-	sampleSize = 32 << 10
+	trialEvery = 32       // blocks
+	sampleSize = 32 << 10 // at most
+	leastTried = 64 << 10 // a shorter block would not repay a trial
 )
-
-var lastCut = [...]uint{Words: 4, Texts: reach - lengthSize}
 
 // Encode returns head and values as one block, in dst's memory if that is enough.
 // Values that do not have the shape only pack less well.
 func (e *Encoder) Encode(dst, head, values []byte, shape Shape) []byte {
 	dst = slices.Grow(dst[:0], s2.MaxEncodedLen(len(head))+s2.MaxEncodedLen(len(values))+len(values)/4+margin)
-	if shape == Unknown || len(values) < sampleSize {
-		return appendAnything(appendHead(dst, head, values), values)
-	}
-	if e.untilTrial--; e.untilTrial < 0 {
-		e.untilTrial, e.cut = trialEvery, shape.bestCut(dst, values[:sampleSize])
+	if e.untilTrial--; e.untilTrial < 0 && shape != Unknown && len(values) >= leastTried {
+		e.untilTrial, e.cut = trialEvery, shape.bestCut(dst, values[:min(len(values)/4, sampleSize)])
 	}
 	return shape.append(appendHead(dst, head, values), values, e.cut)
 }
 
 func (s Shape) bestCut(dst, sample []byte) (best uint) {
 	spare, least := appendHead(dst, nil, sample), math.MaxInt
-	for cut := uint(1); cut <= lastCut[s]; cut++ {
+	first, last := uint(1), uint(mostLow)
+	if s == Texts {
+		first, last = min(sharedLetters(sample)+1, mostLetters), mostLetters
+	}
+	for cut := first; cut <= last; cut++ {
 		if size := len(s.append(spare, sample, cut)); size < least {
 			best, least = cut, size
-		} else if size > least+least/64 {
+		} else if s == Texts || size > least+least/64 {
 			break // and later ones would be worse yet
 		}
 	}
@@ -67,7 +67,7 @@ func (s Shape) bestCut(dst, sample []byte) (best uint) {
 
 func (s Shape) append(dst, values []byte, cut uint) []byte {
 	switch {
-	case cut == 0:
+	case cut == 0 || s == Unknown:
 		return appendAnything(dst, values)
 	case s == Words:
 		return appendWords(dst, values, cut)

@@ -42,7 +42,7 @@ func TestTheLibraryReadsWhatIsEncoded(t *testing.T) {
 		if random.IntN(4) == 0 { // the shape is only a hint
 			shape, values = Shape(random.IntN(3)), values[random.IntN(len(values)/100+1):]
 		}
-		e := Encoder{untilTrial: random.IntN(4), cut: random.UintN(lastCut[shape] + 1)}
+		e := Encoder{untilTrial: random.IntN(4), cut: random.UintN([...]uint{Words: mostLow, Texts: mostLetters}[shape] + 1)}
 		got, err := snappy.DecodeStrict(nil, e.Encode(nil, head, slices.Clip(values), shape))
 		if err != nil || !bytes.Equal(got, slices.Concat(head, values)) {
 			t.Fatalf("%d bytes of shape %d came back as %d: %v", len(head)+len(values), shape, len(got), err)
@@ -56,7 +56,7 @@ func TestTheAssemblyEncodesWordsAsGoDoes(t *testing.T) {
 	}
 	random := rand.New(rand.NewPCG(9, 10))
 	for range 100 {
-		src, upper := append(randomColumn(random, Words), make([]byte, 2*word)...), ^uint64(0)<<(8+8*random.UintN(lastCut[Words]))
+		src, upper := append(randomColumn(random, Words), make([]byte, 2*word)...), ^uint64(0)<<(8+8*random.UintN(mostLow))
 		gotOffsets, wantOffsets := make([]uint16, len(src)/word-1), make([]uint16, len(src)/word-1)
 		findWords(gotOffsets, new(lastSeen), src, word, upper)
 		findWordsInGo(wantOffsets, new(lastSeen), src, word, upper)

@@ -10,12 +10,24 @@ const (
 
 	// reach is how much of a text, with its length, is compared or moved at once.
 	reach = 2 * word
+
+	mostLetters = reach - lengthSize // that are looked for
 )
 
 // A text is where a value starts, and how far back one may be that starts alike.
 type text struct {
 	at     uint32
 	offset uint16
+}
+
+// sharedLetters returns how many letters the first texts all start with.
+func sharedLetters(src []byte) uint {
+	var texts [64]text
+	shared := mostLetters
+	for _, t := range findTexts(texts[:], new(lastSeen), src, 0, new([2]uint64)) {
+		shared = min(shared, commonStart((*[reach]byte)(src[lengthSize:]), (*[reach]byte)(src[t.at+lengthSize:])))
+	}
+	return uint(shared)
 }
 
 // appendTexts gives each text as a copy from the last that had its length and its

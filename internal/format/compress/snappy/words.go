@@ -5,7 +5,10 @@ import (
 	"math/bits"
 )
 
-const word = 8
+const (
+	word    = 8
+	mostLow = 4 // bytes of a word that are not looked for
+)
 
 // appendWords gives each word as a literal of its lower bytes, and a copy of the rest
 // from the last word that was like it above its low bytes.
