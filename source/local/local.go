@@ -14,6 +14,7 @@ import (
 	"path"
 	"runtime"
 	"slices"
+	"strconv"
 	"syscall"
 
 	"golang.org/x/sync/errgroup"
@@ -60,21 +61,26 @@ func (Store) List(ctx context.Context, dir string) ([]source.File, error) {
 		return nil, pathError("list", dir, err)
 	}
 	files := make([]source.File, len(entries))
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for first := 0; first < len(entries); first += statsAtOnce {
-		group.Go(func() error {
-			return describeAll(ctx, dir, entries[first:min(first+statsAtOnce, len(entries))], files[first:])
-		})
-	}
-	if err := group.Wait(); err != nil {
+	err = inSpans(len(entries), func(first, end int) error { return describeAll(ctx, dir, entries[first:end], files[first:]) })
+	if err != nil {
 		return nil, err
 	}
 	return slices.DeleteFunc(files, func(file source.File) bool { return file.Path == "" }), nil
 }
 
-// statsAtOnce is how many files of a large folder are worth a goroutine.
-const statsAtOnce = 256
+// inSpans shares the files of a large folder out among the cores.
+func inSpans(files int, do func(first, end int) error) error {
+	const span = 256 // files that are worth a goroutine
+	if files <= span {
+		return do(0, files)
+	}
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for first := 0; first < files; first += span {
+		group.Go(func() error { return do(first, min(first+span, files)) })
+	}
+	return group.Wait()
+}
 
 // describeAll leaves blank the files that have just been deleted.
 func describeAll(ctx context.Context, dir string, entries []fs.DirEntry, files []source.File) error {
@@ -94,20 +100,6 @@ func describeAll(ctx context.Context, dir string, entries []fs.DirEntry, files [
 		}
 	}
 	return nil
-}
-
-// RemoveAll deletes name and all below it. It deletes links, not their targets.
-func (Store) RemoveAll(ctx context.Context, name string) error {
-	if err := context.Cause(ctx); err != nil {
-		return pathError("remove", name, err)
-	}
-	if _, err := os.Lstat(name); errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
-		return nil
-	}
-	if err := os.RemoveAll(name); err != nil {
-		return pathError("remove", name, err)
-	}
-	return pathError("remove", name, dirsync.Sync(ctx, path.Dir(name)))
 }
 
 // MkdirAll makes the folder dir and those above it.
@@ -171,7 +163,9 @@ func describe(name string, info fs.FileInfo) source.File {
 	file := source.File{Path: name, IsDir: info.IsDir(), ModTime: info.ModTime()}
 	if !file.IsDir {
 		file.Size = info.Size()
-		file.Version = fmt.Sprintf("%x-%x-%x", info.Sys().(*syscall.Stat_t).Ino, file.Size, file.ModTime.UnixNano())
+		version := strconv.AppendUint(make([]byte, 0, 64), info.Sys().(*syscall.Stat_t).Ino, 16)
+		version = strconv.AppendInt(append(version, '-'), file.Size, 16)
+		file.Version = string(strconv.AppendInt(append(version, '-'), file.ModTime.UnixNano(), 16))
 	}
 	return file
 }
