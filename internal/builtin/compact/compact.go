@@ -1,8 +1,8 @@
 // Package compact merges the small files of a folder, in place.
 //
-// The driver looks at the start of each small file (inspect.go), and plans merges
-// of neighbours that are alike (plan.go). Tasks write the merged files (merge.go),
-// which one commit puts in the place of those they were made from.
+// The driver looks at the small files (inspect.go), or at some of them (guess.go), and
+// plans merges of neighbours that are alike (plan.go). Tasks write the merged files
+// (merge.go), which one commit puts in the place of those they were made from.
 package compact
 
 import (
@@ -52,6 +52,9 @@ type compaction struct {
 	// ours has the paths of the files that were there at the start, or that have
 	// been made of them, and what inspection has learned of them.
 	ours map[string]*traits
+
+	guessed []string // the paths whose traits are only taken to be their neighbours'
+	careful bool     // whether a guess has proved wrong
 }
 
 // Run merges the small files in a folder and in each folder below it.
@@ -71,14 +74,14 @@ func Run(ctx context.Context, s *rdd.Session, url string, o Options) (Result, er
 	}
 	// Merged files can be far smaller than their parts together. They are merged
 	// again at once, so that a rerun finds nothing to do.
-	for merged := true; merged && err == nil; {
-		merged, err = c.round(ctx)
+	for again := true; again && err == nil; {
+		again, err = c.round(ctx)
 	}
 	slices.Sort(c.Skipped)
 	return c.Result, err
 }
 
-func (c *compaction) round(ctx context.Context) (merged bool, err error) {
+func (c *compaction) round(ctx context.Context) (again bool, err error) {
 	output, err := sink.NewOutput(c.store.URL(c.dir), sink.Append)
 	if err != nil {
 		return false, err
@@ -96,10 +99,27 @@ func (c *compaction) round(ctx context.Context) (merged bool, err error) {
 	if err != nil || len(merges) == 0 {
 		return false, err
 	}
-	return true, c.publish(ctx, commit, merges)
+	receipts, err := c.stage(commit, merges)
+	if err != nil {
+		if commit.Context().Err() == nil && c.forgetGuesses() {
+			return true, nil
+		}
+		return false, err
+	}
+	return slices.ContainsFunc(merges, func(m merge) bool { return m.MayGrow }), c.publish(ctx, commit, merges, receipts)
 }
 
-func (c *compaction) publish(ctx context.Context, commit *sink.Commit, merges []merge) error {
+func (c *compaction) stage(commit *sink.Commit, merges []merge) ([]sink.Receipt, error) {
+	files, err := mergedFiles(c.session, order{URL: c.store.URL(c.dir), Merges: merges, Lanes: max(c.session.Config().Cores/len(merges), 1)})
+	if err != nil {
+		return nil, err
+	}
+	stage := commit.Stage(0)
+	stage.Mode = sink.Fail // so that names stay as planned; an append would sort them last
+	return files.Stage(commit.Context(), stage)
+}
+
+func (c *compaction) publish(ctx context.Context, commit *sink.Commit, merges []merge, receipts []sink.Receipt) error {
 	var superseded []source.File
 	for _, m := range merges {
 		for _, part := range m.Parts {
@@ -109,16 +129,6 @@ func (c *compaction) publish(ctx context.Context, commit *sink.Commit, merges []
 	}
 	c.After += len(merges) - len(superseded)
 	if err := commit.Supersede(0, superseded); err != nil {
-		return err
-	}
-	files, err := mergedFiles(c.session, order{URL: c.store.URL(c.dir), Merges: merges, Lanes: max(c.session.Config().Cores/len(merges), 1)})
-	if err != nil {
-		return err
-	}
-	stage := commit.Stage(0)
-	stage.Mode = sink.Fail // so that names stay as planned; an append would sort them last
-	receipts, err := files.Stage(commit.Context(), stage)
-	if err != nil {
 		return err
 	}
 	return commit.Publish(ctx, receipts)

@@ -51,7 +51,11 @@ func compactAround(t *testing.T, config rdd.Config, name string) (string, error)
 		merges, err := c.plan(ctx, files)
 		check(t, err)
 		write(name, "late\n")
-		if err := c.publish(ctx, commit, merges); err != nil {
+		receipts, err := c.stage(commit, merges)
+		if err != nil {
+			return err
+		}
+		if err := c.publish(ctx, commit, merges, receipts); err != nil {
 			return err
 		}
 		_, err = c.round(ctx)

@@ -33,13 +33,13 @@ const atOnce = 16
 
 // inspectAll learns the traits of those files that are new to it.
 func (c *compaction) inspectAll(ctx context.Context, files []source.File) error {
-	files = slices.DeleteFunc(files, func(file source.File) bool { return c.ours[file.Path] != nil })
+	files = slices.DeleteFunc(slices.Clone(files), func(file source.File) bool { return c.ours[file.Path] != nil })
 	found, reasons := make([]traits, len(files)), make([]error, len(files))
 	group, ctx := errgroup.WithContext(ctx)
 	var taken atomic.Int64
 	for range min(atOnce, len(files)) {
 		group.Go(func() error {
-			in := inspector{compaction: c, buffer: make([]byte, textual.HeadSize+len(textual.ByteOrderMark)+1), formats: map[*registry.Kind]tabular.Format{}}
+			in := inspector{compaction: c, formats: map[*registry.Kind]tabular.Format{}}
 			for i := int(taken.Add(1)) - 1; i < len(files); i = int(taken.Add(1)) - 1 {
 				found[i], reasons[i] = in.inspect(ctx, files[i])
 				if _, harmless := errors.AsType[unsuited](reasons[i]); reasons[i] != nil && !harmless {
@@ -81,12 +81,20 @@ type inspector struct {
 	formats map[*registry.Kind]tabular.Format
 }
 
+// statedKind may be nil.
+func (c *compaction) statedKind(file source.File) *registry.Kind {
+	return cmp.Or(c.Format, registry.BySuffix(file.Path))
+}
+
 // plainExtensions are those of text, beyond the ones that the registry knows.
 var plainExtensions = []string{"", ".log", ".out"}
 
 func (in *inspector) inspect(ctx context.Context, file source.File) (t traits, err error) {
 	var head []byte
-	if t.kind = cmp.Or(in.Format, registry.BySuffix(file.Path)); t.kind == nil || !t.kind.Typed {
+	if t.kind = in.statedKind(file); t.kind == nil || !t.kind.Typed {
+		if in.buffer == nil {
+			in.buffer = make([]byte, textual.HeadSize+len(textual.ByteOrderMark)+1)
+		}
 		if head, err = registry.Head(ctx, in.store, file, in.buffer); err != nil {
 			return t, err
 		}

@@ -16,6 +16,7 @@ import (
 	"github.com/rddbatch/rddbatch/internal/format/tabular"
 	"github.com/rddbatch/rddbatch/internal/format/textual"
 	"github.com/rddbatch/rddbatch/internal/memory"
+	"github.com/rddbatch/rddbatch/internal/readahead"
 	"github.com/rddbatch/rddbatch/rdd"
 	"github.com/rddbatch/rddbatch/sink"
 	"github.com/rddbatch/rddbatch/source"
@@ -117,6 +118,20 @@ func sizeOf(parts []part) (size int64) {
 		size += p.Size
 	}
 	return size
+}
+
+// eachPart calls visit with each part in turn, and a store that has read ahead to it.
+func eachPart(ctx context.Context, store source.Store, parts []part, visit func(source.Store, part) error) error {
+	ranges := make([]readahead.Range, len(parts))
+	for i, p := range parts {
+		ranges[i] = readahead.Range{Store: store, File: p.File, Length: p.Size}
+	}
+	for i, store := range readahead.Each(ctx, ranges) {
+		if err := visit(store, parts[i]); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func appendAndClose(ctx context.Context, store source.Store, merger tabular.Merger, parts []part) error {

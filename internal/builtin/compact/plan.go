@@ -18,6 +18,8 @@ type merge struct {
 	Name   string // from the folder that is compacted
 	Format string
 	Parts  []part
+
+	MayGrow bool // whether it has a small neighbour, with which it may yet fit
 }
 
 // A part is a file that goes into a merge.
@@ -33,12 +35,12 @@ func (c *compaction) plan(ctx context.Context, files []inputsplit.File) (merges 
 	var candidates []source.File
 	for _, files := range all {
 		for i, file := range files {
-			if c.isSmall(file) && (i > 0 && c.isSmall(files[i-1]) || i+1 < len(files) && c.isSmall(files[i+1])) {
+			if c.isSmall(file) && c.hasSmallNeighbour(files, i, i+1) {
 				candidates = append(candidates, file)
 			}
 		}
 	}
-	if err := c.inspectAll(ctx, candidates); err != nil {
+	if err := c.learn(ctx, candidates); err != nil {
 		return nil, err
 	}
 	for _, files := range all {
@@ -47,6 +49,7 @@ func (c *compaction) plan(ctx context.Context, files []inputsplit.File) (merges 
 			end := start + max(len(m.Parts), 1)
 			if len(m.Parts) > 1 {
 				m.Name = strings.TrimPrefix(nameFor(files, start, end), strings.TrimSuffix(c.dir, "/")+"/")
+				m.MayGrow = c.hasSmallNeighbour(files, start, end)
 				merges = append(merges, m)
 			}
 			start = end
@@ -60,6 +63,10 @@ func (c *compaction) plan(ctx context.Context, files []inputsplit.File) (merges 
 func (c *compaction) isSmall(file source.File) bool {
 	_, ours := c.ours[file.Path]
 	return ours && file.Size < c.FileSize-c.FileSize/4
+}
+
+func (c *compaction) hasSmallNeighbour(files []source.File, start, end int) bool {
+	return start > 0 && c.isSmall(files[start-1]) || end < len(files) && c.isSmall(files[end])
 }
 
 // series sorts files into those with the same folder and extension, in name order.
