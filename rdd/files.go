@@ -113,12 +113,12 @@ func (f *files[T]) PreferredLocations(p HadoopPartition) Locations {
 func (f *files[T]) Compute(t *Task, p HadoopPartition, yield func(T) bool) error {
 	s := t.sampling
 	if s == nil {
-		return f.readPieces(t, p.Pieces, yield)
+		return f.readPieces(t, p.Number, p.Pieces, yield)
 	}
 	windows, scale := s.windowsOf(p.Split, !f.WholeFiles)
 	s.scale = scale
 	empty := true
-	err := f.readPieces(t, windows, func(record T) bool {
+	err := f.readPieces(t, p.Number, windows, func(record T) bool {
 		empty = false
 		return yield(record)
 	})
@@ -127,16 +127,16 @@ func (f *files[T]) Compute(t *Task, p HadoopPartition, yield func(T) bool) error
 	}
 	// Records that lie in large blocks, as Parquet's do, start in no window.
 	heads, _ := s.windowsOf(p.Split, false)
-	return f.readPieces(t, heads, yield)
+	return f.readPieces(t, p.Number, heads, yield)
 }
 
-func (f *files[T]) readPieces(t *Task, pieces []inputsplit.Piece, yield func(T) bool) error {
+func (f *files[T]) readPieces(t *Task, split int, pieces []inputsplit.Piece, yield func(T) bool) error {
 	sampling, more := t.sampling, true
 	forward := func(record T) bool {
 		more = yield(record)
 		return more
 	}
-	return f.input.Read(t, p.Number, pieces, func(store source.Store, piece inputsplit.Piece) (_ bool, err error) {
+	return f.input.Read(t, split, pieces, func(store source.Store, piece inputsplit.Piece) (_ bool, err error) {
 		t.input = piece.URL
 		finished := meter.From(t).Reading(piece.Length)
 		if sampling == nil {
