@@ -16,6 +16,8 @@ type dictionary struct {
 	keys  []uint64 // of each value: the word itself, or the low half of a textKey
 	slots []int32  // an open-addressed table of indexes, plus one
 
+	varying uint64 // the bits in which keys differ
+
 	// Of ranges only.
 	highs  []uint64 // the other half
 	text   []byte   // the values, as the dictionary page has them
@@ -28,6 +30,7 @@ const slotsPerKey = 4
 func (d *dictionary) reset(width int) {
 	const firstSlots = 256
 	d.width, d.keys, d.highs, d.text, d.starts = width, d.keys[:0], d.highs[:0], d.text[:0], append(d.starts[:0], 0)
+	d.varying = 0
 	d.rehash(firstSlots)
 }
 
@@ -77,9 +80,12 @@ func mix(a, b uint64) uint64 {
 	return high ^ low
 }
 
-// wordHome gives numbers that lie close together slots that do, so that they never
+// closeBits are all that numbers which lie close together differ in.
+const closeBits = 16
+
+// wordHome gives numbers that lie close together slots that do, so that they seldom
 // collide and take little of the cache.
-func wordHome(word uint64) uint64 { return mix(word>>16, 0) + word }
+func wordHome(word uint64) uint64 { return mix(word>>closeBits, 0) + word }
 
 // probe returns the slot to try after another. The step depends on the key, since
 // the next slots may be a long run of such numbers.
@@ -109,6 +115,7 @@ func (d *dictionary) rehash(slots int) {
 // add files a key in a free slot, and returns its index.
 func (d *dictionary) add(key uint64, slot *int32) int32 {
 	d.keys = append(d.keys, key)
+	d.varying |= key ^ d.keys[0]
 	if *slot = int32(len(d.keys)); 2*len(d.keys) > len(d.slots) {
 		d.spreadOut()
 	}
@@ -126,7 +133,7 @@ func (d *dictionary) indexWords(indexes []int32, words []uint64) {
 	if d.spreadOut(); len(d.keys) == 0 {
 		d.indexWord(words[0])
 	}
-	if findWords(indexes, words, d.slots, d.keys) {
+	if d.findWords(indexes, words) {
 		return
 	}
 	for i, index := range indexes {
@@ -138,12 +145,19 @@ func (d *dictionary) indexWords(indexes []int32, words []uint64) {
 
 // findWords gives -1 for a word that is not in its first slot. With no branch to
 // mispredict, it has many cache misses under way at once.
-func findWords(indexes []int32, words []uint64, slots []int32, keys []uint64) (all bool) {
-	indexes = indexes[:len(words)]
-	for i, word := range words {
-		indexes[i] = slots[wordHome(word)&uint64(len(slots)-1)] - 1
-	}
+func (d *dictionary) findWords(indexes []int32, words []uint64) (all bool) {
+	slots, keys, indexes := d.slots, d.keys, indexes[:len(words)]
 	var union int32
+	var varying uint64
+	first := keys[0]
+	for i, word := range words {
+		index := slots[wordHome(word)&uint64(len(slots)-1)] - 1
+		indexes[i], union, varying = index, union|index, varying|(word^first)
+	}
+	// If there are more slots than such numbers, no two of them can share one.
+	if varying |= d.varying; varying < min(uint64(len(slots)), 1<<closeBits) {
+		return union >= 0
+	}
 	for i, word := range words {
 		index := indexes[i]
 		difference := keys[index&^(index>>31)] ^ word

@@ -27,7 +27,7 @@ func TestADictionaryNumbersWordsAsAMapWould(t *testing.T) {
 	var d dictionary
 	for range 100 {
 		width, known := 1+random.IntN(8), map[uint64]int32{}
-		first, step, spread := random.Uint64()>>random.IntN(65), uint64(1)<<random.IntN(50), uint64(1)<<random.IntN(16)
+		first, step, spread := random.Uint64()>>random.IntN(65), uint64(1)<<(random.IntN(50)*random.IntN(2)), uint64(1)<<random.IntN(18)
 		d.reset(width)
 		for range 5 {
 			words := make([]uint64, 1+random.IntN(3000))

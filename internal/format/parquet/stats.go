@@ -148,13 +148,13 @@ func addNumbers[T int32 | int64 | uint32 | uint64 | float32 | float64](e *extrem
 	least, greatest := memory.As[T](e.least), memory.As[T](e.greatest)
 	low, high := least[0], greatest[0]
 	for _, value := range values {
-		switch {
-		case value >= low && value <= high:
-		case value < low:
+		if value < low {
 			low = value
-		case value > high:
+		}
+		if value > high {
 			high = value
-		default:
+		}
+		if value != value { //nolint:staticcheck // only a NaN is so
 			e.sawNaN = true
 		}
 	}
