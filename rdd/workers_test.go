@@ -17,6 +17,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/rddbatch/rddbatch/internal/scheduler"
 	"github.com/rddbatch/rddbatch/rdd"
 )
 
@@ -128,8 +129,9 @@ func TestRandomKeysWithALostWorker(t *testing.T) {
 func TestAllRefusesToMixOldAndNew(t *testing.T) {
 	s, dir := withWorkers(t), t.TempDir()
 	first(filepath.Join(dir, "killed"))
+	ctx := scheduler.WithControl(t.Context(), scheduler.Control{NoSpeculation: true}) // a copy's output would come and go
 	var last error
-	for _, last = range rdd.All(t.Context(), must(scattered(s, scattering{dir: dir}))) {
+	for _, last = range rdd.All(ctx, must(scattered(s, scattering{dir: dir}))) {
 		if !first(filepath.Join(dir, "lost")) {
 			continue
 		}

@@ -33,6 +33,10 @@ type injector struct {
 
 	asleep, wake, landed chan struct{} // for frozen
 
+	// earlier are the operations that began before the fault. A run is asleep only once
+	// they have ended, or the store would change under whoever looks at it.
+	earlier sync.WaitGroup
+
 	// stale makes the files of runs that were there before look an hour old.
 	stale bool
 
@@ -68,6 +72,10 @@ func (in *injector) do(op, name string, writes bool, call func() error) error {
 		}
 	}
 	past := in.hit != ""
+	if !past {
+		in.earlier.Add(1)
+		defer in.earlier.Done()
+	}
 	in.mu.Unlock()
 	switch {
 	case now && in.fault == refused, past && in.fault == killed:
@@ -76,6 +84,7 @@ func (in *injector) do(op, name string, writes bool, call func() error) error {
 		return errors.Join(errInjected, call())
 	case past && in.fault == frozen:
 		if now {
+			in.earlier.Wait()
 			close(in.asleep)
 			defer close(in.landed)
 		}

@@ -26,17 +26,17 @@ type Place struct {
 	// OpenUploads names the open uploads below a URL. It is nil if the store has none.
 	OpenUploads func(t *testing.T, url string) []string
 
-	// Sample, if above 1, tries one fault in so many, picked at random. The full
+	// Sample, if above 1, tries one fault in so many, picked from a seed. The full
 	// set is some thousands of small jobs.
 	Sample int
 }
 
 // Run runs the checks.
 func Run(t *testing.T, place Place) {
-	for _, s := range scenarios {
+	for i, s := range scenarios {
 		t.Run(s.name, func(t *testing.T) {
 			t.Parallel()
-			p := &player{scenario: s, t: t, place: place, root: place.Root(t)}
+			p := &player{scenario: s, t: t, place: place, root: place.Root(t), random: rand.New(rand.NewPCG(uint64(i), 0))}
 			p.each(func(at int) bool { return p.failOnce(refused, at) })
 			p.each(func(at int) bool { return p.failOnce(replyLost, at) })
 			p.each(p.kill)
@@ -55,13 +55,14 @@ type player struct {
 	t      *testing.T
 	place  Place
 	root   string
+	random *rand.Rand
 	trials int
 }
 
 // each calls try with the number of each operation until there is no such one.
 func (p *player) each(try func(at int) (reached bool)) {
 	stride := max(p.place.Sample, 1)
-	for at := 1 + rand.N(stride); try(at); {
+	for at := 1 + p.random.IntN(stride); try(at); {
 		at += stride
 	}
 }
