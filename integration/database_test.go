@@ -136,7 +136,12 @@ func TestPostgresSnapshots(t *testing.T) {
 			all.Done()
 			all.Wait()
 			time.Sleep(600 * time.Millisecond)
-			if count, err := db.Try(task, "select count(*) "+readersConnections); count != "4" {
+			var count string
+			var err error
+			if !comesTrue(func() bool { // one that was closed is counted until its backend has exited
+				count, err = db.Try(task, "select count(*) "+readersConnections)
+				return count == "4"
+			}) {
 				t.Errorf("got %s connections, want one for each range and the holder: %v", count, err)
 			}
 			counted.Done()

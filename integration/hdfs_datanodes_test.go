@@ -6,6 +6,7 @@ import (
 	"io"
 	"net"
 	"regexp"
+	"strings"
 	"sync"
 	"testing"
 
@@ -28,7 +29,8 @@ func TestHDFSOverABadNetworkToTheDataNodes(t *testing.T) {
 			noError(t, err)
 			defer store.Close()
 			path := dir + "/" + name
-			storeFile(t, store, path, data)
+			storeDespiteTimeouts(t, store, path, data)
+			awaitReplicas(t, direct, path, 3)
 
 			faults.Within, faults.Limit = 250<<10, 1
 			d.inject(faults)
@@ -39,7 +41,7 @@ func TestHDFSOverABadNetworkToTheDataNodes(t *testing.T) {
 			if err := tryStoreFile(t, store, path+"2", data); err != nil {
 				t.Logf("the write must be repeated: %v", err)
 				d.calm()
-				storeFile(t, store, path+"2", data)
+				storeDespiteTimeouts(t, store, path+"2", data)
 			}
 			if duringWrite := d.struck(); duringRead == 0 || duringWrite == 0 {
 				t.Errorf("%d faults struck the read, and %d the write", duringRead, duringWrite)
@@ -47,6 +49,19 @@ func TestHDFSOverABadNetworkToTheDataNodes(t *testing.T) {
 			expectStored(t, direct, path+"2", data)
 		})
 	}
+}
+
+// storeDespiteTimeouts is for a store so hasty that a healthy DataNode, which syncs
+// to a busy disk, may be too slow for it.
+func storeDespiteTimeouts(t *testing.T, store *hdfs.Store, path string, data []byte) {
+	t.Helper()
+	eventually(t, "the DataNodes answer in time", func() bool {
+		err := tryStoreFile(t, store, path, data)
+		if err != nil && !strings.Contains(err.Error(), "i/o timeout") {
+			t.Fatal(err)
+		}
+		return err == nil
+	})
 }
 
 // A detour stands before a NameNode, and puts a fault proxy's port in place of

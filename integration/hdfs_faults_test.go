@@ -20,19 +20,20 @@ import (
 )
 
 func TestHDFSSurvivesADataNode(t *testing.T) {
+	const timeout = "10000" // which a healthy node must meet, though it syncs to a busy disk
 	faults := []func(*testbed.Server, testing.TB){(*testbed.Server).Kill, (*testbed.Server).Freeze}
 	for i, name := range []string{"killed", "frozen"} {
 		t.Run(name, func(t *testing.T) {
 			cluster := testbed.OwnHDFS(t)
 			victim := cluster.DataNodes[i] // a new one, as readers shun a node that has failed
-			store, dir := cluster.Store(t, map[string]string{"dfs.client.socket-timeout": "4000"}), cluster.Dir(t)
+			store, dir := cluster.Store(t, map[string]string{"dfs.client.socket-timeout": timeout}), cluster.Dir(t)
 
 			// Three replicas, so that whichever node fails is in use. The file is
 			// larger than a socket's buffers.
-			everywhere := cluster.Store(t, map[string]string{"dfs.client.socket-timeout": "4000", "dfs.replication": "3"})
+			everywhere := cluster.Store(t, map[string]string{"dfs.client.socket-timeout": timeout, "dfs.replication": "3"})
 			data := seededBytes(5, 24<<20)
-			file := storeFile(t, everywhere, dir+"/input", data)
-			readers := startReaders(t, store, file, 12)
+			storeFile(t, everywhere, dir+"/input", data)
+			readers := startReaders(t, store, awaitReplicas(t, store, dir+"/input", 3), 12)
 			w, err := everywhere.Create(t.Context(), dir+"/output")
 			noError(t, err)
 			defer w.Abort()
@@ -58,7 +59,7 @@ func TestHDFSSurvivesADataNode(t *testing.T) {
 			expectStored(t, store, dir+"/output", data)
 
 			// A new client has to find out for itself, and no write may fail.
-			fresh := cluster.Store(t, map[string]string{"dfs.client.socket-timeout": "4000", "dfs.blocksize": "128k"})
+			fresh := cluster.Store(t, map[string]string{"dfs.client.socket-timeout": timeout, "dfs.blocksize": "128k"})
 			for i := range 4 {
 				path := fmt.Sprint(dir, "/later", i)
 				expectNoReplicaOn(t, storeFile(t, fresh, path, data[:1<<20]), victim.Host)

@@ -2,11 +2,13 @@ package integration
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"math/rand/v2"
+	"net"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -19,8 +21,12 @@ import (
 	library "github.com/colinmarc/hdfs/v2"
 
 	"github.com/rddbatch/rddbatch/integration/testbed"
+	"github.com/rddbatch/rddbatch/internal/hadoop/conf"
+	"github.com/rddbatch/rddbatch/internal/hadoop/rpc"
+	"github.com/rddbatch/rddbatch/internal/hadoop/wire"
 	"github.com/rddbatch/rddbatch/internal/retry"
 	"github.com/rddbatch/rddbatch/source"
+	"github.com/rddbatch/rddbatch/source/hdfs"
 	"github.com/rddbatch/rddbatch/source/storetest"
 )
 
@@ -151,11 +157,8 @@ func TestHDFSRenameNeverOverwrites(t *testing.T) {
 
 func TestHDFSReadsAFileThatIsStillOpen(t *testing.T) {
 	cluster := testbed.HDFS(t)
-	checkOpenFile(t, cluster.Store(t, nil), libraryClient(t, cluster), cluster.Dir(t)+"/log")
-}
-
-func checkOpenFile(t *testing.T, store source.Store, client *library.Client, path string) {
-	w, err := client.CreateFile(path, 2, 4096, 0o644)
+	store, path := cluster.Store(t, nil), cluster.Dir(t)+"/log"
+	w, err := patientLibraryClient(t, store).CreateFile(path, 2, 4096, 0o644)
 	noError(t, err)
 	data := seededBytes(3, 10_000)
 	expectStored(t, store, path, nil)
@@ -232,6 +235,25 @@ func TestHDFSErrorsSayWhatToDo(t *testing.T) {
 func libraryClient(t *testing.T, cluster *testbed.Cluster) *library.Client {
 	t.Helper()
 	client, err := library.New(cluster.Authority)
+	noError(t, err)
+	t.Cleanup(func() { client.Close() })
+	return client
+}
+
+// patientLibraryClient has a store make its calls to the NameNode. That refuses a file's
+// third block until the first has been reported, and the library would not ask again.
+func patientLibraryClient(t *testing.T, store *hdfs.Store) *library.Client {
+	t.Helper()
+	client, err := library.NewClient(library.ClientOptions{
+		Addresses: []string{"relay"}, User: conf.UserName(),
+		NamenodeDialFunc: func(context.Context, string, string) (net.Conn, error) {
+			near, far := net.Pipe()
+			go rpc.Relay(far, func(method string, request wire.Message) ([]byte, error) {
+				return store.Call(t.Context(), method, request)
+			})
+			return near, nil
+		},
+	})
 	noError(t, err)
 	t.Cleanup(func() { client.Close() })
 	return client

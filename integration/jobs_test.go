@@ -131,6 +131,7 @@ func TestJobsOutliveADataNode(t *testing.T) {
 	cluster, server := testbed.OwnHDFS(t), testbed.S3(t)
 	text, bucket, env := prose(2, 30<<20), server.Bucket(t), append(cluster.Env(), server.Env()...)
 	in, out := putInSmallBlocks(t, cluster, text), cluster.Dir(t)+"/sorted"
+	awaitReplicas(t, cluster.Store(t, nil), in, 2)
 	if _, err := server.Client.PutObject(t.Context(), bucket, "text", strings.NewReader(text), int64(len(text)), minio.PutObjectOptions{}); err != nil {
 		t.Fatal(err)
 	}

@@ -33,9 +33,14 @@ func (p *testTopic) fill() []*kgo.Record {
 func (p *testTopic) deleteBefore(offset int64) {
 	request := kmsg.NewPtrDeleteRecordsRequest()
 	request.Topics = []kmsg.DeleteRecordsRequestTopic{{Topic: p.Name, Partitions: []kmsg.DeleteRecordsRequestTopicPartition{{Offset: offset}}}}
-	response, err := request.RequestWith(p.t.Context(), p.client)
-	noError(p.t, err)
-	noError(p.t, kerr.ErrorForCode(response.Topics[0].Partitions[0].ErrorCode))
+	eventually(p.t, "the partition has a leader", func() bool { // a broker that stalls is fenced for a moment
+		response, err := request.RequestWith(p.t.Context(), p.client)
+		noError(p.t, err)
+		if err = kerr.ErrorForCode(response.Topics[0].Partitions[0].ErrorCode); !kerr.IsRetriable(err) {
+			noError(p.t, err)
+		}
+		return err == nil
+	})
 }
 
 func expectFailure(t *testing.T, env []string, job string, code int, phrase string) {

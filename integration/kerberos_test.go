@@ -50,14 +50,11 @@ func TestKerberosReadsAFileThatIsStillOpen(t *testing.T) {
 	data := seededBytes(8, 1<<20+1<<16+1) // all but the last byte is sent
 	_, err = w.Write(data)
 	noError(t, err)
-	for {
+	eventually(t, "the DataNode has what was sent", func() bool {
 		file, err := store.Stat(t.Context(), path)
 		noError(t, err)
-		if file.Size > 1<<20 {
-			break
-		}
-		time.Sleep(10 * time.Millisecond)
-	}
+		return file.Size >= int64(len(data)-1)
+	})
 	expectStored(t, store, path, data[:len(data)-1])
 }
 

@@ -167,9 +167,10 @@ func TestASignalStopsAJobAndLeavesNothing(t *testing.T) {
 		if err := job.Start(); err != nil {
 			t.Fatal(err)
 		}
-		for entries := []os.DirEntry{}; len(entries) < 2; entries, _ = os.ReadDir(dir) {
-			time.Sleep(10 * time.Millisecond)
-		}
+		eventually(t, "the job has begun", func() bool {
+			entries, _ := os.ReadDir(dir)
+			return len(entries) > 1
+		})
 		time.Sleep(time.Duration(signal) * 100 * time.Millisecond)
 		_ = job.Process.Signal(signal)
 		_ = job.Wait()

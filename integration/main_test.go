@@ -13,6 +13,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/rddbatch/rddbatch/integration/testbed"
 	"github.com/rddbatch/rddbatch/rdd"
@@ -77,4 +78,21 @@ func rddbatch(t *testing.T, env []string, args ...string) string {
 		t.Fatalf("rddbatch %s: exit code %d\n%s", strings.Join(args, " "), result.code, result.stderr)
 	}
 	return result.stdout
+}
+
+func eventually(t *testing.T, what string, holds func() bool) {
+	t.Helper()
+	if !comesTrue(holds) {
+		t.Fatalf("gave up waiting until %s", what)
+	}
+}
+
+// comesTrue is [eventually] for goroutines that may not end the test.
+func comesTrue(holds func() bool) bool {
+	for deadline := time.Now().Add(2 * time.Minute); !holds(); time.Sleep(time.Millisecond) {
+		if time.Now().After(deadline) {
+			return false
+		}
+	}
+	return true
 }

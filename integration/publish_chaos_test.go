@@ -56,15 +56,6 @@ func (b *background) expect(t *testing.T, code int, text string) {
 	}
 }
 
-func eventually(t *testing.T, what string, holds func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(2 * time.Minute); !holds(); time.Sleep(time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("gave up waiting until %s", what)
-		}
-	}
-}
-
 // hasControlFile reports whether a run has a file of some kind in a control folder.
 func (s publishSite) hasControlFile(folder, kind string) bool {
 	for _, file := range s.list(folder) {
@@ -75,14 +66,20 @@ func (s publishSite) hasControlFile(folder, kind string) bool {
 	return false
 }
 
-// gatedInput returns the URL of a text that no job can list until open is called.
-func gatedInput(t *testing.T, text string) (url string, open func()) {
+// A gate holds up the jobs that list an input.
+type gate struct{ proxy *faultproxy.Proxy }
+
+func (g gate) isReached() bool { return g.proxy.Struck() > 0 }
+func (g gate) open()           { g.proxy.Inject(faultproxy.Faults{}) }
+
+// gatedInput returns the URL of a text, and the gate before it.
+func gatedInput(t *testing.T, text string) (url string, _ gate) {
 	cluster := testbed.HDFS(t)
 	name := cluster.Dir(t) + "/text"
 	storeFile(t, cluster.Store(t, nil), name, []byte(text))
 	proxy := faultproxy.Start(t, cluster.Authority, 1)
 	proxy.Inject(faultproxy.Faults{Stall: 1, Within: 1})
-	return "hdfs://" + proxy.Addr() + name, func() { proxy.Inject(faultproxy.Faults{}) }
+	return "hdfs://" + proxy.Addr() + name, gate{proxy}
 }
 
 // Half of the signals are aimed at the moment of publishing, which is short.
@@ -131,7 +128,7 @@ func TestPublishSurvivesSignalsAtRandomMoments(t *testing.T) {
 func TestPublishAdmitsOneOfEightRuns(t *testing.T) {
 	text := prose(1, 50_000)
 	onEachPublishSite(t, func(s publishSite) {
-		in, open := gatedInput(s.T, text)
+		in, gate := gatedInput(s.T, text)
 		var jobs []*background
 		for range 8 {
 			jobs = append(jobs, inBackground(s.T, nil, sortTo(in, s.url("out"), "replace")...))
@@ -149,7 +146,7 @@ func TestPublishAdmitsOneOfEightRuns(t *testing.T) {
 				job.expect(s.T, 4, fmt.Sprintf("process %d on", running[0].Process.Pid))
 			}
 		}
-		open()
+		gate.open()
 		running[0].expect(s.T, 0, "")
 		s.expectRows("out", text)
 	})
@@ -158,13 +155,13 @@ func TestPublishAdmitsOneOfEightRuns(t *testing.T) {
 func TestPublishToTwoPartitionsAtOnce(t *testing.T) {
 	text := prose(1, 50_000)
 	onEachPublishSite(t, func(s publishSite) {
-		in, open := gatedInput(s.T, text)
+		in, gate := gatedInput(s.T, text)
 		first := inBackground(s.T, nil, sortTo(in, s.url("t/dt=1"), "replace")...)
 		second := inBackground(s.T, nil, sortTo(in, s.url("t/dt=2"), "replace")...)
 		eventually(s.T, "both hold their output", func() bool {
 			return s.hasControlFile("t/_rddbatch-dt%3D1", "held") && s.hasControlFile("t/_rddbatch-dt%3D2", "held")
 		})
-		open()
+		gate.open()
 		first.expect(s.T, 0, "")
 		second.expect(s.T, 0, "")
 		s.expectRows("t/dt=1", text)
@@ -175,11 +172,11 @@ func TestPublishToTwoPartitionsAtOnce(t *testing.T) {
 func TestPublishIsDeniedToARunThatWasFrozen(t *testing.T) {
 	stale, fresh := prose(1, 50_000), prose(2, 50_000)
 	onEachPublishSite(t, func(s publishSite) {
-		in, open := gatedInput(s.T, stale)
+		in, gate := gatedInput(s.T, stale)
 		frozen := inBackground(s.T, []string{"RDDBATCH_LEASE=3s"}, sortTo(in, s.url("out"), "replace")...)
-		eventually(s.T, "it holds the output", func() bool { return s.hasControlFile("_rddbatch-out", "held") })
-		noError(s.T, frozen.Process.Signal(syscall.SIGSTOP))
-		open()
+		eventually(s.T, "it holds the output", func() bool { return s.hasControlFile("_rddbatch-out", "held") && gate.isReached() })
+		noError(s.T, testbed.Signal(frozen.Process, syscall.SIGSTOP))
+		gate.open()
 		rival := sortTo(scratchFile(s.T, fresh), s.url("out"), "replace")
 		eventually(s.T, "the lease is taken", func() bool {
 			time.Sleep(500 * time.Millisecond)

@@ -24,10 +24,11 @@ type gatedJob struct {
 	args       []string
 }
 
-// gatedMapper notes its worker's process and host when it begins to wait.
+// gatedMapper notes its worker's process when it begins to wait. That is the parent
+// of its supervisor.
 const gatedMapper = `#!/bin/sh
 if [ "$mapreduce_task_partition" -ge 6 ]; then
-	touch "$1/$PPID $NM_HOST"
+	touch "$1/worker $(awk '/^PPid/ { print $2 }' /proc/$PPID/status)"
 	while [ -d "$1" ] && [ ! -e "$1/open" ]; do sleep 0.1; done
 fi
 cat
@@ -43,25 +44,28 @@ func newGatedJob(s *yarnSite, mapper string, args ...string) *gatedJob {
 	return j
 }
 
-// start returns once as many workers wait as there are nodes, with the process
-// of one on each of their hosts.
-func (j *gatedJob) start() (workers map[string]int) {
+// start returns once as many workers wait as there are nodes, with their processes.
+func (j *gatedJob) start() (workers []int) {
 	j.background = inBackground(j.t, j.env, j.args...)
+	return j.awaitWorkers(len(j.NodeManagers))
+}
+
+// awaitWorkers returns the processes of the workers that have come to the gate, once
+// there are so many.
+func (j *gatedJob) awaitWorkers(count int) (workers []int) {
 	var notes []string
 	eventually(j.t, "maps wait", func() bool {
 		if j.hasEnded() {
 			j.t.Fatal(&j.stderr)
 		}
 		time.Sleep(20 * time.Millisecond)
-		notes, _ = filepath.Glob(j.gate + "/* *")
-		return len(notes) >= len(j.NodeManagers)
+		notes, _ = filepath.Glob(j.gate + "/worker *")
+		return len(notes) >= count
 	})
-	workers = map[string]int{}
-	for _, note := range notes {
-		process, host := 0, ""
-		_, err := fmt.Sscan(filepath.Base(note), &process, &host)
+	workers = make([]int, len(notes))
+	for i, note := range notes {
+		_, err := fmt.Sscanf(filepath.Base(note), "worker %d", &workers[i])
 		noError(j.t, err)
-		workers[host] = process
 	}
 	return workers
 }
@@ -101,13 +105,9 @@ func TestYARNJobSurvivesAWorkerANodeManagerAndADataNode(t *testing.T) {
 
 func TestYARNJobSurvivesItsMaster(t *testing.T) {
 	j := newGatedJob(newYARNSite(t, testbed.YARN(t)), gatedMapper)
-	j.start()
+	workers := j.start()
 	noError(t, syscall.Kill(j.MasterProcess(t, j.latest().ID), syscall.SIGKILL))
-	eventually(t, "new workers wait", func() bool {
-		time.Sleep(20 * time.Millisecond)
-		notes, _ := filepath.Glob(j.gate + "/* *")
-		return len(notes) > 3 || j.hasEnded()
-	})
+	j.awaitWorkers(len(workers) + 1) // which only a new master can start
 	j.finish()
 }
 
@@ -138,11 +138,8 @@ func TestYARNApplicationEndsWithItsLauncher(t *testing.T) {
 }
 
 func TestYARNLauncherGivesStrangersNothing(t *testing.T) {
-	free, err := net.Listen("tcp", "127.0.0.1:0")
-	noError(t, err)
-	address := free.Addr().String()
+	address := testbed.FreeAddress()
 	_, port, _ := net.SplitHostPort(address)
-	noError(t, free.Close())
 	j := newGatedJob(newYARNSite(t, testbed.YARN(t)), gatedMapper, "-D", "rddbatch.yarn.launcher.ports="+port)
 	j.start()
 	for _, encrypted := range []bool{false, true} {

@@ -21,6 +21,7 @@ import (
 	"github.com/rddbatch/rddbatch/integration/testbed"
 	"github.com/rddbatch/rddbatch/internal/hadoop/conf"
 	"github.com/rddbatch/rddbatch/internal/report"
+	"github.com/rddbatch/rddbatch/internal/scheduler"
 	"github.com/rddbatch/rddbatch/rdd"
 	"github.com/rddbatch/rddbatch/source/hdfs"
 )
@@ -110,6 +111,7 @@ func TestYARNRunsABuiltInJobNextToItsData(t *testing.T) {
 	s := newYARNSite(t, testbed.YARN(t))
 	text := prose(1, 3<<20)
 	in := s.put("in", text)
+	awaitReplicas(t, s.store, s.dir+"/in", 2)
 	s.run(0, "wordcount", in, s.url("here"))
 	reportFile := t.TempDir() + "/report.json"
 	summary := s.run(0, "wordcount", in, s.url("there"), "--runner", "yarn", "--queue", "etl", "--split-size", "128KB", "--report", reportFile)
@@ -117,15 +119,18 @@ func TestYARNRunsABuiltInJobNextToItsData(t *testing.T) {
 	if inByteOrder(s.parts("there")) != countedWords(text) {
 		t.Error("the counts are wrong")
 	}
-	share := regexp.MustCompile(`(9\d|100)% of \d+ map tasks node-local`)
-	if t.Log(summary); !share.MatchString(summary) {
-		t.Error("too few tasks are node-local")
-	}
 	var r report.Report
 	written, err := os.ReadFile(reportFile)
 	noError(t, errors.Join(err, json.Unmarshal(written, &r)))
-	if maps := r.Stages[0]; 10*maps.Locality["node_local"] < 9*int64(maps.Tasks) || maps.Bytes.Read < int64(len(text)) {
+	maps := r.Stages[0]
+	if 10*maps.Locality["node_local"] < 9*int64(maps.Tasks) || maps.Bytes.Read < int64(len(text)) {
 		t.Errorf("the report is %s", written)
+	}
+	// The summary counts the attempts that won, and a slow task's copy may run anywhere.
+	percent := -1
+	_, _ = fmt.Sscanf(regexp.MustCompile(`\d+% of \d+ map tasks node-local`).FindString(summary), "%d", &percent)
+	if t.Log(summary); percent < 0 || percent < 90-100*int(maps.Speculative)/maps.Tasks {
+		t.Error("too few tasks are node-local")
 	}
 	if app := s.expectNothingLeft(); !strings.Contains(summary, app.ID) || app.Name != "rddbatch wordcount" || app.FinalStatus != "SUCCEEDED" || !strings.HasSuffix(app.Queue, "etl") {
 		t.Errorf("YARN shows %+v", app)
@@ -223,9 +228,10 @@ func TestYARNKeepsWorkersWithACacheAndGivesBackTheRest(t *testing.T) {
 	defer session.Close()
 	numbers, err := tracedNumbers(session, traces)
 	noError(t, err)
+	ctx := scheduler.WithControl(t.Context(), scheduler.Control{NoSpeculation: true}) // a slow task's copy would leave traces too
 	count := func(wantTraces int) {
 		t.Helper()
-		n, err := rdd.Count(t.Context(), numbers)
+		n, err := rdd.Count(ctx, numbers)
 		if found, _ := os.ReadDir(traces); err != nil || n != 4 || len(found) != wantTraces {
 			t.Fatalf("%d numbers, computed %d times, want %d: %v", n, len(found), wantTraces, err)
 		}

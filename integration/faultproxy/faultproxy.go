@@ -176,7 +176,9 @@ func (l *link) forward(to io.Writer, from io.Reader, isReply bool) {
 	buffer := make([]byte, 64<<10)
 	for {
 		n, err := from.Read(buffer)
-		time.Sleep(l.faults.Delay)
+		if time.Sleep(l.faults.Delay); l.ctx.Err() != nil {
+			return // it has been cut, though its sockets may not be closed yet
+		}
 		pass, met := l.admit(buffer[:n], isReply)
 		_, writeErr := to.Write(buffer[:pass])
 		switch {

@@ -88,7 +88,7 @@ var thePostgreSQL = sync.OnceValues(func() (*Database, error) {
 	if err := writeFiles(data, map[string]string{"pg_hba.conf": "host all admin 127.0.0.1/32 trust\nhost all all 127.0.0.1/32 scram-sha-256\n"}); err != nil {
 		return nil, err
 	}
-	d := &Database{Scheme: "postgres", Address: freeAddress(), Name: "postgres", run: runOnPostgreSQL}
+	d := &Database{Scheme: "postgres", Address: FreeAddress(), Name: "postgres", run: runOnPostgreSQL}
 	host, port, _ := net.SplitHostPort(d.Address)
 	server := &Server{name: "postgres", dir: dir, user: user, ready: "ready to accept connections", command: []string{
 		filepath.Join(filepath.Dir(initdb), "postgres"), "-D", data, "-h", host, "-p", port, "-k", "", "-F",
@@ -160,7 +160,7 @@ var theMariaDB = sync.OnceValues(func() (*Database, error) {
 	if err := run(initialize); err != nil {
 		return nil, err
 	}
-	d := &Database{Scheme: "mysql", Address: freeAddress(), run: runOnMariaDB}
+	d := &Database{Scheme: "mysql", Address: FreeAddress(), run: runOnMariaDB}
 	host, port, _ := net.SplitHostPort(d.Address)
 	server := &Server{name: "mariadb", dir: dir, env: env, ready: "ready for connections", command: append(
 		append([]string{root + "/usr/sbin/mariadbd"}, options...), "--bind-address="+host, "--port="+port, "--socket="+dir+"/socket",

@@ -54,14 +54,14 @@ func OwnHDFS(t testing.TB) *Cluster {
 }
 
 var theCluster = sync.OnceValues(func() (*Cluster, error) {
-	c := &Cluster{Authority: freeAddress(), program: hadoopProgram}
+	c := &Cluster{Authority: FreeAddress(), program: hadoopProgram}
 	if docker() != nil {
 		c.image = hadoopImage
 	}
 	if err := c.prepare(); err != nil {
 		return nil, err
 	}
-	if err := c.configure(map[string]string{"dfs.namenode.http-address": freeAddress()}); err != nil {
+	if err := c.configure(map[string]string{"dfs.namenode.http-address": FreeAddress()}); err != nil {
 		return nil, err
 	}
 	c.NameNodes = []*Server{c.nameNode("nn")}
@@ -136,6 +136,9 @@ func (c *Cluster) configure(extra map[string]string) error {
 		"dfs.namenode.safemode.extension":       "0",
 		"dfs.namenode.ec.system.default.policy": "XOR-2-1-1024k", // the one that three nodes can hold
 
+		// Clients outwait a loaded machine, unless a test says otherwise.
+		"ipc.client.rpc-timeout.ms": "120000",
+
 		// With so few nodes, one busy with a test would be passed over.
 		"dfs.namenode.redundancy.considerLoad": "false",
 
@@ -182,7 +185,7 @@ func (c *Cluster) dataNode(number int) *Server {
 	s := c.daemon(name, "Successfully sent block report", "org.apache.hadoop.hdfs.server.datanode.DataNode",
 		"-Ddfs.datanode.data.dir=file://"+filepath.Join(c.dir, name),
 		"-Ddfs.datanode.hostname="+dataNodeHost(number),
-		"-Ddfs.datanode.address="+freeAddress())
+		"-Ddfs.datanode.address="+FreeAddress())
 	s.Host = dataNodeHost(number)
 	return s
 }

@@ -12,8 +12,6 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
-
-	"github.com/rddbatch/rddbatch/internal/retry"
 )
 
 const kafkaVersion = "4.1.0"
@@ -88,7 +86,7 @@ var theBroker = sync.OnceValues(func() (*Broker, error) {
 		return nil, err
 	}
 	b := &Broker{
-		Plain: freeAddress(), Login: freeAddress(), Mutual: freeAddress(), Relay: freeAddress(), BehindRelay: freeAddress(),
+		Plain: FreeAddress(), Login: FreeAddress(), Mutual: FreeAddress(), Relay: FreeAddress(), BehindRelay: FreeAddress(),
 		User: "reader", Password: DatabasePassword, CA: dir + "/broker.crt", Cert: dir + "/client.crt", Key: dir + "/client.key", Logs: dir + "/logs",
 	}
 	if err := b.configure(dir); err != nil {
@@ -111,7 +109,7 @@ func (b *Broker) configure(dir string) error {
 	brokerCert, brokerKey, brokerErr := selfSigned()
 	clientCert, clientKey, clientErr := selfSigned()
 	settings := strings.NewReplacer(
-		"{dir}", dir, "{controller}", freeAddress(), "{plain}", b.Plain, "{login}", b.Login, "{mutual}", b.Mutual,
+		"{dir}", dir, "{controller}", FreeAddress(), "{plain}", b.Plain, "{login}", b.Login, "{mutual}", b.Mutual,
 		"{relay}", b.Relay, "{behind}", b.BehindRelay, "{user}", b.User, "{password}", b.Password,
 	).Replace(brokerSettings)
 	return errors.Join(brokerErr, clientErr, writeFiles(dir, map[string]string{
@@ -143,7 +141,6 @@ func (b *Broker) Topic(t testing.TB, name string, partitions int32, settings ...
 	create.Topics, describe.Topics = []kmsg.CreateTopicsRequestTopic{topic}, []kmsg.MetadataRequestTopic{{Topic: &topic.Topic}}
 	// A broker that is slow to show signs of life gets no topics for a while, and any
 	// learns of one a moment after it is made.
-	patient := retry.Policy{First: pollInterval / 10, Longest: pollInterval, Patience: startTimeout}
 	must(t, patient.Do(t.Context(), func() error {
 		made, err := create.RequestWith(t.Context(), client)
 		if err != nil {

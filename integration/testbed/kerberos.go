@@ -77,7 +77,7 @@ kdc = STDERR
 func (c *SecureCluster) startKDC() error {
 	c.Keytab = c.path("user.keytab")
 	c.env = append(c.env, "KRB5_CONFIG="+c.path("krb5.conf"), "KRB5_KDC_PROFILE="+c.path("krb5.conf"), "KRB5CCNAME=FILE:"+c.path("tickets"))
-	if err := writeFiles(c.dir, map[string]string{"krb5.conf": fmt.Sprintf(kerberosSettings, realm, freeAddress(), c.dir)}); err != nil {
+	if err := writeFiles(c.dir, map[string]string{"krb5.conf": fmt.Sprintf(kerberosSettings, realm, FreeAddress(), c.dir)}); err != nil {
 		return err
 	}
 	if err := c.kerberos("kdb5_util", "create", "-s", "-P", uniqueName()); err != nil {
@@ -151,8 +151,8 @@ func (c *SecureCluster) properties() map[string]string {
 		properties["dfs."+role+".keytab.file"] = c.path("server.keytab")
 	}
 	for id := range strings.SplitSeq(properties["dfs.ha.namenodes.secure"], ",") {
-		properties["dfs.namenode.rpc-address.secure."+id] = freeAddress()
-		properties["dfs.namenode.http-address.secure."+id] = freeAddress()
+		properties["dfs.namenode.rpc-address.secure."+id] = FreeAddress()
+		properties["dfs.namenode.http-address.secure."+id] = FreeAddress()
 	}
 	return properties
 }

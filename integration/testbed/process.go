@@ -58,7 +58,17 @@ func (s *Server) startProcess(log *os.File) (*instance, error) {
 		return nil, err
 	}
 	return &instance{
-		signal: func(signal syscall.Signal) error { return command.Process.Signal(signal) },
+		signal: func(signal syscall.Signal) error { return Signal(command.Process, signal) },
 		wait:   func() { _ = command.Wait() }, // the log tells how it went
 	}, nil
+}
+
+// Signal signals a child of this process. After SIGSTOP it waits until the child has
+// stopped, since its other threads work on until one of them has taken the signal.
+func Signal(child *os.Process, signal syscall.Signal) error {
+	if err := child.Signal(signal); err != nil || signal != syscall.SIGSTOP {
+		return err
+	}
+	_, err := syscall.Wait4(child.Pid, nil, syscall.WUNTRACED, nil)
+	return err
 }

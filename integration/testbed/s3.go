@@ -9,8 +9,6 @@ import (
 
 	"github.com/minio/minio-go/v7"
 	"github.com/minio/minio-go/v7/pkg/credentials"
-
-	"github.com/rddbatch/rddbatch/internal/retry"
 )
 
 // A MinIO is a server that speaks S3.
@@ -42,7 +40,7 @@ var theMinIO = sync.OnceValues(func() (*MinIO, error) {
 	if m.Client, err = minio.New(endpoint.Host, &minio.Options{Creds: keys, Secure: endpoint.Scheme == "https"}); err != nil {
 		return nil, err
 	}
-	return m, retry.Policy{First: pollInterval, Longest: pollInterval, Patience: startTimeout}.Do(context.Background(), func() error {
+	return m, patient.Do(context.Background(), func() error {
 		_, err := m.Client.ListBuckets(context.Background())
 		return err
 	})
@@ -60,7 +58,7 @@ func (m *MinIO) start() error {
 			return err
 		}
 	}
-	address := freeAddress()
+	address := FreeAddress()
 	m.endpoint, m.accessKey, m.secretKey = "http://"+address, uniqueName(), uniqueName()
 	server := &Server{
 		name: "minio", dir: dir, image: image, ready: "API: ",

@@ -22,7 +22,12 @@ import (
 	"strings"
 	"sync"
 	"testing"
+
+	"github.com/rddbatch/rddbatch/internal/retry"
 )
+
+// patient waits for what a server does in the background.
+var patient = retry.Policy{First: pollInterval / 10, Longest: pollInterval, Patience: startTimeout}
 
 func serverMode() string { return os.Getenv("RDDBATCH_TEST_SERVERS") }
 
@@ -60,10 +65,10 @@ func uniqueName() string { return "test-" + strings.ToLower(rand.Text()[:12]) }
 
 var usedPorts sync.Map
 
-// freeAddress returns an address that nothing listens on. Its port lies below
+// FreeAddress returns an address that nothing listens on. Its port lies below
 // those that the kernel gives to clients, which could take it while a server is
 // starting or being restarted.
-func freeAddress() string {
+func FreeAddress() string {
 	for port := 20000 + os.Getpid()%500*20; ; port++ {
 		if _, used := usedPorts.LoadOrStore(port, true); used {
 			continue

@@ -31,7 +31,7 @@ func (c *YARNCluster) Folder() string { return c.dir }
 // YARN returns the test binary's cluster over [OwnHDFS].
 func YARN(t testing.TB) *YARNCluster {
 	t.Helper()
-	return require(t, theYARN)
+	return require(t, theYARN).awaitNodes(t)
 }
 
 var theYARN = sync.OnceValues(func() (*YARNCluster, error) {
@@ -46,7 +46,7 @@ var theYARN = sync.OnceValues(func() (*YARNCluster, error) {
 // ResourceManagers, and encrypts all of its RPC.
 func SecureYARN(t testing.TB) *YARNCluster {
 	t.Helper()
-	return require(t, theSecureYARN)
+	return require(t, theSecureYARN).awaitNodes(t)
 }
 
 var theSecureYARN = sync.OnceValues(func() (*YARNCluster, error) {
@@ -85,7 +85,7 @@ func startYARN(storage *Cluster, suffixes []string, extra map[string]string) (*Y
 	maps.Copy(properties, extra)
 	for _, suffix := range suffixes {
 		for _, service := range []string{"", "scheduler.", "resource-tracker.", "admin.", "webapp."} {
-			properties["yarn.resourcemanager."+service+"address"+suffix] = freeAddress()
+			properties["yarn.resourcemanager."+service+"address"+suffix] = FreeAddress()
 		}
 		manager := c.daemon("rm"+suffix, "IPC Server Responder: starting", "org.apache.hadoop.yarn.server.resourcemanager.ResourceManager")
 		if suffix != "" {
@@ -144,7 +144,7 @@ var queueProperties = map[string]string{
 
 func (c *YARNCluster) nodeManager(host string) *Server {
 	address := func() string {
-		_, port, _ := net.SplitHostPort(freeAddress())
+		_, port, _ := net.SplitHostPort(FreeAddress())
 		return net.JoinHostPort(host, port)
 	}
 	s := c.daemon("nm-"+host, "Registered with ResourceManager", "org.apache.hadoop.yarn.server.nodemanager.NodeManager",
@@ -164,6 +164,23 @@ func (c *YARNCluster) activate() error {
 		"-transitionToActive", "--forceactive", fmt.Sprint("rm", c.active))
 	command.Env = append(os.Environ(), c.env...)
 	return run(command)
+}
+
+// awaitNodes waits until the ResourceManager lists every node, as it does only a
+// moment after it has told them that they are registered.
+func (c *YARNCluster) awaitNodes(t testing.TB) *YARNCluster {
+	t.Helper()
+	type node struct{ State string }
+	must(t, patient.Do(t.Context(), func() error {
+		var listing struct{ Nodes struct{ Node []node } }
+		c.ask(t, "nodes", &listing)
+		running := slices.DeleteFunc(listing.Nodes.Node, func(n node) bool { return n.State != "RUNNING" })
+		if len(running) < len(c.NodeManagers) {
+			return fmt.Errorf("only %d NodeManagers are running", len(running))
+		}
+		return nil
+	}))
+	return c
 }
 
 // FailOver kills the active ResourceManager and makes the other one active. The
