@@ -4,13 +4,15 @@
 // A block is a series of elements, each a literal or a copy of earlier output, and
 // where one starts is known only from the one before it. That wait is most of a
 // plain decoder's time. This one first works out, with vectors, what every byte
-// would mean if a copy started there, and then only follows the steps. Without AVX2
-// the work goes to klauspost/compress, as does what an [Encoder] has no shortcut for.
+// would mean if a copy started there, and then only follows the steps. With AVX-512
+// the vectors follow them too, and list the copies. Without AVX2 the work goes to
+// klauspost/compress, as does what an [Encoder] has no shortcut for.
 package snappy
 
 import (
 	"encoding/binary"
 	"errors"
+	"math"
 
 	"github.com/klauspost/compress/s2"
 )
@@ -20,6 +22,8 @@ var ErrCorrupt = errors.New("it is damaged, or not of the stated size")
 
 const (
 	planSize = 1024
+	listSize = 2048
+	listRoom = listSize/2 + 32
 
 	// margin is more than one step of follow can read of the input, or write.
 	margin = 160
@@ -35,14 +39,34 @@ type plan struct {
 	step       [planSize]uint8 // past both
 }
 
+// A list has the copies of a stretch of input, up to the first element that a plan
+// would not take.
+//
+//nolint:unused // only the assembly names its fields
+type list struct {
+	at      [listRoom]uint16 // where each starts, and then where the last ends
+	offset  [listRoom]uint16
+	_       [2]uint8 // zeros, which are read as the lengths before the first
+	lengths [listRoom]struct{ copied, literal uint8 }
+
+	// A move is a copy and the literal before it, ready to be done without checks.
+	sizes     [listRoom]struct{ literal, whole uint8 } // whole is 0 if it needs them
+	literalAt [listRoom]uint16
+	copyFrom  [listRoom]uint16 // 65535 less the distance from the move's start
+}
+
 // Decode fills dst, which must have exactly the block's size.
 func Decode(dst, src []byte) error {
 	size, at := binary.Uvarint(src)
 	if at <= 0 || at > binary.MaxVarintLen32 || size != uint64(len(dst)) {
 		return ErrCorrupt
 	}
-	if hasVectors && len(src) > 2*margin {
-		return decode(dst, src[at:])
+	switch {
+	case len(src) <= 2*margin:
+	case hasWideVectors:
+		return decodeByLists(dst, src[at:])
+	case hasVectors:
+		return decodeByPlans(dst, src[at:])
 	}
 	if _, err := s2.Decode(dst, src); err != nil {
 		return ErrCorrupt
@@ -50,7 +74,7 @@ func Decode(dst, src []byte) error {
 	return nil
 }
 
-func decode(dst, src []byte) error {
+func decodeByPlans(dst, src []byte) error {
 	var p plan
 	var read, written, planStart, planEnd int
 	for read < len(src) {
@@ -64,6 +88,27 @@ func decode(dst, src []byte) error {
 		if read < planEnd && written < len(dst)-margin {
 			read, written = follow(&p, dst[:len(dst)-margin], src[planStart:planEnd], read-planStart, written)
 			read += planStart
+		}
+	}
+	if written != len(dst) {
+		return ErrCorrupt
+	}
+	return nil
+}
+
+func decodeByLists(dst, src []byte) error {
+	var l list
+	var read, written int
+	for read < len(src) {
+		if read, written = decodeElement(dst, src, read, written); read < 0 {
+			return ErrCorrupt
+		}
+		if read < len(src)-margin && written < len(dst)-margin {
+			stretch, taken := src[read:min(read+listSize, len(src)-margin)], 0
+			copies := makeList(&l, stretch)
+			prepareMoves(&l, copies, min(written, math.MaxUint16-1))
+			taken, written = followList(&l, copies, dst[:len(dst)-margin], stretch, written)
+			read += taken
 		}
 	}
 	if written != len(dst) {

@@ -13,8 +13,16 @@ import (
 	"github.com/rddbatch/rddbatch/internal/format/formattest"
 )
 
-// compareWithLibrary also checks that nothing around the output is written.
+// compareWithLibrary tries each decoder that the processor has.
 func compareWithLibrary(t *testing.T, block []byte) (sound bool) {
+	if _, at := binary.Uvarint(block); hasWideVectors && at > 0 && at <= binary.MaxVarintLen32 {
+		compareDecoder(t, block, func(dst, src []byte) error { return decodeByPlans(dst, src[at:]) })
+	}
+	return compareDecoder(t, block, Decode)
+}
+
+// compareDecoder also checks that nothing around the output is written.
+func compareDecoder(t *testing.T, block []byte, decode func(dst, src []byte) error) (sound bool) {
 	size, _ := binary.Uvarint(block)
 	if size > 1<<20 {
 		return false
@@ -25,7 +33,7 @@ func compareWithLibrary(t *testing.T, block []byte) (sound bool) {
 	guard := bytes.Repeat([]byte{0xa5}, 2*margin)
 	space := slices.Concat(guard, make([]byte, size), guard)
 	got := space[len(guard):][:size]
-	err := Decode(got, block)
+	err := decode(got, block)
 	if err != nil && strictErr == nil || err == nil && (wantErr != nil || !bytes.Equal(got, want)) {
 		t.Fatalf("a block of %d bytes differs: %v, want %v", size, err, wantErr)
 	}
@@ -58,11 +66,34 @@ func anyElements(random *rand.Rand) []byte {
 	return append(binary.AppendUvarint(nil, uint64(size)), block...)
 }
 
+// copiesOfCopies returns a sound block in which most copies are of the one before, as in a
+// rising column, and the others from as far back as can be.
+func copiesOfCopies(random *rand.Rand) []byte {
+	size, last := 1+random.IntN(1<<16), 1
+	block := append([]byte{61 << 2, byte(size - 1), byte((size - 1) >> 8)}, formattest.MixedBytes(random, size)...)
+	for range random.IntN(5000) {
+		between, length := random.IntN(4), last
+		if between > 0 {
+			block = append(append(block, byte(between-1)<<2), formattest.MixedBytes(random, between)...)
+		}
+		offset := last + between
+		switch size += between; random.IntN(30) {
+		case 0:
+			length = 1 + random.IntN(20)
+		case 1:
+			offset = max(1, min(size, 1<<16-1)-random.IntN(30))
+		}
+		block = binary.LittleEndian.AppendUint16(append(block, byte(length-1)<<2|copy2), uint16(offset))
+		size, last = size+length, length
+	}
+	return append(binary.AppendUvarint(nil, uint64(size)), block...)
+}
+
 func TestAgreesWithTheLibrary(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 100 {
 		plain := formattest.MixedBytes(random, random.IntN(1<<random.IntN(19)))
-		for _, block := range [][]byte{s2.EncodeSnappy(nil, plain), s2.EncodeSnappyBetter(nil, plain), anyElements(random)} {
+		for _, block := range [][]byte{s2.EncodeSnappy(nil, plain), s2.EncodeSnappyBetter(nil, plain), anyElements(random), copiesOfCopies(random)} {
 			if !compareWithLibrary(t, block) {
 				t.Fatal("a sound block was refused")
 			}
