@@ -1,5 +1,9 @@
 package column
 
+import (
+	"github.com/rddbatch/rddbatch/internal/simd"
+)
+
 // A Selection is a view of some values of another vector. It copies numbers and
 // bounds, and shares text and the elements of lists, so it is valid only as long
 // as that vector is. Its zero value is ready to use.
@@ -17,15 +21,15 @@ func (s *Selection) Of(src *Vector, rows []uint32) *Vector {
 	v.Resize(len(rows))
 	if v.Dictionary = src.Dictionary; len(src.Nulls) > 0 {
 		v.Nulls = resize(v.Nulls, len(rows))
-		pick(v.Nulls, src.Nulls, rows)
+		pickNulls(v.Nulls, src.Nulls, rows)
 	}
 	switch t := src.Type; {
 	case t.InInts():
-		if pick(v.Ints, src.Ints, rows); t.HasHigh() {
-			pick(v.High, src.High, rows)
+		if gather(v.Ints, src.Ints, rows); t.HasHigh() {
+			gather(v.High, src.High, rows)
 		}
 	case t.Kind == Float:
-		pick(v.Floats, src.Floats, rows)
+		gather(v.Floats, src.Floats, rows)
 	case t.Kind == Struct:
 		s.fields, s.own = resize(s.fields, len(src.Children)), resize(s.own, len(src.Children))
 		for c, child := range src.Children {
@@ -33,20 +37,18 @@ func (s *Selection) Of(src *Vector, rows []uint32) *Vector {
 		}
 		v.Children = s.own
 	case t.Kind != Null:
-		pickPairs(v.Bounds, src.Bounds, rows)
+		gather(simd.Pairs(v.Bounds), simd.Pairs(src.Bounds), rows)
 	}
 	return v
 }
 
-func pickPairs(dst, src, rows []uint32) {
-	for i, row := range rows {
-		from := 2 * uint(row)
-		end, start := src[from+1], src[from]
-		dst[2*i+1], dst[2*i] = end, start
+func gather[T simd.Word](dst, src []T, rows []uint32) {
+	if !simd.Gather(dst, src, rows) {
+		panic("column: a selected row is out of range")
 	}
 }
 
-func pick[T any](dst, src []T, rows []uint32) {
+func pickNulls(dst, src []bool, rows []uint32) {
 	dst = dst[:len(rows)]
 	for i, row := range rows {
 		dst[i] = src[row]

@@ -16,6 +16,7 @@ import (
 	"slices"
 
 	"github.com/rddbatch/rddbatch/internal/column"
+	"github.com/rddbatch/rddbatch/internal/simd"
 	"github.com/rddbatch/rddbatch/internal/table/rowcode"
 	"github.com/rddbatch/rddbatch/rdd"
 )
@@ -132,7 +133,7 @@ func weigh(columns []*column.Vector, start, end int) (bytes int) {
 	for _, v := range columns {
 		switch t := v.Type; {
 		case t.InData():
-			bytes += rowcode.TotalLength(v.Bounds[2*start : 2*end])
+			bytes += simd.TotalLength(v.Bounds[2*start : 2*end])
 		case t.Kind == column.Struct:
 			bytes += weigh(v.Children, start, end)
 		case t.Kind == column.List || t.Kind == column.Map:

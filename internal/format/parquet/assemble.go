@@ -3,6 +3,7 @@ package parquet
 import (
 	"github.com/rddbatch/rddbatch/internal/column"
 	"github.com/rddbatch/rddbatch/internal/format/typed"
+	"github.com/rddbatch/rddbatch/internal/simd"
 )
 
 // An assembler builds a node's vector from what its leaves have read.
@@ -113,6 +114,6 @@ func (a *assembler) placeValues(n int) bool {
 	spread(v.Ints, present, v.Nulls)
 	spread(v.High, present, v.Nulls)
 	spread(v.Floats, present, v.Nulls)
-	spread(pairs(v.Bounds), present, v.Nulls)
+	spread(simd.Pairs(v.Bounds), present, v.Nulls)
 	return true
 }

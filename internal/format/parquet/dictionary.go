@@ -7,6 +7,8 @@ import (
 	"slices"
 
 	"github.com/zeebo/xxh3"
+
+	"github.com/rddbatch/rddbatch/internal/simd"
 )
 
 // A dictionary numbers the distinct values of a column chunk as they first come.
@@ -51,7 +53,7 @@ func (d *dictionary) appendPlain(dst []byte, indexes []int32) []byte {
 	}
 	var words [256]uint64
 	for some := range slices.Chunk(indexes, len(words)) {
-		gather(words[:], d.keys, some)
+		simd.Gather(words[:], d.keys, some)
 		dst = appendWords(dst, words[:len(some)], d.width)
 	}
 	return dst

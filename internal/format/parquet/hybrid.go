@@ -7,6 +7,7 @@ import (
 	"github.com/parquet-go/bitpack"
 
 	"github.com/rddbatch/rddbatch/internal/format/typed"
+	"github.com/rddbatch/rddbatch/internal/simd"
 )
 
 // A hybrid decodes levels and dictionary indexes, which come as runs of one
@@ -50,8 +51,12 @@ func (h *hybrid) read(dst []int32) error {
 		case h.packed > 0:
 			h.pending = h.group[:min(h.packed, 8)]
 			h.unpack(h.pending)
-		case !h.nextRun():
-			return errRuns
+		default:
+			var read int
+			n, read = simd.DecodeRuns(dst, h.data, h.width)
+			if h.data = h.data[read:]; !h.nextRun() {
+				return errRuns
+			}
 		}
 		dst = dst[n:]
 	}

@@ -10,10 +10,11 @@ import (
 type window struct {
 	start, end int64
 	step       int64 // the most rows to read at once
-	last       bool
+	total      int64 // of the row group
 }
 
-func (w window) size() int { return int(w.end - w.start) }
+func (w window) size() int    { return int(w.end - w.start) }
+func (w window) isLast() bool { return w.end == w.total }
 
 // A lazyColumn is a top-level column that is decoded only as far as it is asked for.
 type lazyColumn struct {
@@ -35,7 +36,7 @@ func (c *lazyColumn) load(w window) (err error) {
 		if err = leaf.skipRows(w.start-c.loaded.end, w.step); err == nil {
 			err = leaf.readRows(w.size())
 		}
-		if err == nil && w.last {
+		if err == nil && w.isLast() {
 			err = leaf.finish()
 		}
 		if err == nil && c.children == nil && leaf.hasOnlyIndexes() {

@@ -7,6 +7,7 @@ import (
 	"github.com/rddbatch/rddbatch/internal/column"
 	"github.com/rddbatch/rddbatch/internal/format/typed"
 	"github.com/rddbatch/rddbatch/internal/memory"
+	"github.com/rddbatch/rddbatch/internal/simd"
 )
 
 // maxEntries bounds a leaf's entries in one batch, of which a few bytes of
@@ -25,6 +26,7 @@ type leafReader struct {
 	reps, defs []int32        // defs is empty if no entry is null and the leaf is in no list
 	values     *column.Vector // those that are not null
 	picks      []int32        // the indexes of more of them, which are yet to be looked up
+	somePicks  []int32
 
 	// Text stays in its page or dictionary while all of a batch's comes from one.
 	textIn textPlace
@@ -108,10 +110,17 @@ func (l *leafReader) lookUpRows(rows []uint32) error {
 	if l.values.Type.InData() {
 		l.values.Data, l.values.Dictionary = l.dictionary.Data, l.dictionary.Dictionary
 	}
+	return l.lookUp(0, l.picksAt(rows))
+}
+
+// picksAt returns the picks of some rising rows. They are valid until the next call.
+func (l *leafReader) picksAt(rows []uint32) []int32 {
 	if len(rows) == len(l.picks) {
-		rows = nil
+		return l.picks
 	}
-	return l.lookUp(0, rows)
+	l.somePicks = extend(l.somePicks[:0], len(rows))
+	simd.Pick(l.somePicks, l.picks, rows)
+	return l.somePicks
 }
 
 func (l *leafReader) completeValues() error {
@@ -220,7 +229,7 @@ func (l *leafReader) appendPicked() error {
 	if len(l.picks) == 0 {
 		return nil
 	}
-	err := l.appendValues(len(l.picks), inDictionary, l.dictionary.Data, func(from int) error { return l.lookUp(from, nil) })
+	err := l.appendValues(len(l.picks), inDictionary, l.dictionary.Data, func(from int) error { return l.lookUp(from, l.picks) })
 	l.picks = l.picks[:0]
 	return err
 }
@@ -248,16 +257,16 @@ func (l *leafReader) appendValues(n int, place textPlace, text []byte, set func(
 
 var errIndex = typed.Corruptf("an index is outside its dictionary")
 
-// lookUp sets the values from one on to what some of the picks stand for, or all if rows is nil.
-func (l *leafReader) lookUp(from int, rows []uint32) error {
+// lookUp sets the values from one on to what some picks stand for.
+func (l *leafReader) lookUp(from int, picks []int32) error {
 	ok := true
 	switch v, d := l.values, l.dictionary; {
 	case v.Type.InInts():
-		ok = gatherSome(v.Ints[from:], d.Ints, l.picks, rows) && (!v.Type.HasHigh() || gatherSome(v.High[from:], d.High, l.picks, rows))
+		ok = simd.Gather(v.Ints[from:], d.Ints, picks) && (!v.Type.HasHigh() || simd.Gather(v.High[from:], d.High, picks))
 	case v.Type.Kind == column.Float:
-		ok = gatherSome(v.Floats[from:], d.Floats, l.picks, rows)
+		ok = simd.Gather(v.Floats[from:], d.Floats, picks)
 	case v.Type.InData():
-		ok = gatherSome(pairs(v.Bounds)[from:], pairs(d.Bounds), l.picks, rows)
+		ok = simd.Gather(simd.Pairs(v.Bounds)[from:], simd.Pairs(d.Bounds), picks)
 	}
 	if !ok {
 		return errIndex

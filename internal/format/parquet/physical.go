@@ -10,6 +10,7 @@ import (
 	"github.com/rddbatch/rddbatch/internal/column"
 	"github.com/rddbatch/rddbatch/internal/format/typed"
 	"github.com/rddbatch/rddbatch/internal/memory"
+	"github.com/rddbatch/rddbatch/internal/simd"
 )
 
 // This file turns values into what a page holds: words, whose low bytes are the
@@ -60,12 +61,12 @@ func (w *workspace) toWords(leaf *node, v *column.Vector, picks []int32, n int) 
 }
 
 // pick returns the first n values if picks is nil, and else the picked ones in spare.
-func pick[T any](spare *[]T, values []T, picks []int32, n int) []T {
+func pick[T simd.Word](spare *[]T, values []T, picks []int32, n int) []T {
 	if picks == nil {
 		return values[:n]
 	}
 	*spare = extend((*spare)[:0], n)
-	gather(*spare, values, picks)
+	simd.Gather(*spare, values, picks)
 	return *spare
 }
 
@@ -79,7 +80,7 @@ func picked(picks []int32, i int) int {
 // toRanges is like toWords, for the other leaves.
 func (w *workspace) toRanges(leaf *node, v *column.Vector, picks []int32, n int) (data []byte, ranges [][2]uint32, err error) {
 	if leaf.typ.InData() && leaf.typ.Form != column.UUID {
-		return v.Data, pick(&w.bounds, pairs(v.Bounds), picks, n), nil
+		return v.Data, pick(&w.bounds, simd.Pairs(v.Bounds), picks, n), nil
 	}
 	data, w.bounds = w.text[:0], extend(w.bounds[:0], n)
 	for i := range w.bounds {

@@ -13,11 +13,11 @@ import (
 	"github.com/rddbatch/rddbatch/internal/format/typed"
 )
 
-// mayMatch reports whether a row group's statistics allow a row within the
-// request's bounds.
-func (f *footer) mayMatch(group rowGroup, r tabular.Request) bool {
-	for _, bound := range r.Bounds {
-		wanted := r.Columns[bound.Column]
+// mayMatch reports whether a row group's statistics allow a row within some
+// bounds on a request's columns.
+func (f *footer) mayMatch(group rowGroup, columns column.Schema, bounds []tabular.Bound) bool {
+	for _, bound := range bounds {
+		wanted := columns[bound.Column]
 		at := f.root.typ.Fields.Index(wanted.Name)
 		if at < 0 || !f.root.children[at].isLeaf() {
 			continue

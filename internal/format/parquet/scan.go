@@ -50,7 +50,11 @@ func (s *scanner) scan(ctx context.Context, footer *footer) error {
 	r := s.request
 	var groups []rowGroup
 	for _, group := range footer.groups {
-		if group.middle >= r.Offset && group.middle-r.Offset < r.Length && footer.mayMatch(group, r) {
+		switch {
+		case group.middle < r.Offset || group.middle-r.Offset >= r.Length || !footer.mayMatch(group, r.Columns, r.Bounds):
+		case len(s.tests) > 0 && !footer.mayMatch(group, r.Columns, r.Sieve.Bounds):
+			r.Sieve.Dropped += group.rows
+		default:
 			groups = append(groups, group)
 		}
 	}
@@ -78,12 +82,11 @@ func (s *scanner) scanGroup(ctx context.Context, group rowGroup) (more bool, err
 	for _, t := range s.tests {
 		t.forgetDictionary()
 	}
-	for w := (window{step: s.batchRows(group)}); !w.last; {
+	for w := (window{step: s.batchRows(group), total: group.rows}); !w.isLast(); {
 		if err := context.Cause(ctx); err != nil {
 			return false, err
 		}
 		w.start, w.end = w.end, w.end+min(w.step, group.rows-w.end)
-		w.last = w.end == group.rows
 		rows, err := s.decode(w)
 		if err != nil {
 			return false, typed.InFile(s.request.Store, s.request.File, fmt.Errorf("near row %d: %w", group.firstRow+w.start+1, err))

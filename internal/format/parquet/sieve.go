@@ -3,6 +3,7 @@ package parquet
 import (
 	"github.com/rddbatch/rddbatch/internal/column"
 	"github.com/rddbatch/rddbatch/internal/format/tabular"
+	"github.com/rddbatch/rddbatch/internal/simd"
 )
 
 // takeSieve declines if a column must be converted, since that may show a row to be bad.
@@ -24,7 +25,7 @@ func (s *scanner) takeSieve(sieve *tabular.Sieve) {
 		c.spare = c.spare && sieve.Spare[i]
 	}
 	for _, given := range sieve.Tests {
-		t := &test{passing: given.Select, batch: column.Batch{Columns: make([]*column.Vector, len(given.Columns))}}
+		t := &test{Test: given, batch: column.Batch{Columns: make([]*column.Vector, len(given.Columns))}}
 		for _, i := range given.Columns {
 			t.columns = append(t.columns, sources[i])
 		}
@@ -35,79 +36,87 @@ func (s *scanner) takeSieve(sieve *tabular.Sieve) {
 // A test filters rows. If it is of one column with a dictionary, it is put to the
 // dictionary instead, and rows are then judged by their indexes.
 type test struct {
-	passing func(*column.Batch) []uint32
+	tabular.Test
 	columns []*lazyColumn
 	batch   column.Batch
 	passed  []uint32
 
+	// Of an optional test.
+	selective bool // whether it paid the last time
+	resting   int  // windows
+
 	// Of the row group.
-	tested   int     // rows
-	verdicts []uint8 // for each value of the dictionary, 1 if it passes
+	tested   int       // rows
+	verdicts simd.Bits // the values of the dictionary that pass
 }
 
 func (t *test) forgetDictionary() { t.tested, t.verdicts = 0, t.verdicts[:0] }
 
+// restingWindows are how many go untested after an optional test has passed most rows.
+const restingWindows = 30
+
 // filter returns those of a window's rows that pass.
-func (t *test) filter(w window, rows []uint32) (_ []uint32, err error) {
-	if len(rows) == 0 {
-		return nil, nil
+func (t *test) filter(w window, rows []uint32) (passed []uint32, err error) {
+	if t.resting--; len(rows) == 0 || t.resting >= 0 {
+		return rows, nil
 	}
 	t.passed, t.tested = extend(t.passed[:0], len(rows)), t.tested+len(rows)
-	if len(t.columns) == 1 {
-		c := t.columns[0]
-		if err := c.load(w); err != nil {
-			return nil, err
-		}
-		// Waiting until the rows have cost as much keeps a large dictionary from doing harm.
-		if size := c.leaf.dictionary.Len; c.whole == nil && size <= min(t.tested, maxJudged) {
-			return t.filterIndexes(c.leaf, rows)
-		}
+	if err := t.columns[0].load(w); err != nil {
+		return nil, err
 	}
+	if t.suitsDictionary(w) {
+		passed, err = t.filterIndexes(t.columns[0].leaf, rows)
+	} else {
+		passed, err = t.filterValues(w, rows)
+	}
+	if t.selective = 2*len(passed) <= len(rows); t.Optional && !t.selective {
+		t.resting = restingWindows
+	}
+	return passed, err
+}
+
+// maxJudged bounds the vectors that a test of a dictionary makes.
+const maxJudged = 16 * column.BatchRows
+
+// suitsDictionary reports whether testing the dictionary costs less than testing the
+// rows that are likely to come.
+func (t *test) suitsDictionary(w window) bool {
+	c := t.columns[0]
+	if len(t.columns) > 1 || c.whole != nil || t.Optional && !t.selective {
+		return false
+	}
+	size, coming := c.leaf.dictionary.Len, float64(t.tested)*float64(w.total-w.start)/float64(w.end)
+	return len(t.verdicts) > 0 || size <= maxJudged && float64(size) <= coming
+}
+
+func (t *test) filterValues(w window, rows []uint32) (_ []uint32, err error) {
 	for i, c := range t.columns {
 		if t.batch.Columns[i], err = c.values(w, rows); err != nil {
 			return nil, err
 		}
 	}
 	t.batch.Len = len(rows)
-	places := t.passing(&t.batch)
+	places := t.Select(&t.batch)
 	if len(rows) == w.size() {
 		return places, nil
 	}
-	for i, place := range places {
-		t.passed[i] = rows[place]
-	}
+	simd.Pick(t.passed, rows, places)
 	return t.passed[:len(places)], nil
 }
 
-// maxJudged bounds the vectors that a test of a dictionary makes.
-const maxJudged = 16 * column.BatchRows
-
 func (t *test) filterIndexes(leaf *leafReader, rows []uint32) ([]uint32, error) {
-	if len(t.verdicts) == 0 {
-		t.batch.Len, t.batch.Columns[0] = leaf.dictionary.Len, leaf.dictionary
-		t.verdicts = extend(t.verdicts, t.batch.Len)
+	size := leaf.dictionary.Len
+	if len(t.verdicts) == 0 && size > 0 {
+		t.batch.Len, t.batch.Columns[0] = size, leaf.dictionary
+		t.verdicts = extend(t.verdicts, simd.BitWords(size))
 		clear(t.verdicts)
-		for _, index := range t.passing(&t.batch) {
-			t.verdicts[index] = 1
+		for _, index := range t.Select(&t.batch) {
+			t.verdicts.Add(index)
 		}
 	}
-	count := judge(t.passed, rows, leaf.picks, t.verdicts)
+	count := simd.Keep(t.passed, rows, leaf.picksAt(rows), t.verdicts, size)
 	if count < 0 {
 		return nil, leaf.blame(errIndex)
 	}
 	return t.passed[:count], nil
-}
-
-// judge writes the rows whose picks pass to dst and counts them, or returns -1 if a
-// pick is out of range.
-func judge(dst, rows []uint32, picks []int32, verdicts []uint8) (count int) {
-	for _, row := range rows {
-		at := uint(uint32(picks[row]))
-		if at >= uint(len(verdicts)) {
-			return -1
-		}
-		dst[count] = row
-		count += int(verdicts[at])
-	}
-	return count
 }

@@ -30,40 +30,6 @@ func grow(v *column.Vector, n int) {
 	}
 }
 
-// pairs views bounds as a start and an end for each value, which move as one word.
-func pairs(bounds []uint32) [][2]uint32 {
-	return unsafe.Slice((*[2]uint32)(unsafe.Pointer(unsafe.SliceData(bounds))), len(bounds)/2)
-}
-
-// gather sets dst[i] to src[picks[i]], and reports whether all picks are in range.
-func gather[T any](dst, src []T, picks []int32) bool {
-	dst = dst[:len(picks)]
-	for i, pick := range picks {
-		at := uint(uint32(pick))
-		if at >= uint(len(src)) {
-			return false
-		}
-		dst[i] = src[at]
-	}
-	return true
-}
-
-// gatherSome is like gather for the picks at some rows, or for all if rows is nil.
-func gatherSome[T any](dst, src []T, picks []int32, rows []uint32) bool {
-	if rows == nil {
-		return gather(dst, src, picks)
-	}
-	dst = dst[:len(rows)]
-	for i, row := range rows {
-		at := uint(uint32(picks[row]))
-		if at >= uint(len(src)) {
-			return false
-		}
-		dst[i] = src[at]
-	}
-	return true
-}
-
 // spread moves the first n values to the places that are not null, and zeroes
 // the others. It does nothing to a field that the vector's type does not use.
 func spread[T any](values []T, n int, nulls []bool) {

@@ -8,6 +8,9 @@ type Sieve struct {
 	// Tests must all be passed by a wanted row.
 	Tests []Test
 
+	// Bounds follow from the tests. Rows that are skipped by them count as dropped.
+	Bounds []Bound
+
 	// Spare says which of the request's columns only the tests need. If the offer is
 	// taken, their vectors hold nothing.
 	Spare []bool
@@ -27,4 +30,7 @@ type Test struct {
 	// Select is given just those columns. It returns the rising rows that pass, which
 	// are valid until its next call.
 	Select func(*column.Batch) []uint32
+
+	// Optional says that rows which fail do no harm, so the test is only for where it saves time.
+	Optional bool
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/rddbatch/rddbatch/internal/column"
 	"github.com/rddbatch/rddbatch/internal/format/tabular"
+	"github.com/rddbatch/rddbatch/internal/simd"
 )
 
 // An Output turns what a reader decodes into the batches that a request wants.
@@ -69,10 +70,7 @@ func (o *Output) Emit(rows *column.Vector, position func(row int) int64) (more b
 func (o *Output) EmitSome(rows *column.Vector, first int64, after []uint32) (more bool, err error) {
 	if o.request.Positions {
 		o.positions.Resize(len(after))
-		positions := o.positions.Ints[:len(after)]
-		for i, n := range after {
-			positions[i] = first + int64(n)
-		}
+		simd.Widen(o.positions.Ints, after, first)
 	}
 	return o.emit(rows, func(row int) int64 { return first + int64(after[row]) })
 }

@@ -68,7 +68,10 @@ func (c *Combiner) foldListed(b *column.Batch) *column.Batch {
 		return b
 	}
 	if len(unlisted) < b.Len {
-		const step = 256 // as many as the cache can be asked for
+		step := fewRows
+		if len(c.rows) > cachedBytes {
+			step = 256 // as many as the cache can be asked for
+		}
 		c.Load(b)
 		for first := 0; first < b.Len; first += step {
 			some := states[first:min(first+step, b.Len)]

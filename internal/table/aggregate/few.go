@@ -1,88 +1,150 @@
 package aggregate
 
+import "github.com/rddbatch/rddbatch/internal/simd"
+
 // With only a few groups, row after row updates the same words, and each update
-// waits for the one before. So the rows are first listed by group, once for all
-// functions, and each list is then added up in registers.
+// waits for the one before. So each group's rows are added up in registers: by
+// comparing vectors of states, or else from lists that are made once for all functions.
 
 const (
-	fewGroups = 8
-	fewWords  = 1024
-	fewRows   = 256
+	mostFew  = 8
+	fewWords = 1024
+	fewRows  = 2048
 )
 
-// A listKernel can fold many rows into one state at once.
-type listKernel interface {
-	// updateOne folds loaded row first+i, for each i of rows, into words.
-	updateOne(words []int64, first int, rows []uint8)
+// A fewKernel can fold many rows into one state at once.
+type fewKernel interface {
+	// updateFew folds the loaded rows from first on, which f has by their groups.
+	updateFew(f *fewGroups, words []int64, first int)
 }
 
-// groupLists are some rows by their groups.
-type groupLists struct {
+// fewGroups are some rows that have few states among them.
+type fewGroups struct {
+	ofRows []uint32 // the state of each
+	states []uint32 // those that any row has
+	counts []int    // of rows, for each of states
+	sums   []simd.Sum
+
+	listed  bool
 	groupOf [fewWords]uint8 // by state
-	rows    [2 * fewGroups][fewRows]uint8
-	counts  [2 * fewGroups]int
+	lists   *[mostFew + 1][fewRows]uint16
 }
 
-// listByGroup lists the rows that have these states, and reports whether it did.
-func (s *States) listByGroup(states []uint32) bool {
-	width := s.width
-	if len(s.words) > min((fewGroups+1)*width, fewWords) || len(states) > fewRows || len(s.kernels) < 3 {
-		return false
-	}
-	if s.lists == nil {
-		s.lists = new(groupLists)
-	}
-	l := s.lists
-	for group := range len(s.words) / width {
-		l.groupOf[group*width] = uint8(group)
-	}
-	clear(l.counts[:])
-	for i, state := range states {
-		group := l.groupOf[state%fewWords] % (2 * fewGroups)
-		l.rows[group][uint8(l.counts[group])] = uint8(i)
-		l.counts[group]++
-	}
-	return true
+// areFew reports whether there are so few states that fewGroups pay.
+func (s *States) areFew() bool {
+	return len(s.words) <= min((mostFew+1)*s.width, fewWords) && (simd.Available || len(s.kernels) >= 3)
 }
 
-func (l *groupLists) update(k listKernel, words []int64, width, first int) {
-	for group, count := range l.counts[:] {
-		if count > 0 {
-			k.updateOne(words[group*width:], first, l.rows[group][:count])
+// take starts on rows whose states lie a width apart, below end.
+func (f *fewGroups) take(ofRows []uint32, width, end int) {
+	f.ofRows, f.states, f.counts, f.listed = ofRows, f.states[:0], f.counts[:0], false
+	for state := 0; state < end; state += width {
+		f.states, f.counts = append(f.states, uint32(state)), append(f.counts, 0)
+	}
+	if !simd.Available {
+		f.list()
+		return
+	}
+	groups := 0
+	for _, state := range f.states {
+		if f.states[groups], f.counts[groups] = state, simd.Count(ofRows, state); f.counts[groups] > 0 {
+			groups++
 		}
 	}
+	f.states, f.counts = f.states[:groups], f.counts[:groups]
 }
 
-func (*counter) updateOne(words []int64, _ int, rows []uint8) { words[0] += int64(len(rows)) }
+func (f *fewGroups) list() {
+	if f.listed = true; f.lists == nil {
+		f.lists = new([mostFew + 1][fewRows]uint16)
+	}
+	for group, state := range f.states {
+		f.groupOf[state] = uint8(group)
+	}
+	var counts [mostFew + 1]int
+	for i, state := range f.ofRows {
+		group := f.groupOf[state%fewWords]
+		f.lists[group][counts[group]&(fewRows-1)] = uint16(i)
+		counts[group]++
+	}
+	copy(f.counts, counts[:])
+}
 
-func (k *exactSum) updateOne(words []int64, first int, rows []uint8) {
+// rows returns those of a group, in order.
+func (f *fewGroups) rows(group int) []uint16 {
+	if !f.listed {
+		f.list()
+	}
+	return f.lists[group][:f.counts[group]]
+}
+
+// sum returns the sum of each group's values.
+func (f *fewGroups) sum(values []int64) []simd.Sum {
+	for f.sums = f.sums[:0]; len(f.sums) < len(f.states); {
+		if group := len(f.sums); simd.Available {
+			var wanted [4]uint32
+			n := copy(wanted[:], f.states[group:])
+			sums := simd.SumByKey(wanted, f.ofRows, values)
+			f.sums = append(f.sums, sums[:n]...)
+		} else {
+			f.sums = append(f.sums, sumOf(values, f.rows(group)))
+		}
+	}
+	return f.sums
+}
+
+func sumOf(values []int64, rows []uint16) (sum simd.Sum) {
+	for _, i := range rows {
+		sum = sum.Plus(values[i])
+	}
+	return sum
+}
+
+// count adds each group's rows to the first word of its state.
+func (f *fewGroups) count(words []int64) {
+	for group, state := range f.states {
+		words[state] += int64(f.counts[group])
+	}
+}
+
+func (*counter) updateFew(f *fewGroups, words []int64, _ int) { f.count(words) }
+
+func (k *exactSum) updateFew(f *fewGroups, words []int64, first int) {
 	values := k.in.Ints[first:]
-	if words[0] += int64(len(rows)); k.wide {
-		for _, i := range rows {
-			addWide(words, values[i], k.in.High[first+int(i)]-values[i]>>63)
+	if f.count(words); k.wide {
+		for group, state := range f.states {
+			for _, i := range f.rows(group) {
+				addWide(words[state:], values[i], k.in.High[first+int(i)]-values[i]>>63)
+			}
 		}
 		return
 	}
-	words[2] += addAll(&words[1], values, rows)
-}
-
-func (k *narrowSum) updateOne(words []int64, first int, rows []uint8) {
-	words[0] = (words[0] | 1) + 2*addAll(&words[1], k.in.Ints[first:], rows)
-}
-
-// addAll adds some values to a digit, and returns the carry.
-func addAll(digit *int64, values []int64, rows []uint8) int64 {
-	var upper, lower int64 // of the values' halves, which cannot overflow
-	for _, i := range rows {
-		upper, lower = upper+values[i]>>32, lower+int64(uint32(values[i]))
+	for group, sum := range f.sum(values) {
+		w := words[f.states[group]:]
+		w[2] += addSum(&w[1], sum)
 	}
-	return upper>>32 - upper<<32>>63 + addDigit(digit, upper<<32) + addDigit(digit, lower)
 }
 
-func (k *floatSum) updateOne(words []int64, first int, rows []uint8) {
-	values, sum := k.in.Floats[first:], asFloat(words[1])
-	for _, i := range rows {
-		sum += values[i]
+func (k *narrowSum) updateFew(f *fewGroups, words []int64, first int) {
+	for group, sum := range f.sum(k.in.Ints[first:]) {
+		if w := words[f.states[group]:]; f.counts[group] > 0 {
+			w[0] = (w[0] | 1) + 2*addSum(&w[1], sum)
+		}
 	}
-	words[0], words[1] = words[0]+int64(len(rows)), asWord(sum)
+}
+
+// addSum adds to a digit, and returns the carry.
+func addSum(digit *int64, sum simd.Sum) int64 {
+	return sum.Upper>>32 - sum.Upper<<32>>63 + addDigit(digit, sum.Upper<<32) + addDigit(digit, sum.Lower)
+}
+
+func (k *floatSum) updateFew(f *fewGroups, words []int64, first int) {
+	f.count(words)
+	for group, state := range f.states {
+		values, sum := k.in.Floats[first:], asFloat(words[state+1])
+		for _, i := range f.rows(group) {
+			sum += values[i]
+		}
+		words[state+1] = asWord(sum)
+	}
 }

@@ -37,12 +37,19 @@ type exactSum struct {
 	scale int
 }
 
+// overflows adds x to a digit, and reports whether that has wrapped around.
+func overflows(digit *int64, x int64) bool {
+	before := *digit
+	*digit += x
+	return (before^*digit)&(x^*digit) < 0
+}
+
 // addDigit adds x to a digit, and returns the carry: -1, 0 or 1.
 func addDigit(digit *int64, x int64) int64 {
-	sum := *digit + x
-	wrapped := (*digit ^ sum) & (x ^ sum) >> 63
-	*digit = sum
-	return wrapped & (x>>63 | 1)
+	if overflows(digit, x) {
+		return x>>63 | 1
+	}
+	return 0
 }
 
 func addWide(w []int64, low, high int64) {
@@ -59,10 +66,9 @@ func (k *exactSum) update(_ *States, words []int64, states []uint32, first int) 
 		return
 	}
 	for i, state := range states {
-		w := (*[3]int64)(words[state : uint(state)+3])
-		w[0]++
-		if carry := addDigit(&w[1], values[i]); carry != 0 {
-			w[2] += carry
+		at := uint(state)
+		if words[at]++; overflows(&words[at+1], values[i]) {
+			words[at+2] += values[i]>>63 | 1
 		}
 	}
 }
@@ -106,11 +112,9 @@ type narrowSum struct{ columns }
 func (k *narrowSum) update(_ *States, words []int64, states []uint32, first int) {
 	values := k.in.Ints[first:][:len(states)]
 	for i, state := range states {
-		w := (*[2]int64)(words[state : uint(state)+2])
-		before, x := w[1], values[i]
-		sum := before + x
-		if w[0], w[1] = w[0]|1, sum; (before^sum)&(x^sum) < 0 {
-			w[0] += 2 * (x>>63 | 1)
+		at := uint(state)
+		if words[at] |= 1; overflows(&words[at+1], values[i]) {
+			words[at] += 2 * (values[i]>>63 | 1)
 		}
 	}
 }
@@ -143,8 +147,8 @@ type floatSum struct {
 func (k *floatSum) update(_ *States, words []int64, states []uint32, first int) {
 	values := k.in.Floats[first:][:len(states)]
 	for i, state := range states {
-		w := (*[2]int64)(words[state : uint(state)+2])
-		w[0], w[1] = w[0]+1, asWord(asFloat(w[1])+values[i])
+		count, sum := &words[state], &words[uint(state)+1]
+		*count, *sum = *count+1, asWord(asFloat(*sum)+values[i])
 	}
 }
 

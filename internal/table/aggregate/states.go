@@ -32,7 +32,7 @@ type States struct {
 	numbers []int64
 	encoded shuffle.Batch
 	carried []byte
-	lists   *groupLists // made on first use
+	few     fewGroups
 }
 
 // NewStates returns states that draw on the memory of ctx's task.
@@ -86,13 +86,16 @@ func (s *States) Load(b *column.Batch) {
 
 // update folds loaded row first+i into states[i].
 func (s *States) update(first int, states []uint32) {
-	listed := s.listByGroup(states)
+	few := s.areFew() && len(states) <= fewRows
+	if few {
+		s.few.take(states, s.width, len(s.words))
+	}
 	for i, k := range s.kernels {
 		targets := states
 		if s.idle[i] {
 			continue
-		} else if byList, ok := k.(listKernel); ok && listed && len(s.masks[i]) == 0 {
-			s.lists.update(byList, s.words[s.plan.folds[i].offset:], s.width, first)
+		} else if byGroup, ok := k.(fewKernel); ok && few && len(s.masks[i]) == 0 {
+			byGroup.updateFew(&s.few, s.words[s.plan.folds[i].offset:], first)
 			continue
 		} else if masks := s.masks[i]; len(masks) > 0 {
 			s.masked = resize(s.masked, len(states))

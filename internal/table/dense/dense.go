@@ -12,6 +12,7 @@ import (
 	"slices"
 
 	"github.com/rddbatch/rddbatch/internal/column"
+	"github.com/rddbatch/rddbatch/internal/simd"
 )
 
 // A List has a word other than 0 for some keys.
@@ -23,8 +24,8 @@ type List struct {
 	registered   int // rows
 
 	least   int64
-	words   []uint32 // for each number from least on
-	longest int      // that words may get
+	words   []uint32 // for each number from least on, and then a 0 for all others
+	longest int      // the most numbers that words may be for
 
 	numbers        []int64
 	found, missing []uint32
@@ -49,7 +50,7 @@ func New(schema column.Schema, keys []int, longest int) *List {
 func (l *List) Find(b *column.Batch) (words, missing []uint32, useful bool) {
 	l.number(b)
 	l.found, l.missing = resize(l.found, b.Len), l.missing[:0]
-	if lookUp(l.found, l.numbers, l.words, l.least) {
+	if l.lookUp(); simd.Count(l.found, 0) == 0 {
 		return l.found, l.missing, true
 	}
 	far := 0
@@ -68,16 +69,13 @@ func (l *List) Find(b *column.Batch) (words, missing []uint32, useful bool) {
 	return l.found, l.missing, 2*far <= b.Len && !l.tooManyKeys()
 }
 
-func lookUp(found []uint32, numbers []int64, words []uint32, least int64) (all bool) {
-	var lacking int64
-	for i, x := range numbers[:len(found)] {
-		var word uint32
-		if uint64(x-least) < uint64(len(words)) {
-			word = words[x-least]
-		}
-		found[i], lacking = word, lacking|(int64(word)-1)
+func (l *List) lookUp() {
+	if len(l.words) == 0 {
+		clear(l.found)
+		return
 	}
-	return lacking >= 0
+	simd.Places(l.found, l.numbers, l.least, uint32(len(l.words)-1))
+	simd.Gather(l.found, l.words, l.found)
 }
 
 // tooManyKeys reports whether the register is full, or has hardly met a key twice.
@@ -97,8 +95,8 @@ func (l *List) Add(first int, words []uint32) {
 		if place >= uint64(l.longest) {
 			continue
 		}
-		if place >= uint64(len(l.words)) {
-			l.words = append(l.words, make([]uint32, min(1<<bits.Len64(place), l.longest)-len(l.words))...)
+		if place+1 >= uint64(len(l.words)) {
+			l.words = append(l.words, make([]uint32, min(1<<bits.Len64(place), l.longest)+1-len(l.words))...)
 		}
 		l.words[place] = word
 	}
@@ -157,10 +155,7 @@ func (l *List) numberByPlace(b *column.Batch) {
 	for k, c := range l.keys {
 		v := b.Columns[c]
 		l.follow(k, v.Dictionary)
-		bounds := v.Bounds[:2*len(numbers)]
-		for i := range numbers {
-			numbers[i] += int64(places) * int64(bounds[2*i])
-		}
+		simd.AddStarts(numbers, v.Bounds, uint32(places))
 		places *= len(v.Data) + 1
 	}
 }

@@ -126,15 +126,4 @@ func (s style) within(parts int) (l Layout) {
 	return l
 }
 
-// TotalLength returns the sum of the lengths that pairs of bounds give.
-func TotalLength(bounds []uint32) (total int) {
-	for ; len(bounds) >= 8; bounds = bounds[8:] {
-		total += int(bounds[1]-bounds[0]) + int(bounds[3]-bounds[2]) + int(bounds[5]-bounds[4]) + int(bounds[7]-bounds[6])
-	}
-	for i := 1; i < len(bounds); i += 2 {
-		total += int(bounds[i] - bounds[i-1])
-	}
-	return total
-}
-
 func resize[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }

@@ -1,0 +1,44 @@
+//go:build !purego
+
+package simd
+
+import "golang.org/x/sys/cpu"
+
+// Available says whether the assembly is used.
+var Available = cpu.X86.HasAVX512BW && cpu.X86.HasAVX512VL && cpu.X86.HasAVX512VBMI && cpu.X86.HasBMI2 && cpu.X86.HasPOPCNT
+
+//go:noescape
+func gather32(dst, src, at []uint32) int
+
+//go:noescape
+func gather64(dst, src []int64, at []uint32) int
+
+//go:noescape
+func pick32(dst, src, at []uint32) int
+
+//go:noescape
+func places(dst []uint32, numbers []int64, least int64, beyond uint64) int
+
+//go:noescape
+func widen(dst []int64, offsets []uint32, base int64) int
+
+//go:noescape
+func addStarts(sums []int64, bounds []uint32, factor uint64) int
+
+//go:noescape
+func totalLength(bounds []uint32) (done, total int)
+
+//go:noescape
+func count(keys []uint32, wanted uint64) (done, n int)
+
+//go:noescape
+func sumByKey(sums *[4]Sum, wanted *[4]uint32, keys []uint32, values []int64) int
+
+//go:noescape
+func keepByRegisters(dst, rows, at []uint32, set *uint32, size int) (done, kept int)
+
+//go:noescape
+func keepByMemory(dst, rows, at []uint32, set *uint32, size int) (done, kept int)
+
+//go:noescape
+func decodeRuns(dst []int32, data []byte, forms *[2]runForm) (written, read int)

@@ -1,0 +1,21 @@
+//go:build !amd64 || purego
+
+package simd
+
+// Available says whether the assembly is used.
+const Available = false
+
+const noVectors = "simd: no vector code for this processor"
+
+func gather32(_, _, _ []uint32) int                                       { panic(noVectors) }
+func gather64(_, _ []int64, _ []uint32) int                               { panic(noVectors) }
+func pick32(_, _, _ []uint32) int                                         { panic(noVectors) }
+func places(_ []uint32, _ []int64, _ int64, _ uint64) int                 { panic(noVectors) }
+func widen(_ []int64, _ []uint32, _ int64) int                            { panic(noVectors) }
+func addStarts(_ []int64, _ []uint32, _ uint64) int                       { panic(noVectors) }
+func totalLength(_ []uint32) (done, total int)                            { panic(noVectors) }
+func count(_ []uint32, _ uint64) (done, n int)                            { panic(noVectors) }
+func sumByKey(_ *[4]Sum, _ *[4]uint32, _ []uint32, _ []int64) int         { panic(noVectors) }
+func keepByRegisters(_, _, _ []uint32, _ *uint32, _ int) (done, kept int) { panic(noVectors) }
+func keepByMemory(_, _, _ []uint32, _ *uint32, _ int) (done, kept int)    { panic(noVectors) }
+func decodeRuns(_ []int32, _ []byte, _ *[2]runForm) (written, read int)   { panic(noVectors) }
