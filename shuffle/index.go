@@ -59,6 +59,7 @@ type phase int
 const (
 	measured phase = 1 + iota
 	cleared
+	marked
 	numbered
 	filled
 )
@@ -125,8 +126,10 @@ func newIndex(r *Reader, head []byte, numbering Numbering) (*index, error) {
 	x := &index{buckets: make([]indexBucket, r.spec.Buckets), numbers: numberIndex{numbering: numbering}}
 	start := binary.LittleEndian.AppendUint32(append(bytes.Clone(head), 0), uint32(len(head)+1+offsetBytes))
 	size := len(start)
+	var segments stream
 	for bucket := range x.buckets {
-		extent, _ := r.segmentsOf(bucket).size()
+		segments = r.appendSegments(segments[:0], bucket)
+		extent, _ := segments.size()
 		if r.err != nil {
 			return nil, r.err
 		}

@@ -5,45 +5,41 @@ import (
 	"math"
 	"math/bits"
 	"slices"
+	"sync/atomic"
 
 	"github.com/rddbatch/rddbatch/internal/memory"
 	"github.com/rddbatch/rddbatch/internal/report/meter"
+	"github.com/rddbatch/rddbatch/internal/simd"
 )
 
 // fillArray reports whether the keys suit an array, which it has then filled.
 func (x *index) fillArray(r *Reader) bool {
-	n := &x.numbers
-	if !x.share(measured, func(bucket int) bool { return x.measure(r, bucket) }) {
+	n, f := &x.numbers, &arrayFiller{index: x, reader: unsortedReader{Reader: r}, account: memory.From(r.ctx)}
+	defer f.free()
+	if !x.share(measured, f.measure) {
 		return false
 	}
 	if n.chosen.Do(x.chooseArray); n.array == nil {
 		return false
 	}
 	x.share(cleared, func(bucket int) bool {
-		clear(n.array[bucket*len(n.array)/len(x.buckets) : (bucket+1)*len(n.array)/len(x.buckets)])
+		clear(n.room[bucket*len(n.room)/len(x.buckets) : (bucket+1)*len(n.room)/len(x.buckets)])
 		return true
 	})
-	filler := arrayFiller{index: x, account: memory.From(r.ctx)}
-	defer filler.free()
+	if n.ranks != nil {
+		if !x.share(marked, func(bucket int) bool { return f.reader.each(bucket, f.mark) }) {
+			return false
+		}
+		n.ranked.Do(x.rank)
+	}
 	x.share(numbered, func(bucket int) bool {
-		if !n.spoiled.Load() && !r.eachWritten(bucket, filler.add) {
+		if !n.spoiled.Load() && !f.reader.each(bucket, f.add) {
 			n.spoiled.Store(true)
 		}
 		return true
 	})
-	meter.From(r.ctx).Add(meter.Traffic{ShuffleRead: filler.read})
+	meter.From(r.ctx).Add(meter.Traffic{ShuffleRead: f.read})
 	return !n.spoiled.Load()
-}
-
-func (x *index) measure(r *Reader, bucket int) (ok bool) {
-	b := &x.buckets[bucket]
-	b.least, b.most = math.MaxInt64, math.MinInt64
-	var room [step]int64
-	return r.eachWritten(bucket, func(keys, _ *Batch) {
-		numbers := room[:keys.Len()]
-		x.numbers.numbering(numbers, keys)
-		b.least, b.most = min(b.least, slices.Min(numbers)), max(b.most, slices.Max(numbers))
-	})
 }
 
 func (x *index) chooseArray() {
@@ -52,15 +48,31 @@ func (x *index) chooseArray() {
 		least, most = min(least, x.buckets[bucket].least), max(most, x.buckets[bucket].most)
 	}
 	n.least, n.span = least, uint64(most-least)
-	if room := memory.As[Match](x.directory); n.span < uint64(len(room)) && n.span+1 >= uint64(x.records) {
-		n.array = room[:n.span+1]
-		n.used.Store(int64(x.buckets[0].start))
+	room, words := memory.As[uint32](x.directory), simd.BitWords(int(min(n.span, mostRanked))+2)
+	switch {
+	case n.span+1 < uint64(x.records):
+		return
+	case n.span < uint64(len(room)):
+		n.room, n.array = room[:n.span+1], room[:n.span+1]
+	case n.span < mostRanked && x.records+2*words <= len(room):
+		n.room = room[:x.records+words]
+		n.array, n.present, n.ranks = room[:x.records], n.room[x.records:], room[len(n.room):][:words]
 	}
+	n.used.Store(int64(x.buckets[0].start))
+}
+
+func (x *index) rank() {
+	n, before := &x.numbers, 0
+	for i, word := range n.present {
+		n.ranks[i], before = uint32(before), before+bits.OnesCount32(word)
+	}
+	n.spoiled.Store(before != x.records)
 }
 
 // An arrayFiller is one task's part in filling an array.
 type arrayFiller struct {
 	*index
+	reader  unsortedReader
 	account *memory.Account
 	stored  *table // the match of each value so far, until they prove too many
 	many    bool
@@ -70,21 +82,47 @@ type arrayFiller struct {
 	offsets [step]uint32
 }
 
+func (f *arrayFiller) numbersOf(keys *Batch) []int64 {
+	f.numbers.numbering(f.keys[:keys.Len()], keys)
+	return f.keys[:keys.Len()]
+}
+
+func (f *arrayFiller) measure(bucket int) (ok bool) {
+	b := &f.buckets[bucket]
+	b.least, b.most = math.MaxInt64, math.MinInt64
+	return f.reader.each(bucket, func(keys, _ *Batch) {
+		numbers := f.numbersOf(keys)
+		b.least, b.most = min(b.least, slices.Min(numbers)), max(b.most, slices.Max(numbers))
+	})
+}
+
+// mark notes some keys as present.
+func (f *arrayFiller) mark(keys, _ *Batch) {
+	n, numbers := &f.numbers, f.numbersOf(keys)
+	for i, number := range numbers {
+		f.offsets[i] = offsetBytes * (uint32(len(n.array)) + uint32(number-n.least)/32)
+	}
+	memory.Prefetch(f.directory, f.offsets[:len(numbers)])
+	for _, number := range numbers {
+		place := uint32(number - n.least)
+		atomic.OrUint32(&n.present[place/32], 1<<(place%32))
+	}
+}
+
 func (f *arrayFiller) add(keys, values *Batch) {
 	f.read += int64(values.Bounds[len(values.Bounds)-1]-keys.Bounds[0]) + 1
-	n, numbers := &f.numbers, f.keys[:keys.Len()]
-	n.numbering(numbers, keys)
+	n, numbers := &f.numbers, f.numbersOf(keys)
 	for i, number := range numbers {
-		f.offsets[i] = offsetBytes * uint32(number-n.least)
+		f.offsets[i] = offsetBytes * n.placeOf(uint32(number-n.least))
 	}
 	memory.Prefetch(f.directory, f.offsets[:len(numbers)])
 	states := f.store(values)
-	for i, number := range numbers {
+	for i, offset := range f.offsets[:len(numbers)] {
 		match, _ := states.At(i)
-		if n.array[number-n.least] != 0 {
+		if n.array[offset/offsetBytes] != 0 {
 			n.spoiled.Store(true)
 		}
-		n.array[number-n.least] = Match(*match)
+		n.array[offset/offsetBytes] = Match(*match)
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 
 	"github.com/rddbatch/rddbatch/internal/memory"
+	"github.com/rddbatch/rddbatch/internal/simd"
 )
 
 // A Numbering sets dst to the number that each key stands for. Different keys must
@@ -19,15 +20,19 @@ type Numbering func(dst []int64, keys *Batch)
 //
 // If they lie close together and none is repeated, as a table's ids do, an array
 // takes the place of the directory. Then the index needs no keys and no order, and
-// holds a common value only once. Otherwise a filter stands before the directory,
-// and turns away most numbers that are no key.
+// holds a common value only once. If they lie further apart, as some of the ids do, the
+// array has no gaps, and a number's place is its rank in a set of bits. Otherwise a filter
+// stands before the directory, and turns away most numbers that are no key.
 type numberIndex struct {
-	numbering        Numbering
-	chosen, filtered sync.Once
-	least            int64
-	span             uint64 // from least to the greatest
+	numbering                Numbering
+	chosen, ranked, filtered sync.Once
+	least                    int64
+	span                     uint64 // from least to the greatest
 
-	array   []Match // by number from least, or 0
+	array   []Match   // by place, or 0
+	present simd.Bits // the numbers from least that are keys, if the array has no gaps
+	ranks   []uint32  // how many of them come before each word of present
+	room    []uint32  // what must be cleared of all that
 	used    atomic.Int64
 	spoiled atomic.Bool // whether the array cannot be used after all
 
@@ -39,6 +44,9 @@ const (
 
 	// mostFiltered bounds the work on a filter, which one task does alone.
 	mostFiltered = 1 << 20
+
+	// mostRanked does so for the span of a set of bits.
+	mostRanked = 1 << 28
 )
 
 // filterBytes returns the room for a filter, after the directory. An array may use it too.
@@ -50,6 +58,14 @@ func filterBytes(records int) int {
 }
 
 func (n *numberIndex) hasArray() bool { return n.array != nil && !n.spoiled.Load() }
+
+// placeOf returns where the array has the key that lies so far above the least.
+func (n *numberIndex) placeOf(offset uint32) uint32 {
+	if n.ranks == nil {
+		return offset
+	}
+	return n.ranks[offset/32] + uint32(bits.OnesCount32(n.present[offset/32]&(1<<(offset%32)-1)))
+}
 
 // bytesUsed returns how much of the data holds records, once the index is filled.
 func (x *index) bytesUsed() int {
@@ -87,27 +103,66 @@ func (x *index) fillFilter() {
 // FindNumbers is like [Probe.Find] for keys that stand for numbers, by the index's
 // [Numbering]. It leaves out the unsure rows, which Find must be asked about.
 func (p *Probe) FindNumbers(numbers []int64) (matches []Match, unsure []uint32) {
-	n, none := &p.index.numbers, p.index.none
-	matches = slices.Grow(p.byNumber[:0], len(numbers))[:len(numbers)]
-	unsure = slices.Grow(p.unsure[:0], len(numbers))[:len(numbers)]
-	p.byNumber, p.unsure = matches, unsure
-	if n.filter == nil {
+	n := &p.index.numbers
+	p.byNumber = slices.Grow(p.byNumber[:0], len(numbers))[:len(numbers)]
+	matches = p.byNumber
+	if n.filter == nil && n.ranks == nil {
 		for first := 0; first < len(numbers); first += step {
 			p.findInArray(matches[first:], numbers[first:min(first+step, len(numbers))])
 		}
 		return matches, nil
 	}
-	filter, least, span, count := n.filter, n.least, n.span, 0
-	for i, number := range numbers {
-		place := uint64(number - least)
-		bit := filter[place/64&uint64(len(filter)-1)] >> (place % 64) & 1
-		if place > span {
-			bit = 0
-		}
-		matches[i], unsure[count] = none, uint32(i)
-		count += int(bit)
+	for i := range matches {
+		matches[i] = p.index.none
 	}
-	return matches, unsure[:count]
+	if n.filter != nil {
+		return matches, p.Candidates(numbers)
+	}
+	for _, row := range p.Candidates(numbers) {
+		matches[row] = n.array[n.placeOf(p.offsets[row])]
+	}
+	return matches, nil
+}
+
+// NumberRange returns the least and the greatest number of any key.
+func (p *Probe) NumberRange() (least, greatest int64) {
+	n := &p.index.numbers
+	return n.least, n.least + int64(n.span)
+}
+
+// Candidates returns the rows whose numbers are keys, and maybe a few others. They are
+// valid until the next call, of this or of FindNumbers.
+func (p *Probe) Candidates(numbers []int64) []uint32 {
+	p.unsure = slices.Grow(p.unsure[:0], len(numbers))[:len(numbers)]
+	n, rows, count := &p.index.numbers, p.unsure, 0
+	switch {
+	case n.filter != nil:
+		filter, least, span := n.filter, n.least, n.span
+		for i, number := range numbers {
+			place := uint64(number - least)
+			bit := filter[place/64&uint64(len(filter)-1)] >> (place % 64) & 1
+			if place > span {
+				bit = 0
+			}
+			rows[count] = uint32(i)
+			count += int(bit)
+		}
+	case n.ranks != nil:
+		for len(p.rowNumbers) < len(numbers) {
+			p.rowNumbers = append(p.rowNumbers, uint32(len(p.rowNumbers)))
+		}
+		p.offsets = slices.Grow(p.offsets[:0], len(numbers))[:len(numbers)]
+		simd.Places(p.offsets, numbers, n.least, uint32(n.span+1))
+		count = simd.Keep(rows, p.rowNumbers[:len(numbers)], p.offsets, n.present, int(n.span+2))
+	default:
+		matches, _ := p.FindNumbers(numbers)
+		for i, match := range matches {
+			if rows[count] = uint32(i); match != p.index.none {
+				count++
+			}
+		}
+	}
+	return rows[:count]
 }
 
 func (p *Probe) findInArray(matches []Match, numbers []int64) {

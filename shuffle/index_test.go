@@ -82,14 +82,14 @@ func TestNumbersFindWhatKeysDo(t *testing.T) {
 	}
 	random, spec := rand.New(rand.NewPCG(1, 2)), &Spec{Partitions: 1, Buckets: 5}
 	task, disk := memory.WithAccount(t.Context(), memory.NewBudget(256<<20).Open(32<<20)), NewDisk(t.TempDir())
-	for round := range 24 {
-		spread := []int64{1, 3, 70, 1000, 1 << 40, 1<<46 + 1}[round%6]
-		numbers, has := make([]int64, []int{3000, 3000, 1, 150_000}[round/6]), map[int64]bool{}
+	for round := range 28 {
+		spread := []int64{1, 3, 20, 70, 1000, 1 << 40, 1<<46 + 1}[round%7]
+		numbers, has := make([]int64, []int{3000, 3000, 1, 150_000}[round/7]), map[int64]bool{}
 		for i, n := range random.Perm(len(numbers)) {
 			numbers[i] = int64(n-1000) * spread
 		}
 		right := numbers[:len(numbers)*2/3]
-		if round/6 == 1 {
+		if round/7 == 1 {
 			right[0] = right[1]
 		}
 		value := func(number int64) string { return fmt.Sprint(number % (1 + 70_000*int64(round%2*99))) }
@@ -102,13 +102,17 @@ func TestNumbersFindWhatKeysDo(t *testing.T) {
 		if err := errors.Join(err, closeErr, openErr); err != nil {
 			t.Fatal(err)
 		}
-		if repeats := probe.Repeated() != nil; repeats != (round/6 == 1) {
+		if repeats := probe.Repeated() != nil; repeats != (round/7 == 1) {
 			t.Fatalf("round %d: a key is repeated: %v", round, repeats)
 		}
 		for _, number := range right {
 			has[number] = true
 		}
 		numbers = append(numbers, math.MinInt64, math.MaxInt64)
+		candidates := probe.Candidates(numbers)
+		if len(candidates) < len(right) || len(right) > 0 && int(candidates[len(right)-1]) != len(right)-1 {
+			t.Fatalf("spread %d: a key is not among the candidates", spread)
+		}
 		matches, unsure := probe.FindNumbers(numbers)
 		for _, row := range unsure {
 			matches[row] = probe.Find(spell(numbers[row : row+1]))[0]

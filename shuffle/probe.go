@@ -13,11 +13,11 @@ type Probe struct {
 	index    *index
 	repeated []byte
 
-	matches, byNumber    []Match
-	unsure               []uint32
-	hashes               [step]uint64
-	places, starts, ends [step]uint32
-	rows                 [step]uint8 // whose ranges those are
+	matches, byNumber           []Match
+	unsure, rowNumbers, offsets []uint32
+	hashes                      [step]uint64
+	places, starts, ends        [step]uint32
+	rows                        [step]uint8 // whose ranges those are
 }
 
 // A Match stands for the values of one key, which may be none. It is never 0.

@@ -2,26 +2,33 @@ package shuffle
 
 import "github.com/rddbatch/rddbatch/internal/memory"
 
-// eachWritten passes on the records of a bucket as they were written, a step at a
-// time, and reports whether it could. That spares the sort where order means nothing.
-func (r *Reader) eachWritten(bucket int, use func(keys, values *Batch)) (ok bool) {
-	input := r.segmentsOf(bucket)
+// An unsortedReader reads buckets as they were written. That spares the sort where
+// order means nothing.
+type unsortedReader struct {
+	*Reader
+	segments               stream
+	keyBounds, valueBounds [2 * step]uint32
+	keys, values           Batch
+}
+
+// each passes on the records of a bucket, a step at a time, and reports whether it could.
+func (r *unsortedReader) each(bucket int, use func(keys, values *Batch)) (ok bool) {
+	r.segments = r.appendSegments(r.segments[:0], bucket)
+	input := r.segments
 	if r.err != nil {
 		return false
 	}
 	_, largest := input.size()
 	buffer := r.sorter.data.get(memory.From(r.ctx), largest+3*blockSize)[:0]
-	var keyBounds, valueBounds [2 * step]uint32
-	var keys, values Batch
 	for len(input) > 0 {
 		if buffer, r.err = input.fill(r.ctx, buffer); r.err != nil {
 			return false
 		}
 		at := 0
 		for n := step; n == step; {
-			if n, at = parseRecords(buffer, at, &keyBounds, &valueBounds); n > 0 {
-				keys, values = Batch{Data: buffer, Bounds: keyBounds[:2*n]}, Batch{Data: buffer, Bounds: valueBounds[:2*n]}
-				use(&keys, &values)
+			if n, at = parseRecords(buffer, at, &r.keyBounds, &r.valueBounds); n > 0 {
+				r.keys, r.values = Batch{Data: buffer, Bounds: r.keyBounds[:2*n]}, Batch{Data: buffer, Bounds: r.valueBounds[:2*n]}
+				use(&r.keys, &r.values)
 			}
 		}
 		buffer = buffer[:copy(buffer, buffer[at:])]
@@ -29,8 +36,8 @@ func (r *Reader) eachWritten(bucket int, use func(keys, values *Batch)) (ok bool
 	return true
 }
 
-// segmentsOf returns a bucket of every run, or sets r.err.
-func (r *Reader) segmentsOf(bucket int) (all stream) {
+// appendSegments appends a bucket of every run, or sets r.err.
+func (r *Reader) appendSegments(all stream, bucket int) stream {
 	for i := 0; i < len(r.runs) && r.err == nil; i++ {
 		var s segment
 		s, r.err = r.runs[i].segment(bucket)

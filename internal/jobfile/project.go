@@ -90,7 +90,13 @@ func (p *planner) project(in *relation, columns []computed) *relation {
 			}
 		}
 	}
-	r.narrow = func(f filter) { f.push(in, func(i int) (int, bool) { return columns[i].value.Column() }) }
+	source := func(i int) (int, bool) { return columns[i].value.Column() }
+	r.narrow = func(f filter) { f.push(in, source) }
+	r.sift = func(f joinFilter) {
+		if !slices.ContainsFunc(r.neededColumns(), func(i int) bool { return columns[i].value.CanFail() }) {
+			f.push(in, source)
+		}
+	}
 	r.build = func() rows {
 		return p.transformChecked(in, func(rejects *rejecter) batchStep { return projection(columns, r.neededColumns(), rejects) })
 	}

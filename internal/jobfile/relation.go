@@ -41,6 +41,9 @@ type relation struct {
 	// of the rows that meet it. It reports whether it will now give no others.
 	absorb func(condition *expr.Expr, neededAfter []bool) bool
 
+	// sift, if set, learns that a later join drops the rows whose keys it does not find.
+	sift func(joinFilter)
+
 	build func() rows
 
 	needed    []bool

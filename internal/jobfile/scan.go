@@ -37,6 +37,7 @@ type scan struct {
 
 	tests            []*expr.Expr // that its rows must pass, each of other columns
 	neededAfterTests []bool
+	joinFilters      []joinFilter
 }
 
 // plainFactor guesses how much larger compressed data is once it is unpacked.
@@ -62,7 +63,7 @@ func (p *planner) scan(in *input) *scan {
 		p.surveyLater(s)
 	}
 	s.demand, s.narrow, s.build = func() {}, s.applyFilter, s.read
-	s.absorb, s.neededAfterTests = s.absorbFilter, s.needed
+	s.absorb, s.sift, s.neededAfterTests = s.absorbFilter, s.takeJoinFilter, s.needed
 	if in.feed != nil {
 		s.demand = s.refuseUnreadable
 	}

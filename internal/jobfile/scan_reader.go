@@ -80,8 +80,8 @@ func (r *scanReader) readWith(t *rdd.Task, number int, request tabular.Request, 
 		rejects.at(note.File, position, func() error { return reason })
 		return rejects.failure
 	}
-	sieve := r.newSieve()
-	if len(r.tests) > 0 {
+	sieve := r.newSieve(t)
+	if len(sieve.Tests) > 0 {
 		request.Sieve = &sieve.Sieve
 	}
 	var clash error

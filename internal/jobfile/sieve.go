@@ -6,6 +6,7 @@ import (
 	"github.com/rddbatch/rddbatch/internal/column"
 	"github.com/rddbatch/rddbatch/internal/format/tabular"
 	"github.com/rddbatch/rddbatch/internal/table/expr"
+	"github.com/rddbatch/rddbatch/rdd"
 )
 
 // A "where" that comes straight after a scan of typed files is done by the scan, which
@@ -14,8 +15,7 @@ import (
 // absorbFilter takes over as much of a condition as it can, and reports whether that is all.
 // It stops at the first part that can fail, which must see the same rows as ever.
 func (s *scan) absorbFilter(condition *expr.Expr, neededAfter []bool) bool {
-	// A file's own copy of a folder's column is checked in every row.
-	if !s.hasTypedFiles() || slices.ContainsFunc(s.neededColumns(), func(i int) bool { return i < s.stored && s.folders[i] }) {
+	if !s.maySkipRows() {
 		return false
 	}
 	for _, part := range condition.Conjuncts() {
@@ -31,6 +31,11 @@ func (s *scan) absorbFilter(condition *expr.Expr, neededAfter []bool) bool {
 	}
 	s.neededAfterTests = neededAfter
 	return true
+}
+
+// maySkipRows is false if a file's own copy of a folder's column must be checked in every row.
+func (s *scan) maySkipRows() bool {
+	return s.hasTypedFiles() && !slices.ContainsFunc(s.neededColumns(), func(i int) bool { return i < s.stored && s.folders[i] })
 }
 
 func columnsOf(e *expr.Expr) (columns []int) {
@@ -49,7 +54,7 @@ type sieve struct {
 	kept   selector
 }
 
-func (r *scanReader) newSieve() *sieve {
+func (r *scanReader) newSieve(t *rdd.Task) *sieve {
 	s := &sieve{reader: r}
 	for _, i := range r.requested {
 		s.Spare = append(s.Spare, !r.neededAfterTests[i])
@@ -57,7 +62,7 @@ func (r *scanReader) newSieve() *sieve {
 	for _, condition := range r.tests {
 		columns, evaluator := columnsOf(condition), condition.NewEvaluator()
 		wide := column.Batch{Columns: make([]*column.Vector, len(r.columns))}
-		test := tabular.Test{Select: func(b *column.Batch) []uint32 {
+		test := tabular.Test{Columns: r.inRequest(columns), Select: func(b *column.Batch) []uint32 {
 			for k, i := range columns {
 				wide.Columns[i] = b.Columns[k]
 			}
@@ -65,12 +70,18 @@ func (r *scanReader) newSieve() *sieve {
 			rows, _ := evaluator.Select(&wide)
 			return rows
 		}}
-		for _, i := range columns {
-			test.Columns = append(test.Columns, slices.Index(r.requested, i))
-		}
 		s.Tests = append(s.Tests, test)
 	}
+	s.addJoins(t)
 	return s
+}
+
+// inRequest returns the places of some of the scan's columns in its request.
+func (r *scanReader) inRequest(columns []int) (places []int) {
+	for _, i := range columns {
+		places = append(places, slices.Index(r.requested, i))
+	}
+	return places
 }
 
 // finish does to a batch of the scan's columns what the format has left undone.

@@ -140,9 +140,19 @@ func (p *planner) joined(at document.Node, left, right *relation, added []int, s
 		left.need(lefts...)
 		right.need(rights...)
 	}
+	inLeft := func(i int) (int, bool) { return i, i < len(left.columns) }
+	if spec.Kind != table.Full {
+		r.sift = func(f joinFilter) { f.push(left, inLeft) }
+	}
+	spec.Filter = new(table.KeyFilter)
+	p.filters = append(p.filters, func() {
+		if r.consumers > 0 {
+			joinFilter{spec.Filter, spec.Left}.push(left, samePlace)
+		}
+	})
 	r.narrow = func(f filter) {
 		if spec.Kind != table.Full {
-			f.push(left, func(i int) (int, bool) { return i, i < len(left.columns) })
+			f.push(left, inLeft)
 		}
 		if spec.Kind == table.Inner {
 			f.push(right, func(i int) (int, bool) {
@@ -201,6 +211,11 @@ func (p *planner) union(first *relation, s step) *relation {
 		}
 	}
 	r.narrow = func(f filter) {
+		for _, part := range parts {
+			f.push(part, samePlace)
+		}
+	}
+	r.sift = func(f joinFilter) {
 		for _, part := range parts {
 			f.push(part, samePlace)
 		}

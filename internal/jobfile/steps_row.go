@@ -15,6 +15,9 @@ func (p *planner) where(in *relation, s step) *relation {
 	condition := compile(p, in, s.value(), p.scope(in).Condition)
 	r := p.derive(in.columns, in)
 	r.narrow = func(f filter) { f.push(in, samePlace) }
+	if !condition.CanFail() {
+		r.sift = func(f joinFilter) { f.push(in, samePlace) }
+	}
 	r.demand = func() {
 		for _, i := range r.neededColumns() {
 			in.needFields(i, r.fields[i]...)

@@ -22,6 +22,7 @@ type broadcastJoin struct {
 func (j *joining) broadcast() Table {
 	b := &broadcastJoin{joining: j, records: rdd.Shuffle(rdd.ShuffleSpec[*column.Batch, *shuffle.Reader]{
 		Name: "broadcast", Partitions: 1,
+		Combines: true, // it does not, but the index is quicker to fill from a few long runs
 		Write: func(task *rdd.Task, _ int, batches iter.Seq[*column.Batch], w *shuffle.Writer) error {
 			return j.write(task, shuffle.RightSide, batches, w)
 		},
@@ -74,7 +75,7 @@ func (b *broadcastJoin) Compute(t *rdd.Task, p part, yield func(*column.Batch) b
 		return b.repeated(probe.Repeated())
 	}
 	prober := b.newProber(probe, yield)
-	for batch := range b.leftBatches(t, p, &err) {
+	for batch := range b.leftBatches(b.offerKeys(t, probe), p, &err) {
 		if !prober.join(batch) {
 			break
 		}

@@ -42,6 +42,9 @@ type JoinSpec struct {
 	// inputs alone. If it is wrong the join is only slower. A Full join ignores it.
 	Broadcast bool
 
+	// Filter, if set, lets whatever computes the left side ask which rows are in vain.
+	Filter *KeyFilter
+
 	// Name stands for the right side in errors.
 	Name string
 }
