@@ -41,6 +41,7 @@ type numberIndex struct {
 
 const (
 	filterBitsPerKey = 64
+	leastFilterBits  = 1 << 18 // so that few keys let hardly any others through
 
 	// mostFiltered bounds the work on a filter, which one task does alone.
 	mostFiltered = 1 << 20
@@ -54,7 +55,7 @@ func filterBytes(records int) int {
 	if records > mostFiltered {
 		return 0
 	}
-	return 8 + 8<<bits.Len(uint(records*filterBitsPerKey/64))
+	return 8 + 8<<bits.Len(uint(max(records*filterBitsPerKey, leastFilterBits-1)/64))
 }
 
 func (n *numberIndex) hasArray() bool { return n.array != nil && !n.spoiled.Load() }

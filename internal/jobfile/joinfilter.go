@@ -3,8 +3,11 @@ package jobfile
 import (
 	"slices"
 
+	"github.com/rddbatch/rddbatch/internal/column"
 	"github.com/rddbatch/rddbatch/internal/format/tabular"
+	"github.com/rddbatch/rddbatch/internal/jobfile/document"
 	"github.com/rddbatch/rddbatch/internal/table"
+	"github.com/rddbatch/rddbatch/internal/table/expr"
 	"github.com/rddbatch/rddbatch/rdd"
 )
 
@@ -16,6 +19,16 @@ import (
 type joinFilter struct {
 	keys    *table.KeyFilter
 	columns []int // the relation's column for each part of the key
+
+	widenings []*expr.Expr // each gives one of columns the type that the join compares
+}
+
+// widening returns the conversion of a batch's only column.
+func (p *planner) widening(from, to *column.Type, at document.Node) *expr.Expr {
+	scope := expr.Scope{Columns: column.Schema{{Type: from}}, Zone: p.zone}
+	e, err := scope.Convert(scope.Column(0), to)
+	at.Check(err)
+	return e
 }
 
 // push passes the filter on to an input, if that has no other consumer and source
@@ -24,9 +37,9 @@ func (f joinFilter) push(in *relation, source func(column int) (int, bool)) {
 	if in.sift == nil || in.consumers > 1 {
 		return
 	}
-	moved := joinFilter{keys: f.keys}
-	for _, column := range f.columns {
-		i, ok := source(column)
+	moved := joinFilter{keys: f.keys, widenings: f.widenings}
+	for _, c := range f.columns {
+		i, ok := source(c)
 		if !ok {
 			return
 		}
@@ -48,9 +61,25 @@ func (s *sieve) addJoins(t *rdd.Task) {
 		if keys == nil {
 			continue
 		}
-		test := tabular.Test{Columns: s.reader.inRequest(f.columns), Select: keys.Select, Optional: true}
+		test := tabular.Test{Columns: s.reader.inRequest(f.columns), Select: f.selectWith(keys), Optional: true}
 		if s.Tests = append(s.Tests, test); keys.Limits() != nil {
 			s.Bounds = append(s.Bounds, tabular.Bound{Column: test.Columns[0], Limits: keys.Limits()})
 		}
+	}
+}
+
+func (f joinFilter) selectWith(keys *table.RightKeys) func(*column.Batch) []uint32 {
+	var evaluators []*expr.Evaluator
+	for _, e := range f.widenings {
+		evaluators = append(evaluators, e.NewEvaluator())
+	}
+	part, widened := column.Batch{}, column.Batch{Columns: make([]*column.Vector, len(evaluators))}
+	return func(b *column.Batch) []uint32 {
+		part.Len, widened.Len = b.Len, b.Len
+		for i, evaluator := range evaluators {
+			part.Columns = b.Columns[i : i+1]
+			widened.Columns[i], _ = evaluator.Eval(&part)
+		}
+		return keys.Select(&widened)
 	}
 }

@@ -15,7 +15,7 @@ import (
 const keyedRows = `create table facts as select i as id, i // 3 * 7 - 5000 as rising,
 	if(hash(i, 1) % 9 = 0, null, (hash(i, 2) % 20000)::bigint) as scattered, (hash(i, 3) % 40)::int as few,
 	(hash(i // 4) >> 2)::bigint as far, date '2020-01-01' + (i // 50)::int as day,
-	if(i // 3000 = 2, null, 'n' || hash(i, 4) % 500) as name, (hash(i, 5) % 900)::decimal(9, 2) as price, [i, null] as list
+	if(i // 3000 = 2, null, 'n' || hash(i, 4) % 500) as name, (hash(i, 5) % 900)::decimal(9, 2) as price, range(i % 5) as list
 	from range(20000) t(i)`
 
 // newKeyedFiles returns DuckDB with the table facts, and the files in which it has written that.
@@ -36,7 +36,8 @@ func newKeyedFiles(t *testing.T) (o oracle, files []string) {
 func (o oracle) randomJoin(random *rand.Rand, name string) (step, sql string) {
 	keys := pick(random, "rising", "scattered", "few", "far", "day", "name", "price", "few, name", "rising, scattered")
 	some := pick(random, "false", "hash(id) % 300 = 0", "hash(id) % 7 = 0", "id between 9000 and 9400", "id < 15000")
-	rows := fmt.Sprintf("select %s, min(id) as %s_id from facts where %s group by all", keys, name, some)
+	facts := pick(random, "facts", "facts", "(select * replace (few::bigint as few, scattered::int as scattered, price::decimal(12, 3) as price) from facts)")
+	rows := fmt.Sprintf("select %s, min(id) as %s_id from %s where %s group by all", keys, name, facts, some)
 	o.Query(fmt.Sprintf("create or replace table %s as (%s)%s; copy %[1]s to '%[4]s/%[1]s.parquet'", name, rows, pick(random, "", "", " union all ("+rows+" order by all limit 2)"), o.dir))
 	kind := pick(random, "inner", "inner", "inner", "semi", "semi", "left", "anti")
 	return fmt.Sprintf("{join: %s, by: [%s], kind: %s}", name, keys, kind), fmt.Sprintf("%s join %s using (%s)", kind, name, keys)
@@ -51,15 +52,15 @@ func TestScansThatJoinsFilterGiveDuckDBsAnswers(t *testing.T) {
 		second, secondSQL := o.randomJoin(random, "b")
 		steps := []string{"{where: " + where + "}", first, second}
 		random.Shuffle(len(steps), func(i, j int) { steps[i], steps[j] = steps[j], steps[i] })
-		job := fmt.Sprintf("inputs: {a: a.parquet, b: b.parquet}\nfrom: %s\nsteps: [%s, {select: [id, name, price, {first: 'list[1]'}]}, {sort: id}]\nto: {path: '-', format: csv, header: false}",
+		job := fmt.Sprintf("inputs: {a: a.parquet, b: b.parquet}\nfrom: %s\nsteps: [%s, {select: [id, name, price, {first: len(list)}]}, {sort: id}]\nto: {path: '-', format: csv, header: false}",
 			pick(random, files...), strings.Join(steps, ", "))
 		var want strings.Builder
-		for _, row := range o.Query(fmt.Sprintf("select id, facts.name, facts.price, list[1] from (from facts where %s) facts %s %s order by id", where, firstSQL, secondSQL)) {
+		for _, row := range o.Query(fmt.Sprintf("select id, facts.name, facts.price::varchar, len(list) from (from facts where %s) facts %s %s order by id", where, firstSQL, secondSQL)) {
 			want.WriteString(strings.ReplaceAll(strings.Join(row, ","), "NULL", "") + "\n")
 		}
 		got, err := tryJob(t, rdd.Config{Cores: 2, SplitSize: pick[int64](random, 0, 100_000)}, false, job)
 		if err != nil || got != want.String() {
-			t.Fatalf("seed %d: %d bytes, not %d: %v\n%s", seed, len(got), want.Len(), err, job)
+			t.Fatalf("seed %d: %d bytes, not %d: %v\n%s\ngot %.100q\nwant %.100q", seed, len(got), want.Len(), err, job, got, want.String())
 		}
 	}
 }

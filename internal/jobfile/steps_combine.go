@@ -31,7 +31,8 @@ func (p *planner) join(left *relation, s step) *relation {
 	for _, by := range keys {
 		left, right = p.supplyKey(left, by.Key), p.supplyKey(right, by.Value)
 	}
-	spec := table.JoinSpec{Kind: joinKind(s), Name: other.name}
+	spec := table.JoinSpec{Kind: joinKind(s), Name: other.name, Filter: new(table.KeyFilter)}
+	filter := joinFilter{keys: spec.Filter}
 	lefts, rights := p.scaffold(left), p.scaffold(right)
 	var rightKeys []int
 	for _, by := range keys {
@@ -43,6 +44,7 @@ func (p *planner) join(left *relation, s step) *relation {
 		} else if common.Undeclared {
 			common = undeclaredText // so that 7 in one JSON file meets "7" in another
 		}
+		filter.columns, filter.widenings = append(filter.columns, l), append(filter.widenings, p.widening(a.Type, common, by.Key))
 		if spec.Kind == table.Full {
 			lefts.columns[l] = p.converted(left, a, common, by.Key) // it also takes the right side's keys
 		} else {
@@ -55,7 +57,13 @@ func (p *planner) join(left *relation, s step) *relation {
 	if spec.Kind != table.Semi && spec.Kind != table.Anti {
 		added = addedColumns(left, right, rightKeys, s.value())
 	}
-	return p.dismantle(p.joined(s.Node, p.project(left, lefts.columns), rights.relation(), added, spec))
+	r := p.joined(s.Node, p.project(left, lefts.columns), rights.relation(), added, spec)
+	p.filters = append(p.filters, func() {
+		if r.consumers > 0 && !slices.ContainsFunc(filter.widenings, (*expr.Expr).CanFail) {
+			filter.push(left, samePlace)
+		}
+	})
+	return p.dismantle(r)
 }
 
 func joinKind(s step) table.JoinKind {
@@ -144,12 +152,6 @@ func (p *planner) joined(at document.Node, left, right *relation, added []int, s
 	if spec.Kind != table.Full {
 		r.sift = func(f joinFilter) { f.push(left, inLeft) }
 	}
-	spec.Filter = new(table.KeyFilter)
-	p.filters = append(p.filters, func() {
-		if r.consumers > 0 {
-			joinFilter{spec.Filter, spec.Left}.push(left, samePlace)
-		}
-	})
 	r.narrow = func(f filter) {
 		if spec.Kind != table.Full {
 			f.push(left, inLeft)
