@@ -19,6 +19,7 @@ import (
 	"github.com/rddbatch/rddbatch/internal/format/registry"
 	"github.com/rddbatch/rddbatch/internal/hive"
 	"github.com/rddbatch/rddbatch/internal/jobfile/document"
+	"github.com/rddbatch/rddbatch/internal/splitread"
 	"github.com/rddbatch/rddbatch/internal/suggest"
 	"github.com/rddbatch/rddbatch/rdd"
 	"github.com/rddbatch/rddbatch/sink"
@@ -65,6 +66,9 @@ type lister struct {
 	// hasty says that the plan will not be run, and need not know every column.
 	hasty bool
 
+	// eager says that the plan will be run in this process.
+	eager bool
+
 	// missing names the first path that had to match a file, and did not. Planning
 	// goes on without it, since a mistake in the job is the more urgent news.
 	missing error
@@ -104,9 +108,23 @@ func (l *lister) list(j *job, in *input) *listing {
 			listed.Files, seen[file.URL] = append(listed.Files, file), true
 		}
 	}
-	listed.Format = in.kindOf(listed.Files).Name
+	kind := in.kindOf(listed.Files)
+	listed.Format = kind.Name
+	l.anticipate(kind, listed.Files)
 	l.glance(in, listed)
 	return listed
+}
+
+// anticipate asks for a small input while the glance is under way, unless the job may
+// well read only part of it: some columns of Parquet, or some of its folders.
+func (l *lister) anticipate(kind *registry.Kind, files []listedFile) {
+	mayBeSkipped := func(file listedFile) bool { return len(file.Folders) > 0 }
+	if !l.eager || kind.Typed || slices.ContainsFunc(files, mayBeSkipped) {
+		return
+	}
+	if splits := plan(l.session, files, false); len(splits) <= 2*l.session.Config().Cores {
+		splitread.Anticipate(l.ctx, l.session.Stores(), splits)
+	}
 }
 
 func (l *lister) listPath(ctx context.Context, path inputPath) ([]listedFile, error) {

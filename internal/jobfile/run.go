@@ -93,7 +93,7 @@ func execute(ctx context.Context, s *rdd.Session, j *job, streams Streams) (summ
 		defer rejects.Abort()
 	}
 
-	l := &lister{ctx: tasks, session: s, stdin: streams.In}
+	l := &lister{ctx: tasks, session: s, stdin: streams.In, eager: s.Config().Workers == 0}
 	defer l.close()
 	r.planner = newPlan(tasks, s, j, newBlueprint(j.Script), l)
 	if r.commit != nil {

@@ -8,8 +8,9 @@ import (
 )
 
 const (
-	// A stream is slow if it keeps its reader waiting this long for a trial's bytes.
-	trialBytes, slowTrial = 4 << 20, 25 * time.Millisecond
+	// A stream is slow if, after a trial, it has given fewer bytes than this for each
+	// second that it has kept its reader waiting.
+	trialBytes, slowRate = 4 << 20, 160 << 20
 
 	// A slow stream's rest is fetched in chunks, this many at a time if memory allows.
 	width, smallestChunk = 8, 1 << 20
@@ -64,13 +65,17 @@ func (w *wideReader) Read(p []byte) (n int, err error) {
 	start := time.Now()
 	n, err = w.stream.Read(p)
 	w.skip(int64(n))
-	if w.tried, w.waited = w.tried+int64(n), w.waited+time.Since(start); err == nil && w.tried >= trialBytes {
-		if w.waited >= slowTrial && w.rest.Length >= 2*w.chunk {
-			w.widen()
-		}
+	w.tried, w.waited = w.tried+int64(n), w.waited+time.Since(start)
+	if err == nil && w.isSlow() && w.rest.Length >= 2*w.chunk {
 		w.tried, w.waited = 0, 0
+		w.widen()
 	}
 	return n, err
+}
+
+// isSlow judges by all that the stream has given, so that one pause does not count for much.
+func (w *wideReader) isSlow() bool {
+	return w.tried >= trialBytes && float64(w.tried) < slowRate*w.waited.Seconds()
 }
 
 func (w *wideReader) skip(n int64) { w.rest.Offset, w.rest.Length = w.rest.Offset+n, w.rest.Length-n }

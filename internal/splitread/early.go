@@ -3,46 +3,68 @@ package splitread
 import (
 	"context"
 	"io"
-	"sync/atomic"
+	"sync"
 	"time"
 
 	"github.com/rddbatch/rddbatch/internal/readahead"
+	"github.com/rddbatch/rddbatch/source"
 )
 
 // patience is how long a reply waits for its task. Tasks that take longer hardly
 // notice a request, and the job may have ended meanwhile.
 const patience = 5 * time.Second
 
-// An earlyRequest was sent for a task that has yet to start. A nil one cannot be claimed.
+// An earlyRequest was sent for a task that has yet to start.
 type earlyRequest struct {
 	readahead.Range
-	claimed atomic.Bool
-	cancel  context.CancelCauseFunc
+	cancel context.CancelCauseFunc
 
 	answered chan struct{}
 	body     io.ReadCloser
 	err      error
 }
 
-func sendEarly(r readahead.Range) *earlyRequest {
+// unclaimed holds the early requests by their pieceKey. Whoever deletes one owns it.
+var unclaimed sync.Map
+
+type pieceKey struct {
+	store          source.Store
+	path, version  string
+	offset, length int64
+}
+
+func keyOf(piece readahead.Range) pieceKey {
+	return pieceKey{piece.Store, piece.File.Path, piece.File.Version, piece.Offset, piece.Length}
+}
+
+// sendEarly reports false if there is an unclaimed request for the piece already.
+func sendEarly(piece readahead.Range) bool {
 	ctx, cancel := context.WithCancelCause(context.Background())
-	e := &earlyRequest{Range: r, cancel: cancel, answered: make(chan struct{})}
+	e := &earlyRequest{Range: piece.WithMargins(), cancel: cancel, answered: make(chan struct{})}
+	if _, already := unclaimed.LoadOrStore(keyOf(piece), e); already {
+		cancel(nil)
+		return false
+	}
 	go func() {
 		defer close(e.answered)
-		e.body, e.err = r.Store.Open(ctx, r.File, r.Offset, r.Length)
+		e.body, e.err = e.Store.Open(ctx, e.File, e.Offset, e.Length)
 	}()
-	time.AfterFunc(patience, e.discard)
+	time.AfterFunc(patience, func() {
+		if unclaimed.CompareAndDelete(keyOf(piece), e) {
+			e.discard()
+		}
+	})
+	return true
+}
+
+// claim returns the early request for a piece, or nil.
+func claim(piece readahead.Range) *earlyRequest {
+	found, _ := unclaimed.LoadAndDelete(keyOf(piece))
+	e, _ := found.(*earlyRequest)
 	return e
 }
 
-// claim reports whether the reply is the caller's, as it is for one caller only.
-func (e *earlyRequest) claim() bool { return e != nil && !e.claimed.Swap(true) }
-
-// discard closes the reply, unless it has been claimed.
 func (e *earlyRequest) discard() {
-	if !e.claim() {
-		return
-	}
 	e.cancel(nil)
 	if <-e.answered; e.err == nil {
 		e.body.Close()

@@ -3,8 +3,9 @@
 //
 // Within a split, package readahead fetches what comes next. That leaves each
 // task's first request, so a task that has asked for the end of its split also
-// sends the first request of the next split that nobody has begun. The reply
-// waits in its connection, and takes none of the budget.
+// sends the first request of the next split that nobody has begun. A planner can
+// do the like for the first tasks, with [Anticipate]. The replies wait in their
+// connections, and take none of the budget.
 package splitread
 
 import (
@@ -24,28 +25,29 @@ type Input struct {
 
 	mu    sync.Mutex
 	begun map[int]bool
-	early map[int]*earlyRequest
 }
 
 // New returns an input. splits are those that this process is to read, or nil if
 // other processes will take some.
 func New(stores source.Resolver, splits []inputsplit.Split) *Input {
-	return &Input{stores: stores, splits: splits, begun: map[int]bool{}, early: map[int]*earlyRequest{}}
+	return &Input{stores: stores, splits: splits, begun: map[int]bool{}}
 }
 
 // Read calls read with each of pieces, which are of the split with the given number,
 // until it returns false or an error. The store is valid only during the call.
 func (in *Input) Read(ctx context.Context, number int, pieces []inputsplit.Piece, read func(source.Store, inputsplit.Piece) (more bool, err error)) error {
-	early := in.begin(number)
-	defer early.discard()
+	in.begin(number)
 	ranges := make([]readahead.Range, len(pieces))
 	for i, piece := range pieces {
-		r, err := in.rangeOf(ctx, piece)
+		r, err := rangeOf(ctx, in.stores, piece)
 		if err != nil {
 			return err
 		}
-		if ranges[i] = r; isObject(r) && in.splits != nil && (i == 0 || i == len(pieces)-1) {
-			ranges[i].Store = &edgeStore{Store: r.Store, input: in, number: number, early: early}
+		if ranges[i] = r; isObject(r) {
+			store := &pieceStore{Store: r.Store, piece: r, onOpen: func() {}}
+			if ranges[i].Store = store; i == len(pieces)-1 {
+				store.onOpen = sync.OnceFunc(func() { in.askAfter(ctx, number) })
+			}
 		}
 	}
 	for i, store := range readahead.Each(ctx, ranges) {
@@ -56,8 +58,27 @@ func (in *Input) Read(ctx context.Context, number int, pieces []inputsplit.Piece
 	return nil
 }
 
-func (in *Input) rangeOf(ctx context.Context, p inputsplit.Piece) (readahead.Range, error) {
-	store, _, err := in.stores.Resolve(ctx, p.URL)
+// mostAnticipated bounds the requests of [Anticipate].
+const mostAnticipated = 256
+
+// Anticipate sends the requests for splits that tasks of this process are likely to
+// read soon, and in full. Nothing but time is lost if they do not.
+func Anticipate(ctx context.Context, stores source.Resolver, splits []inputsplit.Split) {
+	for _, split := range splits {
+		for _, piece := range split.Pieces[:min(len(split.Pieces), mostAnticipated/len(splits))] {
+			askFor(ctx, stores, piece)
+		}
+	}
+}
+
+// askFor sends the request for a piece, and reports whether it was sent already.
+func askFor(ctx context.Context, stores source.Resolver, p inputsplit.Piece) (already bool) {
+	r, err := rangeOf(ctx, stores, p) // the piece's own task reports any error
+	return err == nil && isObject(r) && r.Length > 0 && !sendEarly(r)
+}
+
+func rangeOf(ctx context.Context, stores source.Resolver, p inputsplit.Piece) (readahead.Range, error) {
+	store, _, err := stores.Resolve(ctx, p.URL)
 	return readahead.Range{Store: store, File: p.File.File, Offset: p.Offset, Length: p.Length}, err
 }
 
@@ -65,61 +86,45 @@ func (in *Input) rangeOf(ctx context.Context, p inputsplit.Piece) (readahead.Ran
 // answers at once, and an open stream would hold a thread of its server.
 func isObject(r readahead.Range) bool { return readahead.IsRemote(r.Store) && len(r.File.Blocks) == 0 }
 
-// begin returns the request that was sent for a split, or nil.
-func (in *Input) begin(number int) *earlyRequest {
+func (in *Input) begin(number int) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	if in.begun[number] { // so this may be another pass over them all
 		clear(in.begun)
 	}
-	early := in.early[number]
-	delete(in.early, number)
 	in.begun[number] = true
-	return early
 }
 
 // askAfter sends the first request of the next split that nobody has begun or asked for.
 func (in *Input) askAfter(ctx context.Context, number int) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	for number++; in.begun[number] || in.early[number] != nil; {
-		number++
-	}
-	if number >= len(in.splits) || len(in.splits[number].Pieces) == 0 {
-		return
-	}
-	if r, err := in.rangeOf(ctx, in.splits[number].Pieces[0]); err == nil && isObject(r) { // else its own task reports that
-		in.early[number] = sendEarly(r.WithMargins())
+	for number++; number < len(in.splits); number++ {
+		if pieces := in.splits[number].Pieces; !in.begun[number] && len(pieces) > 0 && !askFor(ctx, in.stores, pieces[0]) {
+			return
+		}
 	}
 }
 
-// An edgeStore is the store of a split's first or last piece.
-type edgeStore struct {
+// A pieceStore serves a request for all of one piece with the early reply, if there is one.
+type pieceStore struct {
 	source.Store
-	input  *Input
-	number int
-	early  *earlyRequest // may be nil
-	asked  sync.Once
+	piece  readahead.Range
+	onOpen func() // for when all of the piece has been asked for
 }
 
-func (s *edgeStore) Open(ctx context.Context, file source.File, offset, length int64) (body io.ReadCloser, err error) {
-	pieces := s.input.splits[s.number].Pieces
+func (s *pieceStore) Open(ctx context.Context, file source.File, offset, length int64) (body io.ReadCloser, err error) {
 	wanted := readahead.Range{File: file, Offset: offset, Length: min(length, file.Size-offset)}
-	if isAllOf(wanted, pieces[0]) && s.early.claim() {
-		body, err = s.early.open(ctx, wanted)
+	if !wanted.Holds(s.piece) || !s.piece.WithMargins().Holds(wanted) { // as a columnar format picks what it reads
+		return s.Store.Open(ctx, file, offset, length)
+	}
+	if early := claim(s.piece); early != nil {
+		body, err = early.open(ctx, wanted)
 	} else {
 		body, err = s.Store.Open(ctx, file, offset, length)
 	}
-	// By now the tasks that started with this one have begun their splits.
-	if err == nil && isAllOf(wanted, pieces[len(pieces)-1]) {
-		s.asked.Do(func() { s.input.askAfter(ctx, s.number) })
+	if err == nil {
+		s.onOpen() // by now the tasks that started with this one have begun their splits
 	}
 	return body, err
-}
-
-// isAllOf reports whether r is a piece and little more. A columnar format, which
-// picks what it reads, does not ask for that.
-func isAllOf(r readahead.Range, p inputsplit.Piece) bool {
-	piece := readahead.Range{File: p.File.File, Offset: p.Offset, Length: p.Length}
-	return r.Holds(piece) && piece.WithMargins().Holds(r)
 }

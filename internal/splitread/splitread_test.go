@@ -122,6 +122,24 @@ func TestOnlyACoresFirstSplitWaits(t *testing.T) {
 	}
 }
 
+func TestAnticipatedSplitsDoNotWait(t *testing.T) {
+	withStore(t, func(t *testing.T, store *farStore) {
+		in := New(store, splitsOf(1<<20, 1500<<10, 1000, 2000, 300<<10))
+		Anticipate(t.Context(), store, in.splits)
+		time.Sleep(latency)
+		start, pieces := time.Now(), 0
+		for number, split := range in.splits {
+			if _, err := readLines(t.Context(), in, number, 0); err != nil {
+				t.Fatal(err)
+			}
+			pieces += len(split.Pieces)
+		}
+		if took := time.Since(start); took != 0 || store.requests.Load() != int64(pieces) {
+			t.Errorf("%v and %d requests for %d pieces", took, store.requests.Load(), pieces)
+		}
+	})
+}
+
 func TestSplitsGiveTheirOwnLinesInAnyOrderAtAnyPace(t *testing.T) {
 	for seed := range uint64(30) {
 		withStore(t, func(t *testing.T, store *farStore) {
@@ -133,6 +151,7 @@ func TestSplitsGiveTheirOwnLinesInAnyOrderAtAnyPace(t *testing.T) {
 				want = append(want, contents[:bytes.LastIndexByte(contents[:sizes[i]], '\n')+1]...)
 			}
 			in := New(store, splitsOf(20_000+random.Int64N(300_000), sizes...))
+			Anticipate(t.Context(), store, in.splits[:random.IntN(len(in.splits)+1)])
 			got := make([][]byte, len(in.splits))
 			var tasks sync.WaitGroup
 			for number := range got {
