@@ -2,12 +2,17 @@ package process
 
 import (
 	"fmt"
+	"os/exec"
 	"runtime"
 	"strconv"
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 )
+
+// A machine that stalls must not cost these tests their supervisors.
+func init() { killTime = time.Minute }
 
 // supervisorOf runs a script, and returns the id of its supervisor and its output.
 func supervisorOf(t *testing.T, pool *Pool, script string, env ...string) (pid int, output string) {
@@ -34,8 +39,13 @@ func TestCommandsShareASupervisorAndNothingElse(t *testing.T) {
 	if runtime.GOOS == "linux" && syscall.Kill(child, 0) == nil {
 		t.Error("the first command's child is still there")
 	}
-	second, seen := supervisorOf(t, &pool, `echo "[$A]" *; for fd in 3 4 5 6 7 8 9; do (: >&$fd) 2>/dev/null && echo $fd; done; :`, "C=3")
-	if second != first || seen != "[] *\n" {
+	const listOpen = `for fd in 3 4 5 6 7 8 9; do (: >&$fd) 2>/dev/null && echo $fd; done; :`
+	inherited, err := exec.Command("sh", "-c", listOpen).Output() // from whatever started the test
+	if err != nil {
+		t.Fatal(err)
+	}
+	second, seen := supervisorOf(t, &pool, `echo "[$A]" *; `+listOpen, "C=3")
+	if second != first || seen != "[] *\n"+strings.TrimPrefix(string(inherited), "3\n") {
 		t.Errorf("supervisor %d after %d; its command saw %q", second, first, seen)
 	}
 	if pool.Close(); syscall.Kill(first, 0) == nil {

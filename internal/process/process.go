@@ -27,14 +27,12 @@ import (
 	"github.com/rddbatch/rddbatch/internal/secret"
 )
 
-const (
-	// lingerTime is how long a command's leftover children may hold its output
-	// open after it has exited.
-	lingerTime = 2 * time.Second
+// lingerTime is how long a command's leftover children may hold its output
+// open after it has exited.
+const lingerTime = 2 * time.Second
 
-	// killTime is how long we wait for killed processes to be gone.
-	killTime = 2 * time.Second
-)
+// killTime is how long we wait for killed processes to be gone.
+var killTime = 2 * time.Second
 
 // A Command is a program and its surroundings.
 type Command struct {

@@ -45,7 +45,7 @@ func (in *Input) Read(ctx context.Context, number int, pieces []inputsplit.Piece
 		}
 		if ranges[i] = r; isObject(r) {
 			store := &pieceStore{Store: r.Store, piece: r, onOpen: func() {}}
-			if ranges[i].Store = store; i == len(pieces)-1 {
+			if ranges[i].Store = store; in.ends(number, piece) {
 				store.onOpen = sync.OnceFunc(func() { in.askAfter(ctx, number) })
 			}
 		}
@@ -85,6 +85,16 @@ func rangeOf(ctx context.Context, stores source.Resolver, p inputsplit.Piece) (r
 // isObject reports whether a range is remote and in no block. A store with blocks
 // answers at once, and an open stream would hold a thread of its server.
 func isObject(r readahead.Range) bool { return readahead.IsRemote(r.Store) && len(r.File.Blocks) == 0 }
+
+// ends reports whether p is the last piece of a split, and not just a sample of it.
+func (in *Input) ends(number int, p inputsplit.Piece) bool {
+	if number >= len(in.splits) {
+		return false
+	}
+	pieces := in.splits[number].Pieces
+	last := pieces[len(pieces)-1]
+	return p.URL == last.URL && p.Offset == last.Offset && p.Length == last.Length
+}
 
 func (in *Input) begin(number int) {
 	in.mu.Lock()

@@ -192,18 +192,25 @@ func TestAnEarlyRequestFailsItsOwnTaskAlone(t *testing.T) {
 	}
 }
 
-func TestNothingIsAskedForAFormatThatPicksWhatItReads(t *testing.T) {
-	withStore(t, func(t *testing.T, store *farStore) {
-		in := New(store, splitsOf(1<<20, 4<<20))
-		err := in.Read(t.Context(), 0, in.splits[0].Pieces, func(store source.Store, p inputsplit.Piece) (bool, error) {
-			body, err := store.Open(t.Context(), p.File.File, 4, p.Length)
-			if err == nil {
-				err = body.Close()
+func TestNothingIsAskedForAfterPartOfASplit(t *testing.T) {
+	splits := splitsOf(1<<20, 4<<20)
+	whole, sample := splits[0].Pieces[0], splits[0].Pieces[0]
+	sample.Length = 1000
+	for name, c := range map[string]struct {
+		piece  inputsplit.Piece
+		offset int64
+	}{"some columns": {whole, 4}, "a sample": {sample, 0}} {
+		withStore(t, func(t *testing.T, store *farStore) {
+			err := New(store, splits).Read(t.Context(), 0, []inputsplit.Piece{c.piece}, func(store source.Store, p inputsplit.Piece) (bool, error) {
+				body, err := store.Open(t.Context(), p.File.File, c.offset, p.Length)
+				if err == nil {
+					err = body.Close()
+				}
+				return true, err
+			})
+			if synctest.Wait(); err != nil || store.requests.Load() != 1 {
+				t.Errorf("%s: got %v after %d requests", name, err, store.requests.Load())
 			}
-			return true, err
 		})
-		if synctest.Wait(); err != nil || store.requests.Load() != 1 {
-			t.Errorf("got %v after %d requests", err, store.requests.Load())
-		}
-	})
+	}
 }

@@ -18,10 +18,10 @@ var lineSchema = record.Schema{Key: record.Long, Value: record.Text}
 
 // Read emits the records that a piece owns.
 func (f Format) Read(ctx context.Context, store source.Store, p inputsplit.Piece, emit record.Emit) error {
-	switch {
-	case f.Kind == XML:
+	switch f.Kind {
+	case XML:
 		return record.Build(record.TextSchema, emit, func(out *record.Builder) error { return f.readMarked(ctx, store, p, out) })
-	case f.Kind == Sequence || f.Kind == SequenceAsText:
+	case Sequence, SequenceAsText:
 		return f.readSequence(ctx, store, p, emit)
 	}
 	return f.readLines(ctx, store, p, emit)
