@@ -23,7 +23,7 @@ var layers = []string{
 	"sortpartition internal/format internal/stores",
 	"source/local source/hdfs source/s3 source/storetest internal/readahead",
 	"source internal/column internal/codec internal/process internal/running",
-	"internal/memory internal/report/meter internal/scan internal/simd internal/hadoop",
+	"internal/memory internal/report/meter internal/scan internal/simd internal/regex internal/hadoop",
 	"internal/retry internal/secret internal/scratch internal/dirsync internal/hive internal/units internal/suggest internal/duckdbtest",
 }
 

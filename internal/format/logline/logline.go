@@ -8,12 +8,12 @@ package logline
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"time"
 
 	"github.com/rddbatch/rddbatch/internal/column"
 	"github.com/rddbatch/rddbatch/internal/column/spelling"
+	"github.com/rddbatch/rddbatch/internal/regex"
 	"github.com/rddbatch/rddbatch/internal/suggest"
 )
 
@@ -24,12 +24,15 @@ type Pattern struct {
 
 	name string
 
-	// match reports whether a line has the shape, and sets the span of each field.
-	match func(line []byte, fields []span) bool
+	// newMatcher is called once for each parser.
+	newMatcher func() matcher
 
 	// readTime, if set, reads the field that is a timestamp.
 	readTime func(c *clock, text []byte) (int64, error)
 }
+
+// A matcher reports whether a line has a pattern's shape, and sets the span of each field.
+type matcher func(line []byte, fields []span) bool
 
 // A span is where a field lies in its line.
 type span struct{ start, end int }
@@ -43,9 +46,9 @@ var (
 )
 
 var named = []*Pattern{
-	{name: "combined_log", Fields: accessFields, match: matchCombined, readTime: (*clock).accessTime},
-	{name: "common_log", Fields: accessFields, match: matchCommon, readTime: (*clock).accessTime},
-	{name: "syslog", Fields: syslogFields, match: matchSyslog, readTime: (*clock).syslogTime},
+	{name: "combined_log", Fields: accessFields, newMatcher: func() matcher { return matchCombined }, readTime: (*clock).accessTime},
+	{name: "common_log", Fields: accessFields, newMatcher: func() matcher { return matchCommon }, readTime: (*clock).accessTime},
+	{name: "syslog", Fields: syslogFields, newMatcher: func() matcher { return matchSyslog }, readTime: (*clock).syslogTime},
 }
 
 // Compile returns the log format with the given name, or else the pattern of a
@@ -57,13 +60,13 @@ func Compile(source string) (*Pattern, error) {
 			return p, nil
 		}
 	}
-	expression, err := regexp.Compile(source)
+	expression, err := regex.Compile(source)
 	if err != nil {
 		return nil, err
 	}
 	p := &Pattern{name: "the pattern"}
 	var groups []int
-	for group, name := range expression.SubexpNames() {
+	for group, name := range expression.Names {
 		if p.Fields.Index(name) >= 0 {
 			return nil, fmt.Errorf("two groups are named %s", name)
 		} else if name != "" {
@@ -74,14 +77,19 @@ func Compile(source string) (*Pattern, error) {
 	if len(groups) == 0 {
 		return nil, errors.New(`write combined_log, common_log, syslog, or a regular expression with groups such as (?P<name>\S+)` + suggest.Hint(source, names))
 	}
-	p.match = func(line []byte, fields []span) bool {
-		found := expression.FindSubmatchIndex(line)
+	p.newMatcher = func() matcher { return matchGroups(expression.NewMatcher(), groups) }
+	return p, nil
+}
+
+// matchGroups returns a matcher whose fields are the groups with the given numbers.
+func matchGroups(expression *regex.Matcher, groups []int) matcher {
+	return func(line []byte, fields []span) bool {
+		found := expression.Find(line)
 		for i := 0; found != nil && i < len(groups); i++ {
 			fields[i] = span{found[2*groups[i]], found[2*groups[i]+1]}
 		}
 		return found != nil
 	}
-	return p, nil
 }
 
 // Options settle the times that do not say everything.
@@ -96,6 +104,7 @@ type Options struct {
 // A Parser reads the lines of one pattern. It is not safe for concurrent use.
 type Parser struct {
 	pattern  *Pattern
+	match    matcher
 	mismatch error
 	wanted   []int
 	spans    []span
@@ -110,7 +119,7 @@ type Parser struct {
 // is not nested, and leaves out those whose type is nil.
 func (p *Pattern) NewParser(types []*column.Type, o Options) *Parser {
 	parser := &Parser{
-		pattern: p, mismatch: fmt.Errorf("the line does not match %s", p.name), spans: make([]span, len(types)),
+		pattern: p, match: p.newMatcher(), mismatch: fmt.Errorf("the line does not match %s", p.name), spans: make([]span, len(types)),
 		texts: make([]*column.Vector, len(types)), values: make([]*column.Vector, len(types)),
 		speller: spelling.NewParser(spelling.Options{Zone: o.Zone}), clock: clock{zone: spelling.NewZone(o.Zone), near: o.Near},
 	}
@@ -152,7 +161,7 @@ func (p *Parser) cut(lines *column.Vector) {
 		p.texts[i].Data = lines.Data
 	}
 	for row := range lines.Len {
-		matched := !lines.IsNull(row) && p.pattern.match(lines.Bytes(row), p.spans)
+		matched := !lines.IsNull(row) && p.match(lines.Bytes(row), p.spans)
 		if !matched && !lines.IsNull(row) {
 			p.failures = append(p.failures, spelling.Failure{Row: row, Err: p.mismatch})
 		}

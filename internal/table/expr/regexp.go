@@ -6,10 +6,11 @@ import (
 	"strings"
 
 	"github.com/rddbatch/rddbatch/internal/column"
+	"github.com/rddbatch/rddbatch/internal/regex"
 )
 
-// A regexpSource gives a row's regexp. If that does not compile it fails the row and returns nil.
-type regexpSource func(n *node, i int) *regexp.Regexp
+// A regexpSource gives the matcher of a row's pattern. If that does not compile it fails the row and returns nil.
+type regexpSource func(n *node, i int) *regex.Matcher
 
 // options returns the letters in argument a, if the call has it.
 func (c *call) options(a int, allowed string) string {
@@ -23,7 +24,7 @@ func (c *call) options(a int, allowed string) string {
 	return letters
 }
 
-func compileRegexp(pattern, options string) (*regexp.Regexp, error) {
+func compileRegexp(pattern, options string) (*regex.Pattern, error) {
 	if strings.Contains(options, "l") {
 		pattern = regexp.QuoteMeta(pattern)
 	}
@@ -33,12 +34,12 @@ func compileRegexp(pattern, options string) (*regexp.Regexp, error) {
 	if strings.Contains(options, "s") {
 		pattern = "(?s)" + pattern
 	}
-	return regexp.Compile(pattern)
+	return regex.Compile(pattern)
 }
 
 // withRegexp completes a function of text, a pattern and the arguments in e. It also
 // returns the regexp if it is a constant, which is then compiled just once.
-func (c *call) withRegexp(e *Expr, options string, run func(n *node, source regexpSource)) (*Expr, *regexp.Regexp) {
+func (c *call) withRegexp(e *Expr, options string, run func(n *node, source regexpSource)) (*Expr, *regex.Pattern) {
 	pattern := c.asText(c.args[1])
 	e.args = append([]*Expr{c.asText(c.args[0]), pattern}, e.args...)
 	if pattern.value != nil {
@@ -46,8 +47,11 @@ func (c *call) withRegexp(e *Expr, options string, run func(n *node, source rege
 		if err != nil {
 			pattern.span.Fail("%v", err)
 		}
-		source := func(*node, int) *regexp.Regexp { return re }
-		e.run = func(n *node) { run(n, source) }
+		e.run = perTask(func() kernel {
+			matcher := re.NewMatcher()
+			source := func(*node, int) *regex.Matcher { return matcher }
+			return func(n *node) { run(n, source) }
+		})
 		return c.build(e), re
 	}
 	e.fallible, e.run = true, perTask(func() kernel {
@@ -59,8 +63,8 @@ func (c *call) withRegexp(e *Expr, options string, run func(n *node, source rege
 
 func regexpCache(options string) regexpSource {
 	const most = 256
-	cache := map[string]*regexp.Regexp{}
-	return func(n *node, i int) *regexp.Regexp {
+	cache := map[string]*regex.Matcher{}
+	return func(n *node, i int) *regex.Matcher {
 		if re := cache[string(n.in[1].Bytes(i))]; re != nil {
 			return re
 		}
@@ -69,10 +73,12 @@ func regexpCache(options string) regexpSource {
 		}
 		pattern := string(n.in[1].Bytes(i))
 		re, err := compileRegexp(pattern, options)
-		if cache[pattern] = re; err != nil {
+		if err != nil {
 			n.fail(i, err)
+			return nil
 		}
-		return re
+		cache[pattern] = re.NewMatcher()
+		return cache[pattern]
 	}
 }
 
@@ -80,7 +86,7 @@ func checkRegexpMatches(c *call) *Expr {
 	e, _ := c.withRegexp(&Expr{Type: boolType}, c.options(2, "cils"), func(n *node, source regexpSource) {
 		n.eachRow(func(i int) {
 			re := source(n, i)
-			n.out.Ints[i] = truth(re != nil && re.Match(n.in[0].Bytes(i)))
+			n.out.Ints[i] = truth(re != nil && re.Matches(n.in[0].Bytes(i)))
 		})
 	})
 	return e
@@ -96,7 +102,7 @@ func (c *call) extracting(t *column.Type, run func(n *node, source regexpSource,
 		c.args[2].span.Fail("there is no group %d", group)
 	}
 	e, re := c.withRegexp(&Expr{Type: t}, c.options(3, "cils"), func(n *node, source regexpSource) { run(n, source, int(group)) })
-	if re != nil && int(group) > re.NumSubexp() && !c.args[1].value.IsNull(0) {
+	if re != nil && int(group) >= len(re.Names) && !c.args[1].value.IsNull(0) {
 		c.args[2].span.Fail("the pattern has no group %d", group)
 	}
 	return e
@@ -114,7 +120,7 @@ func checkRegexpExtract(c *call) *Expr {
 	return c.extracting(stringType, func(n *node, source regexpSource, group int) {
 		n.viewText(func(text []byte, i int) (start, end int) {
 			if re := source(n, i); re != nil {
-				start, end, _ = groupIn(re.FindSubmatchIndex(text), group)
+				start, end, _ = groupIn(re.Find(text), group)
 			}
 			return start, end
 		})
@@ -128,7 +134,7 @@ func checkRegexpExtractAll(c *call) *Expr {
 			if re == nil {
 				return
 			}
-			for _, match := range re.FindAllSubmatchIndex(n.in[0].Bytes(i), -1) {
+			for match := range re.All(n.in[0].Bytes(i), -1) {
 				if start, end, ok := groupIn(match, group); ok {
 					found.AppendRange(offset+start, offset+end)
 				} else {
@@ -152,7 +158,7 @@ func checkRegexpReplace(c *call) *Expr {
 			if re == nil {
 				return dst
 			}
-			for _, match := range re.FindAllSubmatchIndex(text, limit) {
+			for match := range re.All(text, limit) {
 				var err error
 				if dst, err = expand(append(dst, text[done:match[0]]...), n.in[2].Bytes(i), text, match); err != nil {
 					n.fail(i, err)
@@ -163,7 +169,7 @@ func checkRegexpReplace(c *call) *Expr {
 		})
 	})
 	if re != nil && replacement.value != nil && !c.args[1].value.IsNull(0) {
-		if _, err := expand(nil, replacement.value.Bytes(0), nil, make([]int, 2+2*re.NumSubexp())); err != nil {
+		if _, err := expand(nil, replacement.value.Bytes(0), nil, make([]int, 2*len(re.Names))); err != nil {
 			replacement.span.Fail("%v", err)
 		}
 	}
