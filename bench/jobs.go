@@ -35,6 +35,7 @@ var jobWorkloads = withJobFiles([]workload{
 	{name: "json-gzip", input: gzipInput},
 	{name: "json-join", input: jsonInput},
 	{name: "log-parse", input: logInput},
+	{name: "log-regexp", input: logInput},
 	{name: "parquet-sum", input: parquetInput},
 	{name: "tpch-1", input: tpchInput, ordered: true, rounded: true},
 	{name: "tpch-3", input: tpchInput, ordered: true, rounded: true},

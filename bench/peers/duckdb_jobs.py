@@ -1,7 +1,7 @@
 """The workloads in DuckDB."""
 
 import duckdb
-from harness import COMBINED_LOG, IN, MEMORY, OUT, TEMP, run
+from harness import COMBINED_LOG, IN, MEMORY, OUT, PRODUCT_VIEW, TEMP, run
 
 db = duckdb.connect(config={"temp_directory": TEMP, "preserve_insertion_order": False})
 if MEMORY:
@@ -184,6 +184,15 @@ def log_parse() -> None:
     hits = f"SELECT unnest({fields}) FROM {LINES}"
     save(
         f"SELECT client, count(*), sum(try_cast(bytes AS BIGINT)) FROM ({hits}) WHERE status = '200' GROUP BY client"
+    )
+
+
+def log_regexp() -> None:
+    names = "['method', 'product', 'status', 'bytes', 'agent']"
+    fields = f"regexp_extract(line, '{PRODUCT_VIEW}', {names})"
+    save(
+        f"""SELECT product::BIGINT, method, agent, count(*), sum(bytes::BIGINT)
+        FROM (SELECT unnest({fields}) FROM {LINES}) WHERE status = '200' GROUP BY 1, 2, 3"""
     )
 
 

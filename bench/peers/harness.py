@@ -15,6 +15,12 @@ FILES = int(os.environ["FILES"])  # how many small files to make
 # The client, status and size of a line in Apache's combined format.
 COMBINED_LOG = r'^(\S+) \S+ \S+ \[[^\]]+\] "[^"]*" (\d{3}) (\d+|-) "[^"]*" "[^"]*"$'
 
+# What jobs/log-regexp.yaml takes from the same line.
+PRODUCT_VIEW = (
+    r'"(?P<method>[A-Z]+) /products/(?P<product>[0-9]+)[^"]*" '
+    r'(?P<status>[0-9]{3}) (?P<bytes>[0-9]+) "[^"]*" "(?P<agent>.*?)/'
+)
+
 
 def run(jobs: dict[str, Callable[[], None]]) -> None:
     """Time the job that the command line names, apart from start-up."""

@@ -4,7 +4,7 @@ from datetime import date, timedelta
 from typing import Literal
 
 import polars as pl
-from harness import COMBINED_LOG, FILES, IN, MEMORY, OUT, run
+from harness import COMBINED_LOG, FILES, IN, MEMORY, OUT, PRODUCT_VIEW, run
 
 Engine = Literal["streaming", "in-memory"]
 
@@ -211,6 +211,13 @@ def log_parse() -> None:
     served = hits.unnest("line").filter(pl.col("status") == "200")
     size = pl.col("bytes").cast(pl.Int64, strict=False)
     save(served.group_by("client").agg(pl.len(), size.sum()))
+
+
+def log_regexp() -> None:
+    views = lines().select(pl.col("line").str.extract_groups(PRODUCT_VIEW))
+    served = views.unnest("line").filter(pl.col("status") == "200")
+    groups = served.group_by(pl.col("product").cast(pl.Int64), "method", "agent")
+    save(groups.agg(pl.len(), pl.col("bytes").cast(pl.Int64).sum()))
 
 
 def compact() -> None:
