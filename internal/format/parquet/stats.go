@@ -154,7 +154,7 @@ func addNumbers[T int32 | int64 | uint32 | uint64 | float32 | float64](e *extrem
 		if value > high {
 			high = value
 		}
-		if value != value { //nolint:staticcheck // only a NaN is so
+		if value != value { //nolint:gocritic // only a NaN is so
 			e.sawNaN = true
 		}
 	}
