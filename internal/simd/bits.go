@@ -9,6 +9,9 @@ func BitWords(n int) int { return (n + 31) / 32 }
 // Add puts a number in the set.
 func (b Bits) Add(n uint32) { b[n/32] |= 1 << (n % 32) }
 
+// Has reports whether a number is in the set.
+func (b Bits) Has(n uint32) bool { return b[n/32]>>(n%32)&1 == 1 }
+
 // registerBits are as many as the assembly holds in registers.
 type registerBits [128]uint32
 

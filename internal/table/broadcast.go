@@ -1,6 +1,7 @@
 package table
 
 import (
+	"cmp"
 	"context"
 	"encoding/binary"
 	"iter"
@@ -87,12 +88,17 @@ func (b *broadcastJoin) Compute(t *rdd.Task, p part, yield func(*column.Batch) b
 // left rows, joins as a shuffle would, and sorts the result by those numbers.
 func (b *broadcastJoin) joinBySorting(t *rdd.Task, p part, right *shuffle.Reader, yield func(*column.Batch) bool) error {
 	var upstream error
-	byKey, err := right.With(func(w *shuffle.Writer) error {
+	left, err := right.Alike(func(w *shuffle.Writer) error {
 		if err := b.writeNumbered(b.leftBatches(t, p, &upstream), w); err != nil {
 			return err
 		}
 		return upstream
 	})
+	if err != nil {
+		return err
+	}
+	defer left.Close()
+	byKey, err := right.Before(left, b.Kind == Lookup) // which must find any key that is repeated
 	if err != nil {
 		return err
 	}
@@ -139,22 +145,27 @@ func (b *broadcastJoin) writeNumbered(batches iter.Seq[*column.Batch], w *shuffl
 // writeMatches writes the rows of the result, keyed by their left rows' numbers.
 func (b *broadcastJoin) writeMatches(byKey *shuffle.Reader, w *shuffle.Writer) (err error) {
 	var numbers, rows shuffle.Batch
+	flush := func() error {
+		defer numbers.Reset()
+		defer rows.Reset()
+		return w.Write(&numbers, &rows)
+	}
 	nulls := b.rightValue.Nulls()
 	failure := b.match(byKey, func(key, left, right []byte) bool {
 		if right == nil {
 			right = nulls
 		}
-		numbers.Reset()
-		rows.Reset()
 		numbers.Append(left[:numberBytes])
 		rows.Extend(append(appendPart(appendPart(rows.Data, key), left[numberBytes:]), right...))
-		err = w.Write(&numbers, &rows)
+		if rows.Len() >= column.BatchRows || len(rows.Data) >= portionBytes {
+			err = flush()
+		}
 		return err == nil
 	})
-	if failure != nil {
-		return failure
+	if err := cmp.Or(failure, err); err != nil {
+		return err
 	}
-	return err
+	return flush()
 }
 
 func appendPart(dst, part []byte) []byte {
