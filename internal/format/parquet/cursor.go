@@ -55,10 +55,13 @@ func (c *cursor) cut(n uint64) []byte {
 }
 
 func (c *cursor) nibbles() (high int, low byte) {
-	if b := c.cut(1); b != nil {
-		return int(b[0] >> 4), b[0] & 15
+	if c.at >= len(c.data) {
+		c.fail(io.ErrUnexpectedEOF)
+		return 0, 0
 	}
-	return 0, 0
+	b := c.data[c.at]
+	c.at++
+	return int(b >> 4), b & 15
 }
 
 func (c *cursor) varint() uint64 {
@@ -89,7 +92,7 @@ func (c *cursor) fields(visit func(id int)) {
 	if c.depth++; c.depth > maxThriftDepth {
 		c.fail(errThriftShape)
 	}
-	for id := 0; ; c.skip() {
+	for id := 0; ; {
 		var step int
 		if step, c.kind = c.nibbles(); c.kind == noValue {
 			break
@@ -97,7 +100,9 @@ func (c *cursor) fields(visit func(id int)) {
 		if id += step; step == 0 {
 			id = int(zigzag(c.varint()))
 		}
-		visit(id)
+		if visit(id); c.kind != noValue {
+			c.skip()
+		}
 	}
 	c.depth--
 }

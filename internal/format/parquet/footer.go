@@ -12,6 +12,7 @@ import (
 	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/rddbatch/rddbatch/internal/format/typed"
+	"github.com/rddbatch/rddbatch/internal/readahead"
 	"github.com/rddbatch/rddbatch/source"
 )
 
@@ -22,7 +23,11 @@ const (
 
 	// tailSize is how much of a file's end the first request takes: nearly any
 	// footer, and the whole of a small file.
-	tailSize  = 256 << 10
+	tailSize = 256 << 10
+
+	// localTailSize is less, where a second request costs less than memory that is not needed.
+	localTailSize = 8 << 10
+
 	maxFooter = 256 << 20
 )
 
@@ -64,7 +69,11 @@ func (c *footerCache) describedBy(encoded []byte) (d *description, err error) {
 
 func (c *footerCache) read(ctx context.Context, store source.Store, file source.File) (*footer, error) {
 	f := &footer{tailStart: file.Size}
-	if err := f.growTail(ctx, store, file, min(file.Size, tailSize)); err != nil {
+	guess := min(file.Size, tailSize)
+	if guess < file.Size && !readahead.IsRemote(store) {
+		guess = localTailSize
+	}
+	if err := f.growTail(ctx, store, file, guess); err != nil {
 		return nil, err
 	}
 	if bytes.HasSuffix(f.tail, []byte(encryptedMagic)) {

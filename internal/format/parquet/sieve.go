@@ -40,6 +40,8 @@ type test struct {
 	columns []*lazyColumn
 	batch   column.Batch
 	passed  []uint32
+	part    column.Selection // of the dictionary
+	indexes []uint32
 
 	// Of an optional test.
 	selective bool // whether it paid the last time
@@ -75,9 +77,6 @@ func (t *test) filter(w window, rows []uint32) (passed []uint32, err error) {
 	return passed, err
 }
 
-// maxJudged bounds the vectors that a test of a dictionary makes.
-const maxJudged = 16 * column.BatchRows
-
 // suitsDictionary reports whether testing the dictionary costs less than testing the
 // rows that are likely to come.
 func (t *test) suitsDictionary(w window) bool {
@@ -86,7 +85,7 @@ func (t *test) suitsDictionary(w window) bool {
 		return false
 	}
 	size, coming := c.leaf.dictionary.Len, float64(t.tested)*float64(w.total-w.start)/float64(w.end)
-	return len(t.verdicts) > 0 || size <= maxJudged && float64(size) <= coming
+	return len(t.verdicts) > 0 || float64(size) <= coming
 }
 
 func (t *test) filterValues(w window, rows []uint32) (_ []uint32, err error) {
@@ -106,17 +105,28 @@ func (t *test) filterValues(w window, rows []uint32) (_ []uint32, err error) {
 
 func (t *test) filterIndexes(leaf *leafReader, rows []uint32) ([]uint32, error) {
 	size := leaf.dictionary.Len
-	if len(t.verdicts) == 0 && size > 0 {
-		t.batch.Len, t.batch.Columns[0] = size, leaf.dictionary
-		t.verdicts = extend(t.verdicts, simd.BitWords(size))
-		clear(t.verdicts)
-		for _, index := range t.Select(&t.batch) {
-			t.verdicts.Add(index)
-		}
+	if len(t.verdicts) == 0 {
+		t.judge(leaf.dictionary)
 	}
 	count := simd.Keep(t.passed, rows, leaf.picksAt(rows), t.verdicts, size)
 	if count < 0 {
 		return nil, leaf.blame(errIndex)
 	}
 	return t.passed[:count], nil
+}
+
+// judge tests a dictionary, a batch at a time.
+func (t *test) judge(dictionary *column.Vector) {
+	t.verdicts = extend(t.verdicts, simd.BitWords(dictionary.Len))
+	clear(t.verdicts)
+	for first := 0; first < dictionary.Len; first += column.BatchRows {
+		t.indexes = extend(t.indexes[:0], min(column.BatchRows, dictionary.Len-first))
+		for i := range t.indexes {
+			t.indexes[i] = uint32(first + i)
+		}
+		t.batch.Len, t.batch.Columns[0] = len(t.indexes), t.part.Of(dictionary, t.indexes)
+		for _, i := range t.Select(&t.batch) {
+			t.verdicts.Add(uint32(first) + i)
+		}
+	}
 }
