@@ -13,6 +13,9 @@ const (
 	largestCarve = chunkSize / 8
 )
 
+// shortBytes is the length of the longest text that fits two words.
+const shortBytes = 16
+
 // An Arena is where decoding gets memory. Strings and other pointer-free data
 // are carved from shared chunks on the Go heap, which are never reused, so
 // decoded values may be kept for ever. The zero value is ready, and is for one
@@ -51,6 +54,14 @@ func (a *Arena) bytes(n int) []byte { return memory(a.carve(uintptr(n), 1), n) }
 
 // Clone returns a copy of b, which is not nil.
 func (a *Arena) Clone(b []byte) []byte {
+	if n := uintptr(len(b)); n-1 < shortBytes && cap(b) >= shortBytes && a.chunk != nil && a.used+2*shortBytes <= chunkSize {
+		// One move that runs past the end is cheaper than a call, even with one to clear it.
+		to := unsafe.Add(unsafe.Pointer(a.chunk), a.used)
+		*(*[shortBytes]byte)(to) = [shortBytes]byte(b[:shortBytes])
+		*(*[shortBytes]byte)(unsafe.Add(to, n)) = [shortBytes]byte{}
+		a.used, a.allocated = a.used+n, a.allocated+int64(n)
+		return unsafe.Slice((*byte)(to), n)
+	}
 	clone := a.bytes(len(b))
 	copy(clone, b)
 	return clone

@@ -73,6 +73,7 @@ func TestVarintsAreThoseOfTheStandardLibrary(t *testing.T) {
 
 func TestEscapingFindsAZeroAnywhere(t *testing.T) {
 	random := rand.New(rand.NewPCG(2, 2))
+	var arena Arena
 	for range 10_000 {
 		text := make([]byte, random.IntN(20))
 		for i := range text {
@@ -81,6 +82,15 @@ func TestEscapingFindsAZeroAnywhere(t *testing.T) {
 		want := "key" + strings.ReplaceAll(string(text), "\x00", "\x00\xff") + "\x00\x01"
 		if got := appendEscaped([]byte("key"), string(text)); string(got) != want {
 			t.Fatalf("%q is %q, want %q", text, got, want)
+		}
+		after := strings.Repeat("\x01", random.IntN(20))
+		src := append([]byte(want[len("key"):]+after), "\x00\x01 lies beyond the end"...)
+		src = src[: len(want)-len("key")+len(after) : len(want)-len("key")+len(after)+random.IntN(20)]
+		if got, rest := decodeText(src, &arena, false); !bytes.Equal(got, text) || string(rest) != after {
+			t.Fatalf("%q is decoded as %q and %q", src, got, rest)
+		}
+		if fresh := arena.bytes(random.IntN(20)); bytes.Count(fresh, []byte{0}) != len(fresh) {
+			t.Fatalf("after %q, fresh memory holds %q", text, fresh)
 		}
 	}
 }

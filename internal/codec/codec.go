@@ -41,6 +41,9 @@ func Value[T any]() (*ValueCodec[T], error) {
 
 // Append appends the encoding of *v to dst.
 func (c *ValueCodec[T]) Append(dst []byte, v *T) []byte {
+	if c.program.word {
+		return appendUvarint(dst, zigzag(*(*int64)(unsafe.Pointer(v))))
+	}
 	return c.program.appendValue(dst, unsafe.Pointer(v), 0)
 }
 

@@ -3,6 +3,7 @@ package codec
 import (
 	"bytes"
 	"encoding/binary"
+	"math/bits"
 	"strings"
 	"time"
 	"unsafe"
@@ -97,10 +98,9 @@ func (p *program) appendKeys(dst []byte, bounds []uint32, first unsafe.Pointer, 
 func appendEscaped(dst []byte, s string) []byte {
 	// A short string is not worth two calls. Its two words may overlap.
 	if n, at := len(s), len(dst); n >= 8 && n <= 16 {
-		const ones = 0x0101010101010101
 		text := memory(unsafe.Pointer(unsafe.StringData(s)), n)
 		first, last := binary.LittleEndian.Uint64(text), binary.LittleEndian.Uint64(text[n-8:])
-		if hasZero := ((first-ones)&^first|(last-ones)&^last)&(0x80*ones) != 0; !hasZero {
+		if zeroBytes(first)|zeroBytes(last) == 0 {
 			dst = binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint64(dst, first)[:at+n-8], last)
 			return append(dst, 0, endOfString)
 		}
@@ -169,6 +169,9 @@ func decodeText(src []byte, a *Arena, last bool) (text, rest []byte) {
 	if last {
 		return a.Clone(src), nil
 	}
+	if end, ok := shortText(src); ok {
+		return a.Clone(src[:end]), src[end+2:]
+	}
 	end, zeros := 0, 0
 	for ; ; end, zeros = end+2, zeros+1 {
 		i := bytes.IndexByte(src[end:], 0)
@@ -187,6 +190,24 @@ func decodeText(src []byte, a *Arena, last bool) (text, rest []byte) {
 	}
 	copy(to, from)
 	return text, src[end+2:]
+}
+
+// shortText finds the end of a text that has no zeros and fits two words, without a call.
+func shortText(src []byte) (end int, ok bool) {
+	if cap(src) < shortBytes {
+		return 0, false
+	}
+	words := (*[shortBytes]byte)(src[:shortBytes])
+	if end = bits.TrailingZeros64(zeroBytes(binary.LittleEndian.Uint64(words[:]))) / 8; end == 8 {
+		end += bits.TrailingZeros64(zeroBytes(binary.LittleEndian.Uint64(words[8:]))) / 8
+	}
+	return end, end < shortBytes && end+1 < len(src) && src[end+1] == endOfString
+}
+
+// zeroBytes sets the top bit of the lowest byte that is zero, and perhaps of higher ones.
+func zeroBytes(word uint64) uint64 {
+	const ones = 0x0101010101010101
+	return (word - ones) &^ word & (0x80 * ones)
 }
 
 // decodeKeySlice doubles the slice as it goes, since its length is not recorded.

@@ -96,10 +96,26 @@ func appendPadded(dst []byte, n uint64, width int) []byte {
 
 // AppendInt appends a plain integer.
 func AppendInt(dst []byte, n int64) []byte {
+	if at := len(dst); uint64(n) < 1e8 && at+8 <= cap(dst) {
+		upper := uint32(n) / 1e4
+		digits := uint64(fourDigits[upper]) | uint64(fourDigits[uint32(n)-1e4*upper])<<32
+		skipped := bits.TrailingZeros64(digits|1<<56) & 56
+		binary.LittleEndian.PutUint64(dst[at:at+8], (digits|zeros)>>skipped)
+		return dst[:at+8-skipped>>3]
+	}
 	if n < 0 {
 		return appendPadded(append(dst, '-'), -uint64(n), 1)
 	}
 	return appendPadded(dst, uint64(n), 1)
+}
+
+// fourDigits spreads each number over four bytes, in half the time of eightDigits.
+var fourDigits [1e4]uint32
+
+func init() {
+	for n := range fourDigits {
+		fourDigits[n] = uint32(eightDigits(uint64(n)) >> 32)
+	}
 }
 
 func appendInt(dst []byte, n int64, form column.Form) []byte {

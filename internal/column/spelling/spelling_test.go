@@ -147,6 +147,16 @@ func FuzzParse(f *testing.F) {
 	})
 }
 
+func TestIntegersOfEveryLength(t *testing.T) {
+	for power := int64(1); power <= 1e10; power *= 10 {
+		for n := power - 10_001; n <= power+10_001; n++ {
+			if got := AppendInt(append(make([]byte, 0, n&15), 'n'), n); string(got) != "n"+strconv.FormatInt(n, 10) {
+				t.Fatalf("%d gives %q", n, got)
+			}
+		}
+	}
+}
+
 func TestPrintingIntegersByTheColumn(t *testing.T) {
 	random, printer := rand.New(rand.NewPCG(11, 12)), NewPrinter(nil)
 	numbers, texts := column.NewVector(column.Of(column.Int)), column.NewVector(column.Of(column.String))
