@@ -81,17 +81,35 @@ func (b *batcher) next(n int) bool {
 func (p *piece) take(n int, keys, values *Batch) {
 	data, entries := p.data, p.entries[p.done:min(p.done+n, len(p.entries))]
 	keyBounds, valueBounds := slices.Grow(keys.Bounds[:0], 2*len(entries))[:2*len(entries)], slices.Grow(values.Bounds[:0], 2*len(entries))[:2*len(entries)]
-	taken, bytes := 0, 0
-	for taken < len(entries) && bytes < batchBytes {
-		if len(data) > cacheBytes && taken%prefetchAhead == 0 {
+	taken, room, stride := 0, batchBytes, len(entries)
+	if len(data) > cacheBytes {
+		stride = prefetchAhead
+	}
+	for taken < len(entries) && room > 0 {
+		if len(data) > cacheBytes {
 			p.prefetch(p.done + taken)
 		}
-		e := entries[taken]
-		start, end := field(data, int(e.Start+e.Len))
-		keyBounds[2*taken], keyBounds[2*taken+1] = e.Start, e.Start+e.Len
-		valueBounds[2*taken], valueBounds[2*taken+1] = uint32(start), uint32(end)
-		taken, bytes = taken+1, bytes+end-int(e.Start)
+		var count int
+		count, room = locate(data, entries[taken:min(taken+stride, len(entries))], keyBounds[2*taken:], valueBounds[2*taken:], room)
+		taken += count
 	}
 	p.done += taken
 	*keys, *values = Batch{Data: data, Bounds: keyBounds[:2*taken]}, Batch{Data: data, Bounds: valueBounds[:2*taken]}
+}
+
+// locate sets the bounds of records until their bytes have used up the room.
+func locate(data []byte, entries []sortpartition.Entry, keys, values []uint32, room int) (n, left int) {
+	values = values[:len(keys)]
+	for at := uint(1); n < len(entries) && at < uint(len(keys)) && room > 0; n, at = n+1, at+2 {
+		keyStart, keyEnd := entries[n].Start, entries[n].Start+entries[n].Len
+		start, length := keyEnd+1, uint32(data[keyEnd])
+		end := start + length
+		if length >= 0x80 {
+			s, e := field(data, int(keyEnd))
+			start, end = uint32(s), uint32(e)
+		}
+		keys[at-1], keys[at], values[at-1], values[at] = keyStart, keyEnd, start, end
+		room -= int(end - keyStart)
+	}
+	return n, room
 }

@@ -64,27 +64,53 @@ func (s *pieceSorter) next(ctx context.Context) (_ piece, last bool, err error) 
 
 // parse makes entries for the whole records in the buffer, while there is room.
 func (s *pieceSorter) parse(entries []sortpartition.Entry) []sortpartition.Entry {
-	data, at, n, hashed, group := s.buffer, 0, 0, s.spec.Order == ByHash, s.spec.Group
-	for ; n < len(entries); n++ {
+	data, hashed := s.buffer, s.spec.Order == ByHash
+	n, at, longest := 0, 0, uint32(0)
+	for n < len(entries) {
+		count, size, length := parseShort(data, at, entries[n:], hashed)
+		n, at, longest = n+count, at+size, max(longest, length)
 		keyStart, keyEnd := field(data, at)
 		_, end := field(data, keyEnd)
-		if end > len(data) {
+		if end > len(data) || n == len(entries) {
 			break
 		}
-		// The hash overlaps the wait for the next length.
 		e := sortpartition.Entry{Start: uint32(keyStart), Len: uint32(keyEnd - keyStart)}
-		switch {
-		case !hashed:
-		case e.Len <= sortpartition.ShortKey && group == nil:
-			low, high := sortpartition.Words((*[sortpartition.ShortKey]byte)(data[keyStart:keyStart+sortpartition.ShortKey]), e.Len)
-			e.Rank = sortpartition.HashWords(low, high, e.Len)
-		default:
-			e.Rank = sortpartition.Hash(s.spec.group(data[keyStart:keyEnd]))
+		if hashed && e.Len <= sortpartition.ShortKey {
+			e.Rank = sortpartition.Hash(data[keyStart:keyEnd])
 		}
-		entries[n], at = e, end
+		entries[n], n, at, longest = e, n+1, end, max(longest, e.Len)
+	}
+	if hashed && (longest > sortpartition.ShortKey || s.spec.Group != nil) {
+		for i := range entries[:n] {
+			if e := &entries[i]; e.Len > sortpartition.ShortKey || s.spec.Group != nil {
+				e.Rank = sortpartition.Hash(s.spec.group(data[e.Start : e.Start+e.Len]))
+			}
+		}
 	}
 	s.parsed = at
 	return entries[:n]
+}
+
+// parseShort makes entries while lengths fit a byte, and stops well before the end of
+// data. It hashes as if all keys were short, which overlaps the wait for the next length.
+func parseShort(data []byte, from int, entries []sortpartition.Entry, hashed bool) (n, size int, longest uint32) {
+	const reach = 2 << 8
+	at := uint(from)
+	for ; n < len(entries) && at+reach <= uint(len(data)); n++ {
+		record := (*[reach]byte)(data[at : at+reach])
+		keyLen := uint32(record[0])
+		valueLen := uint32(record[1+keyLen])
+		if keyLen|valueLen >= 0x80 {
+			break
+		}
+		e := &entries[n]
+		if e.Start, e.Len = uint32(at+1), keyLen; hashed {
+			low, high := sortpartition.Words((*[sortpartition.ShortKey]byte)(record[1:]), keyLen)
+			e.Rank = sortpartition.HashWords(low, high, keyLen)
+		}
+		at, longest = at+uint(2+keyLen+valueLen), max(longest, keyLen)
+	}
+	return n, int(at) - from, longest
 }
 
 func (s *pieceSorter) free() {
