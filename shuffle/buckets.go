@@ -15,6 +15,7 @@ type buckets struct {
 	tails    []tail // apart from chains, as only these are touched for each record
 	largest  int    // no record with a long key or value is larger
 	nonEmpty bool
+	omitted  map[int][]omission // by bucket
 
 	// A lane is neighbouring buckets whose slabs are their own, so that they can be
 	// freed before the others.

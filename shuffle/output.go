@@ -22,7 +22,7 @@ type Output struct {
 	holds     int
 }
 
-// Records returns the number of records in all partitions.
+// Records returns the number of records that it holds, in all partitions.
 func (o *Output) Records() int64 { return o.records }
 
 // Bytes returns the size of those records, before any compression. It is 0 for
@@ -105,6 +105,7 @@ type Manifest struct {
 type ManifestRun struct {
 	Size          int64
 	LargestRecord int
+	Omitted       map[int][]omission
 }
 
 // Export writes the output as one file: its runs, end to end.
@@ -116,7 +117,7 @@ func (o *Output) Export(w io.Writer) (Manifest, error) {
 			return Manifest{}, err
 		}
 		m.Buckets = r.buckets
-		m.Runs = append(m.Runs, ManifestRun{size, r.largest})
+		m.Runs = append(m.Runs, ManifestRun{size, r.largest, r.omitted})
 	}
 	return m, nil
 }
@@ -126,7 +127,7 @@ func Import(file io.ReaderAt, m Manifest) *Output {
 	o := &Output{records: m.Records}
 	var start int64
 	for _, r := range m.Runs {
-		o.runs = append(o.runs, &run{buckets: m.Buckets, largest: r.LargestRecord, stored: io.NewSectionReader(file, start, r.Size)})
+		o.runs = append(o.runs, &run{buckets: m.Buckets, largest: r.LargestRecord, omitted: r.Omitted, stored: io.NewSectionReader(file, start, r.Size)})
 		start += r.Size
 	}
 	return o

@@ -29,6 +29,7 @@ type Reader struct {
 	own               []*Output
 	lasting           *Output // what the reader owns until it is closed
 	origin            *Reader // which must hear of its error, if any
+	reread            Rereader
 	skip              int64
 	err               error
 }
@@ -124,6 +125,8 @@ func (r *Reader) load(bucket int) error {
 	}
 	meter.From(r.ctx).Add(fetched)
 	switch {
+	case r.hasOmissions(bucket):
+		return r.sortRestored(bucket)
 	case len(r.segments) == 0:
 		return nil
 	case r.spec.Order == AsWritten:

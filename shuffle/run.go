@@ -13,6 +13,7 @@ import (
 type run struct {
 	buckets int
 	largest int // a bound on the size of its long records
+	omitted map[int][]omission
 
 	mu       sync.RWMutex
 	memory   *buckets
@@ -32,7 +33,7 @@ var (
 // retain turns finished buckets into a run. When the budget wants the room, the
 // run is spilled, or dropped if mayDrop says so.
 func retain(account *memory.Account, disk *Disk, b *buckets, mayDrop func() bool) *run {
-	r := &run{buckets: len(b.chains), largest: b.largest, memory: b}
+	r := &run{buckets: len(b.chains), largest: b.largest, omitted: b.omitted, memory: b}
 	r.moving.Lock()
 	defer r.moving.Unlock()
 	r.retained = account.Retain(b.slabs, func() { r.evict(disk, mayDrop) })

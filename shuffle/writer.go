@@ -36,6 +36,7 @@ type Writer struct {
 	places  [step]uint32
 	hashes  [step]uint64
 	groups  Batch
+	sieve   sieve
 	home    []uint32 // the partition of a confined writer, a step of times
 
 	combining *combining   // made on first use

@@ -79,6 +79,12 @@ func NewRanges(bounds [][]byte) *Ranges {
 // Find sets found[i] to the range of key i.
 func (r *Ranges) Find(keys *Batch, found []uint32) {
 	tree, n := r.tree, keys.Len()
+	if n >= fewestToGuess {
+		if guess := r.findOne(keys.At(n / 4)); guess == r.findOne(keys.At(n-n/4)) {
+			r.findNear(guess, keys, found)
+			return
+		}
+	}
 	i := 0
 	// Four descents at a time hide the latency of each other's loads.
 	for ; i+4 <= n; i += 4 {
@@ -94,6 +100,20 @@ func (r *Ranges) Find(keys *Batch, found []uint32) {
 	}
 	for ; i < n; i++ {
 		found[i] = r.findOne(keys.At(i))
+	}
+}
+
+const fewestToGuess = 32
+
+// findNear is Find for keys of which most are likely to be in one range, as in
+// input that is about in order.
+func (r *Ranges) findNear(guess uint32, keys *Batch, found []uint32) {
+	for i := range keys.Len() {
+		key := keys.At(i)
+		if found[i] = guess; guess > 0 && bytes.Compare(key, r.bounds[guess-1]) < 0 ||
+			int(guess) < len(r.bounds) && bytes.Compare(key, r.bounds[guess]) >= 0 {
+			found[i] = r.findOne(key)
+		}
 	}
 }
 

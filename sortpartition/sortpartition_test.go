@@ -80,6 +80,11 @@ func TestRangesCountTheBoundsNotAboveAKey(t *testing.T) {
 		keys := randomKeys(random, 500+random.IntN(4))
 		bounds := Bounds(slices.Clone(keys[:random.IntN(300)]), 1+random.IntN(100))
 		keys = append(keys, randomKeys(random, 50)...)
+		if seed%3 == 0 { // most are of one range
+			slices.SortFunc(keys, bytes.Compare)
+			near := keys[random.IntN(len(keys)):]
+			keys = slices.Concat(keys[:200], slices.Repeat(near[:1], 1500), keys[200:])
+		}
 		found := make([]uint32, len(keys))
 		NewRanges(bounds).Find(batchOf(keys), found)
 		for i, key := range keys {

@@ -11,12 +11,20 @@ import (
 	"github.com/rddbatch/rddbatch/source"
 )
 
-// textBlocks returns the lines of files as blocks, each valid only for the call.
-func textBlocks(s *rdd.Session, paths []string, anyOrder bool) *rdd.Dataset[*text.Block] {
-	read := func(t *rdd.Task, store source.Store, piece inputsplit.Piece, yield func(*text.Block) bool) error {
-		return text.Read(t, store, piece.File.File, piece.Offset, piece.Length, text.Options{RefuseUTF16: true}, yield)
+// A textBlock is whole lines, which are valid only for the call.
+type textBlock struct {
+	*text.Block
+	store source.Store
+	file  *inputsplit.File
+}
+
+func textBlocks(s *rdd.Session, paths []string, anyOrder bool) *rdd.Dataset[textBlock] {
+	read := func(t *rdd.Task, store source.Store, piece inputsplit.Piece, yield func(textBlock) bool) error {
+		return text.Read(t, store, piece.File.File, piece.Offset, piece.Length, text.Options{RefuseUTF16: true}, func(block *text.Block) bool {
+			return yield(textBlock{block, store, &piece.File})
+		})
 	}
-	return rdd.ReadFiles(s, rdd.Format[*text.Block]{Name: "read", Read: read, AnyOrder: anyOrder}, paths...)
+	return rdd.ReadFiles(s, rdd.Format[textBlock]{Name: "read", Read: read, AnyOrder: anyOrder}, paths...)
 }
 
 const outputBytes = 256 << 10

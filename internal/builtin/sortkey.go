@@ -97,6 +97,8 @@ type keyEncoder struct {
 	text   *codec.KeyCodec[[]byte]
 	field  []byte
 	folded []byte
+
+	lines, keys sortpartition.Batch
 }
 
 func newKeyEncoder(o LineOrder) *keyEncoder {

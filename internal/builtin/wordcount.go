@@ -5,7 +5,6 @@ import (
 	"iter"
 
 	"github.com/rddbatch/rddbatch/internal/column/spelling"
-	"github.com/rddbatch/rddbatch/internal/format/text"
 	"github.com/rddbatch/rddbatch/internal/report/meter"
 	"github.com/rddbatch/rddbatch/internal/scan"
 	"github.com/rddbatch/rddbatch/rdd"
@@ -17,11 +16,11 @@ var wordEnds = scan.NewSet(' ', '\t', '\n', '\r', '\f')
 
 // WordCount returns lines of a word, a tab and how often the files have it.
 var WordCount = rdd.Define("rddbatch wordcount", func(s *rdd.Session, paths []string) (rdd.Files, error) {
-	spec := rdd.ShuffleSpec[*text.Block, []byte]{Name: "count", Write: countWords, Read: sumCounts}
+	spec := rdd.ShuffleSpec[textBlock, []byte]{Name: "count", Write: countWords, Read: sumCounts}
 	return rdd.AsText(rdd.Shuffle(spec, textBlocks(s, paths, true))), nil
 })
 
-func countWords(t *rdd.Task, _ int, blocks iter.Seq[*text.Block], w *shuffle.Writer) error {
+func countWords(t *rdd.Task, _ int, blocks iter.Seq[textBlock], w *shuffle.Writer) error {
 	// A block is cut into words a little at a time, so that their bounds stay
 	// in the cache, and stay small when one line is huge.
 	const stretch = 16 << 10
