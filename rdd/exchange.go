@@ -80,7 +80,9 @@ func (x *exchange) plan(context.Context) error {
 		if in.local = (x.mayAdopt || x.keepsKeys) && x.layout.equal(in.parent.layout); in.local {
 			notes = append(notes, "shuffle skipped")
 		} else {
-			dep.Parent = in.lengthen()
+			if dep.Parent = in.lengthen(in.combines || x.readOnce); x.readOnce {
+				x.spec.Lanes = max(x.spec.Lanes, shuffle.Lanes(in.parent.bytes/int64(max(dep.Parent.Partitions, 1))))
+			}
 			dep.Shuffle = &graph.Shuffle{ID: n.vertex.ID.Shuffle(i), Op: n.vertex.Op, Action: x.mapJob(in).forInput(toMap, x, i)}
 			runtime.AddCleanup(dep.Shuffle, n.session.scheduler.Forget, dep.Shuffle.ID)
 		}
@@ -93,6 +95,9 @@ func (x *exchange) plan(context.Context) error {
 const (
 	// bytesPerPartition is the least that is worth a partition of its own.
 	bytesPerPartition = 4 << 20
+
+	// Where memory is freed as tasks finish, only the first ones' output needs fresh pages.
+	bytesPerFreedPartition = 32 << 20
 
 	// On a cluster each partition costs a request to every map output. With at most
 	// so many, requests grow no faster than the input, and a block's are of 128 KB.
@@ -108,6 +113,9 @@ func (x *exchange) defaultPartitions() int {
 	}
 	if s.config.Runner == YARN {
 		return min(max(widest, int(x.bytes/bytesPerDistantPartition)), s.parallelism(), mostDistantPartitions)
+	}
+	if x.readOnce && s.config.Workers == 0 {
+		widest = max(widest, min(int(x.bytes/bytesPerFreedPartition), 16*s.parallelism()))
 	}
 	return max(widest, min(int(x.bytes/bytesPerPartition), 2*s.parallelism()))
 }
@@ -152,9 +160,7 @@ func (x *exchange) chooseSpec() *shuffle.Spec {
 		return shuffle.Sequence
 	}
 	spec := &shuffle.Spec{Partitions: x.layout.partitions, Group: x.group, Assigned: x.layout.kind == byCustom}
-	if x.readOnce {
-		spec.Lanes = shuffle.Lanes(x.bytes / int64(max(x.inputs[0].parent.vertex.Partitions, 1)))
-	}
+	spec.TaskBytes = x.bytes / int64(x.node.session.parallelism())
 	switch {
 	case x.layout.kind == byRange:
 		spec.Order, spec.Buckets = shuffle.ByKey, x.layout.buckets
@@ -177,7 +183,7 @@ func (x *exchange) write(t *Task, in *input, partition int) (*shuffle.Output, er
 	if in.local {
 		w.Confine(partition)
 	}
-	if err := in.write(t, partition, w); err != nil {
+	if err := in.writeAll(t, partition, w); err != nil {
 		return nil, err
 	}
 	t.operator = x.node

@@ -1,6 +1,9 @@
 package rdd
 
-import "github.com/rddbatch/rddbatch/internal/graph"
+import (
+	"github.com/rddbatch/rddbatch/internal/graph"
+	"github.com/rddbatch/rddbatch/shuffle"
+)
 
 // mostJoined bounds the work that a failure repeats, and that one core may be
 // left with at the end.
@@ -12,10 +15,11 @@ func lengthened[T any](d *Dataset[T]) *Dataset[T] { return coalesceAs("Coalesce"
 
 // lengthen is like lengthened, for an operator of ours, and leaves the user's graph
 // as it is. It returns the vertex of the input's map tasks. It joins only splits
-// whose size we chose, and not on workers, which gain more by locality.
-func (in *input) lengthen() *graph.Node {
+// whose size we chose, and not on workers, which gain more by locality. Lanes want
+// it too, as each of them leaves some memory unused in each run.
+func (in *input) lengthen(wanted bool) *graph.Node {
 	s, parent := in.parent.session, in.parent.vertex
-	if !in.combines || s.cluster != nil || s.isWorker || s.config.SplitSize != 0 || !followsSplits(parent) {
+	if !wanted || s.cluster != nil || s.isWorker || s.config.SplitSize != 0 || !followsSplits(parent) {
 		return parent
 	}
 	groups := in.parent.neighbours()
@@ -32,6 +36,19 @@ func (in *input) partitionsOf(task int) []int {
 		return []int{task}
 	}
 	return in.groups[task]
+}
+
+// writeAll writes the partitions of one map task.
+func (in *input) writeAll(t *Task, task int, w *shuffle.Writer) error {
+	if in.combines {
+		return in.write(t, task, w)
+	}
+	for _, partition := range in.partitionsOf(task) {
+		if err := in.write(t, partition, w); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // followsSplits reports whether each partition is made from one split of files.

@@ -19,8 +19,9 @@ const (
 )
 
 // count takes at most a step of keys, and reports whether a table with room for so
-// many would pay.
-func (c *census) count(keys *Batch, room int) bool {
+// many would pay. Repeats that it only foresees count if they are due within the
+// records that the task is likely to have.
+func (c *census) count(keys *Batch, room, likelyRecords int) bool {
 	if c.idle > 0 {
 		c.idle -= keys.Len()
 		return false
@@ -37,7 +38,8 @@ func (c *census) count(keys *Batch, room int) bool {
 	// Among n records of k keys, about n²/2k are repeats. That tells k long before
 	// most are, and a table is worthwhile up to a k of two and a half times its room.
 	repeats := c.records - len(c.seen)
-	pays := repeats >= fewestRepeats && c.records*c.records <= 5*repeats*room/censusRate
+	distinct := censusRate * c.records * c.records / max(2*repeats, 1)
+	pays := repeats >= fewestRepeats && 2*distinct <= 5*room && (distinct <= likelyRecords || worthwhile(c.records, len(c.seen)))
 	if !pays && len(c.seen) >= mostCensus {
 		c.idle = restFactor * censusRate * c.records
 	}

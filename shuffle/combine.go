@@ -160,7 +160,7 @@ func (c *combining) flush() error {
 }
 
 func (c *combining) write(keys *Batch, states States) error {
-	if !c.mayGrow && c.census.count(keys, min(c.table.capacity(), trialKeys)) {
+	if !c.mayGrow && c.census.count(keys, min(c.table.capacity(), trialKeys), c.writer.spec.likelyRecords()) {
 		c.mayGrow, c.resting = true, 0
 	}
 	c.values.Reset()

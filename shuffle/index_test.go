@@ -162,10 +162,25 @@ func TestACensusTellsWhetherKeysRepeat(t *testing.T) {
 		var c census
 		pays := false
 		for first := 0; first < 400_000 && !pays; first += step {
-			pays = c.count(numberedKeys(first, first+step, func(i int) string { return fmt.Sprint(i % period) }), trialKeys)
+			pays = c.count(numberedKeys(first, first+step, func(i int) string { return fmt.Sprint(i % period) }), trialKeys, math.MaxInt)
 		}
 		if pays != want {
 			t.Errorf("with %d keys in turn, a large table pays: %v", period, pays)
 		}
+	}
+}
+
+func TestACensusWaitsForRepeatsThatAShortTaskMayNeverSee(t *testing.T) {
+	const keys = 1_000_000
+	recordsUntilItPays := func(likelyRecords int) (records int) {
+		var c census
+		random := rand.New(rand.NewPCG(3, 3))
+		for records < keys && !c.count(numberedKeys(0, step, func(int) string { return fmt.Sprint(random.IntN(keys)) }), trialKeys, likelyRecords) {
+			records += step
+		}
+		return records
+	}
+	if long, short := recordsUntilItPays(10*keys), recordsUntilItPays(keys/5); long > keys/5 || short < keys/4 || short >= keys {
+		t.Errorf("a large table pays after %d records of a long task, and %d of a short one", long, short)
 	}
 }

@@ -14,6 +14,9 @@
 //  4. A bucket that is too large, as a hot key's is, is sorted in pieces that
 //     become runs again, and those are merged, a bounded number at a time.
 //
+// Of a file that is about in order, [Writer.WriteStretch] notes only where each
+// bucket's records lie, and the reader takes them from there.
+//
 // Records with equal keys always come in the order in which they were written,
 // output by output. [Groups] and [CoGroups] build on that. A broadcast join reads
 // its small side into a [SharedIndex] instead.
@@ -31,7 +34,12 @@
 // The rest is the engine's machinery, and may change from one release to the next.
 package shuffle
 
-import "github.com/rddbatch/rddbatch/sortpartition"
+import (
+	"cmp"
+	"math"
+
+	"github.com/rddbatch/rddbatch/sortpartition"
+)
 
 // A Batch is a list of keys, or of values.
 type Batch = sortpartition.Batch
@@ -74,6 +82,9 @@ type Spec struct {
 	// Lanes is into how many parts, at most, to cut the memory of a run, each of
 	// which [Output.Finish] can free by itself; see [Lanes].
 	Lanes int
+
+	// TaskBytes, if set, is roughly how much input one writer's task reads.
+	TaskBytes int64
 }
 
 // Sequence is the spec of a plain list of records: one partition, as written.
@@ -93,6 +104,12 @@ func Buckets(partitions int, bytes int64) int {
 // Lanes returns how many lanes suit a run of so many bytes. Each leaves half a
 // huge page unused.
 func Lanes(bytes int64) int { return max(1, int(bytes/(16<<20))) }
+
+// likelyRecords guesses how many records a writer gets.
+func (s *Spec) likelyRecords() int {
+	const usualRecord = 24
+	return cmp.Or(int(s.TaskBytes/usualRecord), math.MaxInt)
+}
 
 func (s *Spec) totalBuckets() int { return s.Partitions * s.Buckets }
 
