@@ -47,7 +47,7 @@ func (s *Set) maskBytes(out []uint64, data []byte) {
 func (m Mask) Indexes(dst []uint32) []uint32 {
 	for at := 0; at < len(m); at += stride / 64 {
 		chunk := m[at:min(at+stride/64, len(m))]
-		dst = withRoom(dst)
+		dst = withRoom(dst, 64*(len(m)-at))
 		out, base := dst[len(dst):cap(dst)], uint32(64*at)
 		switch {
 		case hasWide:

@@ -16,13 +16,14 @@ const (
 	overrun = 16
 )
 
-// withRoom returns dst with room for the finds of a stride. It grows in few steps,
-// since a short job pays for each page that it touches.
-func withRoom(dst []uint32) []uint32 {
-	if cap(dst)-len(dst) >= stride+overrun {
+// withRoom returns dst with room for the finds in the next stride of the bytes that
+// are left. It grows in few steps, since a short job pays for each page that it
+// touches, but never by much more than those bytes could fill.
+func withRoom(dst []uint32, left int) []uint32 {
+	if cap(dst)-len(dst) >= min(left, stride)+overrun {
 		return dst
 	}
-	return slices.Grow(dst, max(8*stride, len(dst)))
+	return slices.Grow(dst, max(min(left, 8*stride)+overrun, len(dst)))
 }
 
 // A Set is a set of bytes. It is safe for concurrent use.
@@ -71,7 +72,7 @@ func (s *Set) scan(dst []uint32, data []byte, edges uint8) []uint32 {
 		if at > 0 {
 			before &= s.member[data[at-1]]
 		}
-		dst = withRoom(dst)
+		dst = withRoom(dst, len(data)-at)
 		out := dst[len(dst):cap(dst)]
 		var found int
 		switch {

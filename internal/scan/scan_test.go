@@ -57,6 +57,17 @@ func TestRandomSetsAndDensities(t *testing.T) {
 	}
 }
 
+// A job on many small files starts afresh for each.
+func TestAShortTextTakesLittleRoom(t *testing.T) {
+	data := bytes.Repeat([]byte("a,b\n"), 50)
+	separators, _ := Separators(nil, data, ',', '"')
+	for i, found := range [][]uint32{separators, NewSet(',', '\n').Positions(nil, data), Mask{1, 2, 3}.Indexes(nil)} {
+		if cap(found) > 2*len(data) {
+			t.Errorf("scan %d took room for %d indexes", i, cap(found))
+		}
+	}
+}
+
 func TestStaysBetweenGuardPages(t *testing.T) {
 	page := os.Getpagesize()
 	pages, err := unix.Mmap(-1, 0, 3*page, unix.PROT_NONE, unix.MAP_PRIVATE|unix.MAP_ANON)

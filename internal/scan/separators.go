@@ -17,7 +17,7 @@ func Separators(dst []uint32, data []byte, delimiter, quote byte) (_ []uint32, t
 				separate = separateWide
 			}
 		}
-		dst = withRoom(dst)
+		dst = withRoom(dst, len(data)-at)
 		found, specials, high := separate(dst[len(dst):cap(dst)], chunk, uint32(at), delimiter, quote)
 		dst, tally, at = dst[:len(dst)+found], Tally{tally.Specials + specials, tally.High || high}, at+len(chunk)
 	}
