@@ -14,17 +14,12 @@ import (
 	"errors"
 	"io"
 	"io/fs"
-	"runtime"
 
 	"github.com/rddbatch/rddbatch/internal/memory"
 	"github.com/rddbatch/rddbatch/source"
 )
 
 const maxHeld = 64 << 20
-
-// maxFetches is a task's part of the requests under way. Few cores read tiny
-// files faster than a few dozen connections bring them.
-var maxFetches = min(max(256/runtime.GOMAXPROCS(0), 32), 128)
 
 // A Range is bytes of a file.
 type Range struct {
@@ -92,9 +87,16 @@ func newQueue(ctx context.Context) *queue {
 // roomIn returns how many bytes a queue may hold in the task of ctx.
 func roomIn(ctx context.Context) int64 { return min(memory.From(ctx).Share()/8, maxHeld) }
 
+// maxFetches returns a task's part of the requests under way, which goes by its part of
+// the memory. Few tasks read tiny files faster than a few dozen connections bring them.
+func (q *queue) maxFetches() int {
+	tasks := max(q.account.Limit()/max(q.account.Share(), 1), 1)
+	return int(min(max(256/tasks, 32), 128))
+}
+
 // tryPush starts to fetch r, unless the queue or the task's memory is full.
 func (q *queue) tryPush(r Range) bool {
-	if len(q.fetches) == maxFetches || r.Length > q.room {
+	if len(q.fetches) == q.maxFetches() || r.Length > q.room {
 		return false
 	}
 	buffer := q.account.TryAlloc(int(r.Length))

@@ -139,6 +139,22 @@ func TestWaitsAreHidden(t *testing.T) {
 	}
 }
 
+// A connection's buffers are outside the budget, so the processors that there are must not decide.
+func TestTasksShareTheConnections(t *testing.T) {
+	for tasks, want := range map[int64]int64{1: 128, 4: 64, 64: 32} {
+		synctest.Test(t, func(t *testing.T) {
+			store, account := new(farStore), memory.NewBudget(tasks*memory.MinimumShare).Open(memory.MinimumShare)
+			defer account.Close()
+			for range Each(memory.WithAccount(t.Context(), account), wholeFiles(store, 200, 100)) {
+				break
+			}
+			if got := store.requests.Load(); got != want {
+				t.Errorf("one of %d tasks sent %d requests, want %d", tasks, got, want)
+			}
+		})
+	}
+}
+
 func TestFilesThatAreReadInPartAreNotFetched(t *testing.T) {
 	store := new(farStore)
 	inTask(t, store, 1<<30, func(ctx context.Context, t *testing.T) {
