@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/rddbatch/rddbatch/sink/internal/storeio"
 	"github.com/rddbatch/rddbatch/source"
 )
 
@@ -189,6 +190,11 @@ func (s faultyRenamer) CopyAccess(ctx context.Context, model, name string) error
 type faultyUploader struct {
 	faultyStore
 	store source.Uploader
+}
+
+// ReadFile keeps a store's shortcut in reach, so that the checks take the paths that jobs do.
+func (s faultyUploader) ReadFile(ctx context.Context, name string) ([]byte, error) {
+	return read(s.in, "read", name, func() ([]byte, error) { return storeio.ReadFile(ctx, s.store, name) })
 }
 
 type faultyUpload struct {

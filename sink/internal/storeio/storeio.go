@@ -42,7 +42,7 @@ func Put(ctx context.Context, store source.Locker, path string, record any) erro
 
 // Get reads the record that Put wrote to path. It returns nil if there is none.
 func Get[T any](ctx context.Context, store source.Store, path string) (*T, error) {
-	data, err := readFile(ctx, store, path)
+	data, err := ReadFile(ctx, store, path)
 	if err != nil {
 		return nil, IgnoreMissing(err)
 	}
@@ -74,7 +74,8 @@ type fileReader interface {
 	ReadFile(ctx context.Context, path string) ([]byte, error)
 }
 
-func readFile(ctx context.Context, store source.Store, path string) ([]byte, error) {
+// ReadFile returns the contents of the small file at path.
+func ReadFile(ctx context.Context, store source.Store, path string) ([]byte, error) {
 	if direct, ok := store.(fileReader); ok {
 		return direct.ReadFile(ctx, path)
 	}
