@@ -59,7 +59,7 @@ type Format[T any] struct {
 // ReadFiles returns the records of files in a format of your own. The paths are
 // as for [TextFile].
 func ReadFiles[T any](s *Session, format Format[T], paths ...string) *Dataset[T] {
-	out := FromSource(s, &files[T]{format, s, slices.Clone(paths), splitread.New(s.stores, nil)})
+	out := FromSource(s, &files[T]{format, s, slices.Clone(paths), splitread.New(s.lifetime, s.stores, nil)})
 	out.vertex.Op, out.details = format.Name, fmt.Sprint(paths)
 	if len(paths) == 0 {
 		out.refuse(errors.New("no path was given"))
@@ -77,7 +77,8 @@ type files[T any] struct {
 
 func (f *files[T]) Partitions(ctx context.Context) ([]HadoopPartition, error) {
 	splits, err := f.splits(ctx)
-	f.input = splitread.New(f.session.stores, splits) // a worker is told its partitions, and so knows of no others
+	// A worker is told its partitions, and so keeps the input that knows of no others.
+	f.input = splitread.New(f.session.lifetime, f.session.stores, splits)
 	partitions := make([]HadoopPartition, len(splits))
 	for i, split := range splits {
 		partitions[i] = HadoopPartition{i, split}
@@ -111,12 +112,17 @@ func (f *files[T]) PreferredLocations(p HadoopPartition) Locations {
 }
 
 func (f *files[T]) Compute(t *Task, p HadoopPartition, yield func(T) bool) error {
-	s := t.sampling
-	if s == nil {
-		return f.readPieces(t, p.Number, p.Pieces, yield)
+	if t.sampling != nil {
+		return f.sample(t, p, yield)
 	}
+	return f.readPieces(t, p.Number, p.Pieces, yield)
+}
+
+// sample yields the records of a few windows of a split.
+func (f *files[T]) sample(t *Task, p HadoopPartition, yield func(T) bool) error {
+	s := t.sampling
 	windows, scale := s.windowsOf(p.Split, !f.WholeFiles)
-	s.scale = scale
+	s.scale = max(s.scale, scale) // a task may read a small split after large ones
 	empty := true
 	err := f.readPieces(t, p.Number, windows, func(record T) bool {
 		empty = false

@@ -10,9 +10,14 @@ import (
 	"github.com/rddbatch/rddbatch/source"
 )
 
-// patience is how long a reply waits for its task. Tasks that take longer hardly
-// notice a request, and the job may have ended meanwhile.
-const patience = 5 * time.Second
+const (
+	// patience is how long a reply waits for its task. Tasks that take longer hardly
+	// notice a request, and the job may have ended meanwhile.
+	patience = 5 * time.Second
+
+	// mostUnclaimed bounds the connections that wait for a task, over all inputs.
+	mostUnclaimed = 256
+)
 
 // An earlyRequest was sent for a task that has yet to start.
 type earlyRequest struct {
@@ -24,8 +29,14 @@ type earlyRequest struct {
 	err      error
 }
 
-// unclaimed holds the early requests by their pieceKey. Whoever deletes one owns it.
-var unclaimed sync.Map
+// A waitingRoom holds early requests. Whoever takes one out owns it.
+type waitingRoom struct {
+	mu       sync.Mutex
+	requests map[pieceKey]*earlyRequest
+}
+
+// unclaimed is one for the process, since a planner sends requests before their dataset exists.
+var unclaimed = waitingRoom{requests: map[pieceKey]*earlyRequest{}}
 
 type pieceKey struct {
 	store          source.Store
@@ -37,30 +48,52 @@ func keyOf(piece readahead.Range) pieceKey {
 	return pieceKey{piece.Store, piece.File.Path, piece.File.Version, piece.Offset, piece.Length}
 }
 
-// sendEarly reports false if there is an unclaimed request for the piece already.
-func sendEarly(piece readahead.Range) bool {
+// send asks for a piece, if there is room, and reports whether a request for it was
+// there already. The reply waits no longer than lifetime lasts.
+func (w *waitingRoom) send(lifetime context.Context, piece readahead.Range) (already bool) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	key := keyOf(piece)
+	if _, already = w.requests[key]; already || len(w.requests) >= mostUnclaimed {
+		return already
+	}
 	ctx, cancel := context.WithCancelCause(context.Background())
 	e := &earlyRequest{Range: piece.WithMargins(), cancel: cancel, answered: make(chan struct{})}
-	if _, already := unclaimed.LoadOrStore(keyOf(piece), e); already {
-		cancel(nil)
-		return false
-	}
-	go func() {
-		defer close(e.answered)
-		e.body, e.err = e.Store.Open(ctx, e.File, e.Offset, e.Length)
-	}()
-	time.AfterFunc(patience, func() {
-		if unclaimed.CompareAndDelete(keyOf(piece), e) {
+	w.requests[key] = e
+
+	waiting, giveUp := context.WithTimeout(lifetime, patience)
+	context.AfterFunc(waiting, func() {
+		if w.withdraw(key, e) {
 			e.discard()
 		}
 	})
+	go func() {
+		defer close(e.answered)
+		if e.body, e.err = e.Store.Open(ctx, e.File, e.Offset, e.Length); e.err != nil {
+			giveUp() // the fault may have passed by the time that the task asks
+		}
+	}()
+	return false
+}
+
+// withdraw takes a request out, unless it has been claimed.
+func (w *waitingRoom) withdraw(key pieceKey, e *earlyRequest) bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.requests[key] != e {
+		return false
+	}
+	delete(w.requests, key)
 	return true
 }
 
-// claim returns the early request for a piece, or nil.
-func claim(piece readahead.Range) *earlyRequest {
-	found, _ := unclaimed.LoadAndDelete(keyOf(piece))
-	e, _ := found.(*earlyRequest)
+// claim takes out the request for a piece, or returns nil.
+func (w *waitingRoom) claim(piece readahead.Range) *earlyRequest {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	key := keyOf(piece)
+	e := w.requests[key]
+	delete(w.requests, key)
 	return e
 }
 

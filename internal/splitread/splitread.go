@@ -20,17 +20,18 @@ import (
 
 // An Input is the splits of one dataset. It is safe for concurrent use.
 type Input struct {
-	stores source.Resolver
-	splits []inputsplit.Split
+	lifetime context.Context
+	stores   source.Resolver
+	splits   []inputsplit.Split
 
 	mu    sync.Mutex
 	begun map[int]bool
 }
 
 // New returns an input. splits are those that this process is to read, or nil if
-// other processes will take some.
-func New(stores source.Resolver, splits []inputsplit.Split) *Input {
-	return &Input{stores: stores, splits: splits, begun: map[int]bool{}}
+// other processes will take some. Requests that no task has claimed end with lifetime.
+func New(lifetime context.Context, stores source.Resolver, splits []inputsplit.Split) *Input {
+	return &Input{lifetime: lifetime, stores: stores, splits: splits, begun: map[int]bool{}}
 }
 
 // Read calls read with each of pieces, which are of the split with the given number,
@@ -46,7 +47,7 @@ func (in *Input) Read(ctx context.Context, number int, pieces []inputsplit.Piece
 		if ranges[i] = r; isObject(r) {
 			store := &pieceStore{Store: r.Store, piece: r, onOpen: func() {}}
 			if ranges[i].Store = store; in.ends(number, piece) {
-				store.onOpen = sync.OnceFunc(func() { in.askAfter(ctx, number) })
+				store.onOpen = sync.OnceFunc(func() { in.askAfter(number) })
 			}
 		}
 	}
@@ -58,14 +59,11 @@ func (in *Input) Read(ctx context.Context, number int, pieces []inputsplit.Piece
 	return nil
 }
 
-// mostAnticipated bounds the requests of [Anticipate].
-const mostAnticipated = 256
-
 // Anticipate sends the requests for splits that tasks of this process are likely to
-// read soon, and in full. Nothing but time is lost if they do not.
+// read soon, and in full. Nothing but time is lost if they do not before ctx ends.
 func Anticipate(ctx context.Context, stores source.Resolver, splits []inputsplit.Split) {
 	for _, split := range splits {
-		for _, piece := range split.Pieces[:min(len(split.Pieces), mostAnticipated/len(splits))] {
+		for _, piece := range split.Pieces[:min(len(split.Pieces), mostUnclaimed/len(splits))] {
 			askFor(ctx, stores, piece)
 		}
 	}
@@ -74,7 +72,7 @@ func Anticipate(ctx context.Context, stores source.Resolver, splits []inputsplit
 // askFor sends the request for a piece, and reports whether it was sent already.
 func askFor(ctx context.Context, stores source.Resolver, p inputsplit.Piece) (already bool) {
 	r, err := rangeOf(ctx, stores, p) // the piece's own task reports any error
-	return err == nil && isObject(r) && r.Length > 0 && !sendEarly(r)
+	return err == nil && isObject(r) && r.Length > 0 && unclaimed.send(ctx, r)
 }
 
 func rangeOf(ctx context.Context, stores source.Resolver, p inputsplit.Piece) (readahead.Range, error) {
@@ -106,11 +104,11 @@ func (in *Input) begin(number int) {
 }
 
 // askAfter sends the first request of the next split that nobody has begun or asked for.
-func (in *Input) askAfter(ctx context.Context, number int) {
+func (in *Input) askAfter(number int) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	for number++; number < len(in.splits); number++ {
-		if pieces := in.splits[number].Pieces; !in.begun[number] && len(pieces) > 0 && !askFor(ctx, in.stores, pieces[0]) {
+		if pieces := in.splits[number].Pieces; !in.begun[number] && len(pieces) > 0 && !askFor(in.lifetime, in.stores, pieces[0]) {
 			return
 		}
 	}
@@ -128,7 +126,7 @@ func (s *pieceStore) Open(ctx context.Context, file source.File, offset, length 
 	if !wanted.Holds(s.piece) || !s.piece.WithMargins().Holds(wanted) { // as a columnar format picks what it reads
 		return s.Store.Open(ctx, file, offset, length)
 	}
-	if early := claim(s.piece); early != nil {
+	if early := unclaimed.claim(s.piece); early != nil {
 		body, err = early.open(ctx, wanted)
 	} else {
 		body, err = s.Store.Open(ctx, file, offset, length)

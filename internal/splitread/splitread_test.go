@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"math/rand/v2"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -100,7 +101,7 @@ func TestOnlyACoresFirstSplitWaits(t *testing.T) {
 	const work = 100 * time.Millisecond
 	for _, cores := range [][][]int{{{0, 2, 4, 6}, {1, 3, 5, 7}}, {{0, 1, 2, 3}, {4, 5, 6, 7}}} {
 		withStore(t, func(t *testing.T, store *farStore) {
-			in := New(store, splitsOf(512<<10, 4<<20))
+			in := New(t.Context(), store, splitsOf(512<<10, 4<<20))
 			for pass := range int64(2) {
 				start := time.Now()
 				var tasks sync.WaitGroup
@@ -124,7 +125,7 @@ func TestOnlyACoresFirstSplitWaits(t *testing.T) {
 
 func TestAnticipatedSplitsDoNotWait(t *testing.T) {
 	withStore(t, func(t *testing.T, store *farStore) {
-		in := New(store, splitsOf(1<<20, 1500<<10, 1000, 2000, 300<<10))
+		in := New(t.Context(), store, splitsOf(1<<20, 1500<<10, 1000, 2000, 300<<10))
 		Anticipate(t.Context(), store, in.splits)
 		time.Sleep(latency)
 		start, pieces := time.Now(), 0
@@ -150,7 +151,7 @@ func TestSplitsGiveTheirOwnLinesInAnyOrderAtAnyPace(t *testing.T) {
 				sizes[i] = random.IntN(1 << random.IntN(21))
 				want = append(want, contents[:bytes.LastIndexByte(contents[:sizes[i]], '\n')+1]...)
 			}
-			in := New(store, splitsOf(20_000+random.Int64N(300_000), sizes...))
+			in := New(t.Context(), store, splitsOf(20_000+random.Int64N(300_000), sizes...))
 			Anticipate(t.Context(), store, in.splits[:random.IntN(len(in.splits)+1)])
 			got := make([][]byte, len(in.splits))
 			var tasks sync.WaitGroup
@@ -176,7 +177,7 @@ func TestAnEarlyRequestFailsItsOwnTaskAlone(t *testing.T) {
 	for _, want := range []error{source.ErrChanged, stopped} {
 		withStore(t, func(t *testing.T, store *farStore) {
 			store.changed = "/1"
-			in := New(store, splitsOf(1<<20, 1<<20, 1<<20))
+			in := New(t.Context(), store, splitsOf(1<<20, 1<<20, 1<<20))
 			if _, err := readLines(t.Context(), in, 0, 0); err != nil {
 				t.Fatal(err)
 			}
@@ -201,7 +202,7 @@ func TestNothingIsAskedForAfterPartOfASplit(t *testing.T) {
 		offset int64
 	}{"some columns": {whole, 4}, "a sample": {sample, 0}} {
 		withStore(t, func(t *testing.T, store *farStore) {
-			err := New(store, splits).Read(t.Context(), 0, []inputsplit.Piece{c.piece}, func(store source.Store, p inputsplit.Piece) (bool, error) {
+			err := New(t.Context(), store, splits).Read(t.Context(), 0, []inputsplit.Piece{c.piece}, func(store source.Store, p inputsplit.Piece) (bool, error) {
 				body, err := store.Open(t.Context(), p.File.File, c.offset, p.Length)
 				if err == nil {
 					err = body.Close()
@@ -213,4 +214,44 @@ func TestNothingIsAskedForAfterPartOfASplit(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestRepliesEndWithTheirSession(t *testing.T) {
+	withStore(t, func(t *testing.T, store *farStore) {
+		session, end := context.WithCancel(t.Context())
+		in := New(session, store, splitsOf(1<<20, 4<<20))
+		Anticipate(session, store, in.splits[3:])
+		if _, err := readLines(t.Context(), in, 0, 2*latency); err != nil || store.open.Load() != 2 {
+			t.Errorf("got %v, and %d replies wait", err, store.open.Load())
+		}
+		end()
+		if synctest.Wait(); store.open.Load() != 0 {
+			t.Errorf("%d replies still wait", store.open.Load())
+		}
+	})
+}
+
+func TestAFaultThatHasPassedFailsNoTask(t *testing.T) {
+	withStore(t, func(t *testing.T, store *farStore) {
+		in := New(t.Context(), store, splitsOf(1<<20, 1000))
+		store.changed = "/0"
+		Anticipate(t.Context(), store, in.splits)
+		time.Sleep(latency)
+		synctest.Wait()
+		store.changed = ""
+		if lines, err := readLines(t.Context(), in, 0, 0); err != nil || int64(len(lines)) != in.splits[0].Size() {
+			t.Errorf("got %d bytes, and %v", len(lines), err)
+		}
+	})
+}
+
+func TestManyInputsShareTheBoundOnConnections(t *testing.T) {
+	withStore(t, func(t *testing.T, store *farStore) {
+		for input := range 3 {
+			Anticipate(t.Context(), store, splitsOf(1<<30, slices.Repeat([]int{100 * (input + 1)}, 200)...))
+		}
+		if synctest.Wait(); store.requests.Load() != mostUnclaimed {
+			t.Errorf("there were %d requests", store.requests.Load())
+		}
+	})
 }

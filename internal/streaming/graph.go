@@ -33,11 +33,6 @@ type graph struct {
 	mapped      record.Schema
 }
 
-func (g *graph) release() {
-	g.supervisors.Close()
-	g.workspace.Close()
-}
-
 // Build returns the plan's part files. release removes what this process has
 // fetched and started for its tasks, once they have ended.
 func (p *Plan) Build(s *rdd.Session, log *Log) (parts rdd.Files, release func(), err error) {
@@ -49,14 +44,20 @@ func (p *Plan) Build(s *rdd.Session, log *Log) (parts rdd.Files, release func(),
 	if p.OnWorkers {
 		ours = nil
 	}
+	lifetime, end := context.WithCancel(context.Background())
 	g := &graph{
-		Plan: p, input: splitread.New(s.Stores(), ours), log: log, mapped: p.Mapper.schema(read),
+		Plan: p, input: splitread.New(lifetime, s.Stores(), ours), log: log, mapped: p.Mapper.schema(read),
 		workspace: workspace.New(s.Config().TempDir, s.Stores(), p.Scripts.Files),
 		disk:      shuffle.NewDisk(s.Config().TempDir),
 	}
+	release = func() {
+		end()
+		g.supervisors.Close()
+		g.workspace.Close()
+	}
 	splits := rdd.FromSource(s, splitSource(p.Splits))
 	if p.Reducers == 0 {
-		return rdd.AsFiles(splits, g.mapToPart), g.release, nil
+		return rdd.AsFiles(splits, g.mapToPart), release, nil
 	}
 	sorted := rdd.Shuffle(rdd.ShuffleSpec[inputsplit.Split, *shuffle.Reader]{
 		Name: "streaming", Placement: rdd.Assigned,
@@ -67,7 +68,7 @@ func (p *Plan) Build(s *rdd.Session, log *Log) (parts rdd.Files, release func(),
 			return nil
 		},
 	}, splits)
-	return rdd.AsFiles(sorted, g.reduceToPart), g.release, nil
+	return rdd.AsFiles(sorted, g.reduceToPart), release, nil
 }
 
 type splitSource []inputsplit.Split

@@ -25,7 +25,7 @@ type Plan struct {
 	Splits               []inputsplit.Split
 	KeyClass, ValueClass string   // of the input
 	Cuts                 [][]byte // the order of the first key of each partition after the first
-	OnWorkers            bool
+	OnWorkers            bool     // whether several processes share the splits
 }
 
 // plan lists the input. It also returns the job's identity, by which an append
