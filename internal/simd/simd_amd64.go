@@ -42,3 +42,24 @@ func keepByMemory(dst, rows, at []uint32, set *uint32, size int) (done, kept int
 
 //go:noescape
 func decodeRuns(dst []int32, data []byte, forms *[2]runForm) (written, read int)
+
+//go:noescape
+func sumFloatsByKey(sums *[4]float64, wanted *[4]uint32, keys []uint32, values []float64) int
+
+//go:noescape
+func or(dst, src []bool) int
+
+//go:noescape
+func zeroWhere(dst, src []uint32, flags []bool) int
+
+//go:noescape
+func below(flags []bool, levels []int32, limit int) (done, n int)
+
+//go:noescape
+func spread(values []int64, n int, gaps []bool) (left, unmoved int)
+
+//go:noescape
+func selectInts(dst, rows []uint32, values []int64, limit int64, wanted int) int
+
+//go:noescape
+func selectFloats(dst, rows []uint32, values []float64, limit float64, wanted int) int

@@ -1,6 +1,7 @@
 package simd
 
 import (
+	"cmp"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -146,7 +147,57 @@ func TestSumsAndCountsByKey(t *testing.T) {
 				t.Fatalf("%d rows come to %v, not %d to %v", Count(keys, key), sum, counts[key], sums[key])
 			}
 		}
+		floats, floatSums := made(n, func(int) float64 { return float64(random.IntN(4000)-2000) / 4 }), [7]float64{}
+		for i, key := range keys {
+			if key == 0 {
+				floats[i] = math.Inf(1)
+			}
+			floatSums[key] += floats[i]
+		}
+		got := SumFloatsByKey(wanted, keys, floats)
+		mustEqual(t, got[:], made(4, func(k int) float64 { return floatSums[wanted[k]] }))
 	})
+}
+
+func TestFlags(t *testing.T) {
+	rounds(func(random *rand.Rand, n int) {
+		levels, limit := made(n, func(int) int32 { return random.Int32N(9) }), random.Int32N(10)
+		count, others, numbers := 0, made(n, func(int) bool { return random.IntN(3) == 0 }), somePlaces(random, n, 1<<31)
+		flags := filled(t, n, func(dst []bool) { count = Below(dst, levels, limit) })
+		mustEqual(t, flags, made(n, func(i int) bool { return levels[i] < limit }))
+		mustEqual(t, filled(t, n, func(dst []bool) { copy(dst, others); Or(dst, flags) }), made(n, func(i int) bool { return flags[i] || others[i] }))
+		zeroed, present := make([]uint32, n), []int64(nil)
+		for i, flag := range flags {
+			if !flag {
+				zeroed[i], present = numbers[i], append(present, int64(numbers[i]))
+			}
+		}
+		mustEqual(t, filled(t, n, func(dst []uint32) { ZeroWhere(dst, numbers, flags) }), zeroed)
+		mustEqual(t, filled(t, n, func(dst []int64) { copy(dst, present); Spread(dst, n-count, flags) }),
+			made(n, func(i int) int64 { return int64(zeroed[i]) }))
+	})
+}
+
+// checkSelect takes rising values, of which the last is never a limit.
+func checkSelect[T int64 | float64](t *testing.T, rising ...T) {
+	rounds(func(random *rand.Rand, n int) {
+		ranks, limit, wanted := somePlaces(random, n, len(rising)), random.Uint32N(uint32(len(rising)-1)), Outcomes(random.IntN(8))
+		oneIn := 1 + random.IntN(3)
+		rows := slices.DeleteFunc(made(n, func(i int) uint32 { return uint32(i) }), func(uint32) bool { return random.IntN(oneIn) > 0 })
+		var done, kept int
+		got := filled(t, len(rows), func(dst []uint32) {
+			done, kept = Select(dst, rows, made(n, func(i int) T { return rising[ranks[i]] }), rising[limit], wanted)
+		})
+		if Available && len(rows)-done >= 16 {
+			t.Fatalf("it stopped after %d of %d rows", done, len(rows))
+		}
+		mustEqual(t, got[:kept], slices.DeleteFunc(rows[:done], func(row uint32) bool { return wanted&(Less<<(1+cmp.Compare(ranks[row], limit))) == 0 }))
+	})
+}
+
+func TestSelect(t *testing.T) {
+	checkSelect[int64](t, math.MinInt64, -1, 0, 1, 1<<32, math.MaxInt64)
+	checkSelect(t, math.Inf(-1), -1.5, 0, 5e-324, math.Inf(1), math.NaN())
 }
 
 // appendRun encodes a random run, a bit at a time.

@@ -64,9 +64,7 @@ func (a *assembler) findNulls(n int) bool {
 	}
 	if defs := a.leaf.defs; a.leaf.depth == 0 {
 		v.Nulls = extend(v.Nulls, len(defs))
-		for i, def := range defs {
-			v.Nulls[i] = def < a.defined
-		}
+		simd.Below(v.Nulls, defs, a.defined)
 	} else {
 		for i, def := range defs {
 			if def >= a.exists && a.leaf.reps[i] <= a.depth {
@@ -111,9 +109,15 @@ func (a *assembler) placeValues(n int) bool {
 		return false
 	}
 	grow(v, n-present)
-	spread(v.Ints, present, v.Nulls)
-	spread(v.High, present, v.Nulls)
-	spread(v.Floats, present, v.Nulls)
-	spread(simd.Pairs(v.Bounds), present, v.Nulls)
+	switch t := v.Type; {
+	case t.InInts():
+		if simd.Spread(v.Ints, present, v.Nulls); t.HasHigh() {
+			simd.Spread(v.High, present, v.Nulls)
+		}
+	case t.Kind == column.Float:
+		simd.Spread(v.Floats, present, v.Nulls)
+	default:
+		simd.Spread(simd.Pairs(v.Bounds), present, v.Nulls)
+	}
 	return true
 }

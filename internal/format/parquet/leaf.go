@@ -26,6 +26,7 @@ type leafReader struct {
 	reps, defs []int32        // defs is empty if no entry is null and the leaf is in no list
 	values     *column.Vector // those that are not null
 	picks      []int32        // the indexes of more of them, which are yet to be looked up
+	absent     []bool
 	somePicks  []int32
 
 	// Text stays in its page or dictionary while all of a batch's comes from one.
@@ -193,7 +194,8 @@ func (l *leafReader) readEntries(n int) error {
 			if err := l.definitions.read(l.defs[l.entries:]); err != nil {
 				return err
 			}
-			present = countAtLeast(l.defs[l.entries:], l.defined)
+			l.absent = extend(l.absent[:0], n)
+			present -= simd.Below(l.absent, l.defs[l.entries:], l.defined)
 		}
 	}
 	l.entries, l.left = l.entries+n, l.left-n
@@ -201,14 +203,6 @@ func (l *leafReader) readEntries(n int) error {
 		return nil
 	}
 	return l.readValues(present)
-}
-
-func countAtLeast(levels []int32, least int32) int {
-	n := len(levels)
-	for _, level := range levels {
-		n += int((level - least) >> 31)
-	}
-	return n
 }
 
 func (l *leafReader) readValues(n int) error {

@@ -30,23 +30,6 @@ func grow(v *column.Vector, n int) {
 	}
 }
 
-// spread moves the first n values to the places that are not null, and zeroes
-// the others. It does nothing to a field that the vector's type does not use.
-func spread[T any](values []T, n int, nulls []bool) {
-	if len(values) == 0 {
-		return
-	}
-	var zero T
-	for i := len(nulls) - 1; i >= n; i-- {
-		if nulls[i] {
-			values[i] = zero
-		} else {
-			n--
-			values[i] = values[n]
-		}
-	}
-}
-
 // asWords views numbers as their bits.
 func asWords[T int64 | float64](values []T) []uint64 {
 	return unsafe.Slice((*uint64)(unsafe.Pointer(unsafe.SliceData(values))), len(values))

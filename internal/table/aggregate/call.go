@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"github.com/rddbatch/rddbatch/internal/column"
+	"github.com/rddbatch/rddbatch/internal/simd"
 	"github.com/rddbatch/rddbatch/internal/table/rowcode"
 )
 
@@ -136,33 +137,28 @@ func (p *Plan) place(call Call, f function, result int) {
 // Passing appends the rows of b in which the filter columns are true, and the
 // notNull columns have values.
 func Passing(rows []uint32, b *column.Batch, filter, notNull []int) []uint32 {
-	rows = slices.Grow(rows, b.Len)[:b.Len]
-	mask(rows, b, filter, notNull)
-	n := 0
-	for i, passes := range rows {
-		rows[n] = uint32(i)
-		n += int(passes & 1)
+	rows, n := slices.Grow(rows, b.Len)[:b.Len], 0
+	var room [2 * column.BatchRows]bool
+	for i, skips := range skipped(room[:0], b, filter, notNull) {
+		if rows[n] = uint32(i); !skips {
+			n++
+		}
 	}
 	return rows[:n]
 }
 
-// mask sets all bits for each row that passes, and none for the others.
-func mask(masks []uint32, b *column.Batch, filter, notNull []int) {
-	for i := range masks {
-		masks[i] = ^uint32(0)
-	}
+// skipped returns, in the room of flags, which rows do not pass.
+func skipped(flags []bool, b *column.Batch, filter, notNull []int) []bool {
+	flags = resize(flags, b.Len)
+	clear(flags)
 	for _, c := range filter {
-		for i, passes := range b.Columns[c].Ints[:len(masks)] {
-			masks[i] &= -uint32(passes)
+		for i, passes := range b.Columns[c].Ints[:len(flags)] {
+			flags[i] = flags[i] || passes == 0
 		}
+		simd.Or(flags, b.Columns[c].Nulls)
 	}
-	for _, columns := range [][]int{filter, notNull} {
-		for _, c := range columns {
-			for i, null := range b.Columns[c].Nulls {
-				if null {
-					masks[i] = 0
-				}
-			}
-		}
+	for _, c := range notNull {
+		simd.Or(flags, b.Columns[c].Nulls)
 	}
+	return flags
 }

@@ -21,7 +21,7 @@ type fewKernel interface {
 // fewGroups are some rows that have few states among them.
 type fewGroups struct {
 	ofRows []uint32 // the state of each
-	states []uint32 // those that any row has
+	states []uint32 // those that any row has, but for that of skipped rows
 	counts []int    // of rows, for each of states
 	sums   []simd.Sum
 
@@ -38,7 +38,7 @@ func (s *States) areFew() bool {
 // take starts on rows whose states lie a width apart, below end.
 func (f *fewGroups) take(ofRows []uint32, width, end int) {
 	f.ofRows, f.states, f.counts, f.listed = ofRows, f.states[:0], f.counts[:0], false
-	for state := 0; state < end; state += width {
+	for state := width; state < end; state += width {
 		f.states, f.counts = append(f.states, uint32(state)), append(f.counts, 0)
 	}
 	if !simd.Available {
@@ -58,6 +58,7 @@ func (f *fewGroups) list() {
 	if f.listed = true; f.lists == nil {
 		f.lists = new([mostFew + 1][fewRows]uint16)
 	}
+	f.groupOf[0] = mostFew
 	for group, state := range f.states {
 		f.groupOf[state] = uint8(group)
 	}
@@ -78,12 +79,17 @@ func (f *fewGroups) rows(group int) []uint16 {
 	return f.lists[group][:f.counts[group]]
 }
 
+// nextFour returns the states of up to four groups, from one on.
+func (f *fewGroups) nextFour(group int) (states [4]uint32, n int) {
+	n = copy(states[:], f.states[group:])
+	return states, n
+}
+
 // sum returns the sum of each group's values.
 func (f *fewGroups) sum(values []int64) []simd.Sum {
 	for f.sums = f.sums[:0]; len(f.sums) < len(f.states); {
 		if group := len(f.sums); simd.Available {
-			var wanted [4]uint32
-			n := copy(wanted[:], f.states[group:])
+			wanted, n := f.nextFour(group)
 			sums := simd.SumByKey(wanted, f.ofRows, values)
 			f.sums = append(f.sums, sums[:n]...)
 		} else {
@@ -140,11 +146,18 @@ func addSum(digit *int64, sum simd.Sum) int64 {
 
 func (k *floatSum) updateFew(f *fewGroups, words []int64, first int) {
 	f.count(words)
+	values := k.in.Floats[first:]
+	var sums [4]float64
 	for group, state := range f.states {
-		values, sum := k.in.Floats[first:], asFloat(words[state+1])
-		for _, i := range f.rows(group) {
-			sum += values[i]
+		sum := asFloat(words[state+1])
+		if !simd.Available {
+			for _, i := range f.rows(group) {
+				sum += values[i]
+			}
+		} else if group%len(sums) == 0 {
+			wanted, _ := f.nextFour(group)
+			sums = simd.SumFloatsByKey(wanted, f.ofRows, values)
 		}
-		words[state+1] = asWord(sum)
+		words[state+1] = asWord(sum + sums[group%len(sums)])
 	}
 }

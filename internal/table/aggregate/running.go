@@ -66,18 +66,17 @@ type runningLane struct {
 	out, spare *column.Vector
 	start      int  // of the key's elements or text in out
 	started    bool // whether the key has had a value
-	masks      []uint32
+	skipped    []bool
 }
 
 func (r *runningLane) next(b *column.Batch, numbers []int64) (*column.Vector, error) {
 	r.keepLast()
-	r.masks = resize(r.masks, b.Len)
-	mask(r.masks, b, r.call.Filter, r.notNull)
-	for row, passes := range r.masks {
+	r.skipped = skipped(r.skipped, b, r.call.Filter, r.notNull)
+	for row, skips := range r.skipped {
 		if numbers[row] == 1 {
 			r.start, r.started = r.end(), false
 		}
-		if passes != 0 {
+		if !skips {
 			r.add(b.Columns[r.call.Args[0]], row)
 		}
 		if r.started {

@@ -3,12 +3,12 @@ package aggregate
 import (
 	"context"
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/rddbatch/rddbatch/internal/column"
 	"github.com/rddbatch/rddbatch/internal/memory"
 	"github.com/rddbatch/rddbatch/internal/retry"
+	"github.com/rddbatch/rddbatch/internal/simd"
 	"github.com/rddbatch/rddbatch/internal/table/rowcode"
 	"github.com/rddbatch/rddbatch/shuffle"
 )
@@ -25,8 +25,8 @@ type States struct {
 	buffer  arena
 	blobs   arena
 
-	masks   [][]uint32 // by fold, for each loaded row; empty if all pass
-	idle    []bool     // by fold: whether no loaded row passes
+	skipped [][]bool // by fold, for each loaded row; empty if all pass
+	idle    []bool   // by fold: whether no loaded row passes
 	masked  []uint32
 	offsets []uint32
 	numbers []int64
@@ -37,7 +37,7 @@ type States struct {
 
 // NewStates returns states that draw on the memory of ctx's task.
 func (p *Plan) NewStates(ctx context.Context) *States {
-	s := &States{plan: p, masks: make([][]uint32, len(p.folds)), idle: make([]bool, len(p.folds))}
+	s := &States{plan: p, skipped: make([][]bool, len(p.folds)), idle: make([]bool, len(p.folds))}
 	s.buffer.account, s.blobs.account = memory.From(ctx), memory.From(ctx)
 	for _, f := range p.folds {
 		s.kernels = append(s.kernels, f.newKernel())
@@ -73,12 +73,11 @@ func (s *States) use(rows []byte, width int) {
 // Load makes b the batch whose rows are folded.
 func (s *States) Load(b *column.Batch) {
 	for i := range s.plan.folds {
-		f, masks := &s.plan.folds[i], s.masks[i][:0]
+		f, flags := &s.plan.folds[i], s.skipped[i][:0]
 		if len(f.Filter) > 0 || slices.ContainsFunc(f.notNull, func(c int) bool { return len(b.Columns[c].Nulls) > 0 }) {
-			masks = resize(masks, b.Len)
-			mask(masks, b, f.Filter, f.notNull)
+			flags = skipped(flags, b, f.Filter, f.notNull)
 		}
-		if s.masks[i], s.idle[i] = masks, len(masks) > 0 && !slices.Contains(masks, math.MaxUint32); !s.idle[i] {
+		if s.skipped[i], s.idle[i] = flags, len(flags) > 0 && !slices.Contains(flags, false); !s.idle[i] {
 			s.kernels[i].load(b)
 		}
 	}
@@ -86,25 +85,27 @@ func (s *States) Load(b *column.Batch) {
 
 // update folds loaded row first+i into states[i].
 func (s *States) update(first int, states []uint32) {
-	few := s.areFew() && len(states) <= fewRows
-	if few {
-		s.few.take(states, s.width, len(s.words))
-	}
+	few, whole := s.areFew() && len(states) <= fewRows, false // whether s.few has all the rows
 	for i, k := range s.kernels {
-		targets := states
 		if s.idle[i] {
 			continue
-		} else if byGroup, ok := k.(fewKernel); ok && few && len(s.masks[i]) == 0 {
-			byGroup.updateFew(&s.few, s.words[s.plan.folds[i].offset:], first)
-			continue
-		} else if masks := s.masks[i]; len(masks) > 0 {
+		}
+		targets, words, skips := states, s.words[s.plan.folds[i].offset:], len(s.skipped[i]) > 0
+		if skips {
 			s.masked = resize(s.masked, len(states))
 			targets = s.masked
-			for j, m := range masks[first:][:len(states)] {
-				targets[j] = states[j] & m
-			}
+			simd.ZeroWhere(targets, states, s.skipped[i][first:])
 		}
-		k.update(s, s.words[s.plan.folds[i].offset:], targets, first)
+		byGroup, ok := k.(fewKernel)
+		if !ok || !few || skips && !simd.Available { // a list would serve this fold alone
+			k.update(s, words, targets, first)
+			continue
+		}
+		if skips || !whole {
+			s.few.take(targets, s.width, len(s.words))
+		}
+		whole = !skips
+		byGroup.updateFew(&s.few, words, first)
 	}
 }
 

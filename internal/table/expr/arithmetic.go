@@ -137,8 +137,8 @@ func floatKernel(op byte) kernel {
 	return func(n *node) {
 		out := n.out.Floats
 		xs, ys := n.in[0].Floats[:len(out)], n.in[1].Floats[:len(out)]
-		for i, x := range xs {
-			var result float64
+		for i := checked.Floats(op, out, xs, ys); i < len(xs); i++ {
+			x, result := xs[i], 0.0
 			switch y := ys[i]; op {
 			case '+':
 				result = x + y

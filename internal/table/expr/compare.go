@@ -8,15 +8,16 @@ import (
 	"sort"
 
 	"github.com/rddbatch/rddbatch/internal/column"
+	"github.com/rddbatch/rddbatch/internal/simd"
 )
 
 // A comparison is the set of outcomes for which it is true.
 type comparison uint8
 
 const (
-	less comparison = 1 << iota
-	equal
-	greater
+	less    = comparison(simd.Less)
+	equal   = comparison(simd.Equal)
+	greater = comparison(simd.Greater)
 )
 
 var (
@@ -96,7 +97,7 @@ func (want comparison) picker(limit *column.Vector) picker {
 //
 //go:noinline
 func (want comparison) pickInts(limit int64) picker {
-	outside := bit(want&equal == 0)
+	wanted, outside := simd.Outcomes(want), bit(want&equal == 0)
 	if outside == 1 {
 		want = ^want
 	}
@@ -107,9 +108,10 @@ func (want comparison) pickInts(limit int64) picker {
 	if want&greater != 0 {
 		high = math.MaxInt64
 	}
-	return func(v *column.Vector, rows, dst []uint32) (count int) {
+	return func(v *column.Vector, rows, dst []uint32) int {
 		values, low, width := v.Ints, low, uint64(high-low)
-		for _, row := range rows {
+		done, count := simd.Select(dst, rows, values, limit, wanted)
+		for _, row := range rows[done:] {
 			dst[count] = row
 			count += bit(uint64(values[row]-low) <= width) ^ outside
 		}
@@ -119,9 +121,10 @@ func (want comparison) pickInts(limit int64) picker {
 
 //go:noinline
 func (want comparison) pickFloats(limit float64) picker {
-	return func(v *column.Vector, rows, dst []uint32) (count int) {
+	return func(v *column.Vector, rows, dst []uint32) int {
 		values := v.Floats
-		for _, row := range rows {
+		done, count := simd.Select(dst, rows, values, limit, simd.Outcomes(want))
+		for _, row := range rows[done:] {
 			dst[count] = row
 			count += int(want.holds(1 - bit(values[row] <= limit) - bit(values[row] < limit))) // NaN is greater
 		}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/rddbatch/rddbatch/internal/column"
 	"github.com/rddbatch/rddbatch/internal/column/spelling"
+	"github.com/rddbatch/rddbatch/internal/simd"
 )
 
 // maxText is how much text a vector's bounds can reach.
@@ -204,10 +205,7 @@ func addNulls(dst, src *column.Vector) {
 		dst.Nulls = append(dst.Nulls, src.Nulls...)
 		return
 	}
-	nulls := dst.Nulls[:len(src.Nulls)]
-	for i, null := range src.Nulls {
-		nulls[i] = bit(nulls[i])|bit(null) != 0
-	}
+	simd.Or(dst.Nulls, src.Nulls)
 }
 
 // without writes to dst, which may be rows, those of rows that are not in its subset taken.

@@ -28,3 +28,19 @@ func Multiply(out, xs, ys []int64, limit int64) (done int) {
 	}
 	return multiplyVectors(out, xs[:len(out)], ys[:len(out)], limit)
 }
+
+// Floats sets out to xs plus, minus, times or over ys, as op says, while the results are finite.
+func Floats(op byte, out, xs, ys []float64) (done int) {
+	switch xs, ys = xs[:len(out)], ys[:len(out)]; {
+	case !hasVectors:
+	case op == '+':
+		return addFloats(out, xs, ys)
+	case op == '-':
+		return subtractFloats(out, xs, ys)
+	case op == '*':
+		return multiplyFloats(out, xs, ys)
+	case op == '/':
+		return divideFloats(out, xs, ys)
+	}
+	return 0
+}

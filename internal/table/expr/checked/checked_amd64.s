@@ -75,3 +75,30 @@ TEXT ·multiplyVectors(SB), NOSPLIT, $0-88
 	EACH(MULTIPLY)
 	MOVQ         AX, ret+80(FP)
 	RET
+
+// A float less itself is NaN, unless it is finite.
+#define FLOATS(op) op Y1, Y0, Y2; VSUBPD Y2, Y2, Y3; VCMPPD $3, Y3, Y3, Y3
+
+// func addFloats(out, xs, ys []float64) int
+TEXT ·addFloats(SB), NOSPLIT, $0-80
+	EACH(FLOATS(VADDPD))
+	MOVQ AX, ret+72(FP)
+	RET
+
+// func subtractFloats(out, xs, ys []float64) int
+TEXT ·subtractFloats(SB), NOSPLIT, $0-80
+	EACH(FLOATS(VSUBPD))
+	MOVQ AX, ret+72(FP)
+	RET
+
+// func multiplyFloats(out, xs, ys []float64) int
+TEXT ·multiplyFloats(SB), NOSPLIT, $0-80
+	EACH(FLOATS(VMULPD))
+	MOVQ AX, ret+72(FP)
+	RET
+
+// func divideFloats(out, xs, ys []float64) int
+TEXT ·divideFloats(SB), NOSPLIT, $0-80
+	EACH(FLOATS(VDIVPD))
+	MOVQ AX, ret+72(FP)
+	RET

@@ -38,3 +38,26 @@ func TestWhatIsDoneIsExactAndInRange(t *testing.T) {
 		}
 	}
 }
+
+func TestFloatsThatAreDoneAreRightAndFinite(t *testing.T) {
+	random, edges := rand.New(rand.NewPCG(3, 4)), []float64{0, math.MaxFloat64, -math.MaxFloat64, 5e-324, math.Inf(1), math.NaN()}
+	for range 5000 {
+		n, op := 1+random.IntN(20), "+-*/"[random.IntN(4)]
+		xs, ys, out := make([]float64, n), make([]float64, n), make([]float64, n)
+		for i := range n {
+			xs[i], ys[i] = random.NormFloat64(), random.NormFloat64()
+		}
+		hard := random.IntN(n)
+		xs[hard], ys[hard] = edges[random.IntN(len(edges))], edges[random.IntN(len(edges))]
+		done := Floats(op, out, xs, ys)
+		if hasVectors && done < hard&^3 {
+			t.Fatalf("%c stopped at %d, before %d", op, done, hard)
+		}
+		for i, got := range out[:done] {
+			x, y := xs[i], ys[i]
+			if got != map[byte]float64{'+': x + y, '-': x - y, '*': x * y, '/': x / y}[op] || math.IsInf(got, 0) {
+				t.Fatalf("%v %c %v gave %v", x, op, y, got)
+			}
+		}
+	}
+}
