@@ -32,6 +32,8 @@ const (
 	smallestChunk = 512
 	largestChunk  = 32 << 10
 	firstSlab     = 64 << 10
+	smallSlab     = 256 << 10
+	smallOutput   = 8 << 20
 )
 
 type chain struct {
@@ -136,10 +138,10 @@ func (b *buckets) cut(account *memory.Account, lane *[]int, size int) address {
 		last = (*lane)[len(*lane)-1]
 	}
 	if last < 0 || cap(b.slabs[last])-len(b.slabs[last]) < smallestChunk {
-		// A small output holds little memory, and a large one huge pages.
+		// A small output shares huge pages with others, and a large one has its own.
 		slabSize := memory.HugePage
-		if last = len(b.slabs); last < 3 {
-			slabSize = firstSlab << last
+		if last = len(b.slabs); b.bytes < smallOutput {
+			slabSize = min(max(b.bytes, firstSlab), smallSlab)
 		}
 		b.slabs, *lane = append(b.slabs, account.Alloc(slabSize)[:0]), append(*lane, last)
 		b.bytes += slabSize
