@@ -34,7 +34,7 @@ func (w *Writer) WriteStretch(stretch inputsplit.Piece, keys, values *Batch) err
 		return w.Write(keys, values)
 	}
 	home, ok := w.usualBucket(keys)
-	if !ok {
+	if !ok || w.spec.Ranges.StandsFor(home, w.spec.Buckets) { // a hot key's reader has enough to do
 		return w.Write(keys, values)
 	}
 	strays, theirValues := w.sieve.sift(w.spec, keys, values, home, false)
@@ -145,7 +145,7 @@ func (r *Reader) restore(w *Writer, run *runReader, bucket int) error {
 		if !written.next() {
 			return written.err
 		}
-		err = w.add(0, written.current.key, written.current.value)
+		err = w.add(written.current.key, written.current.value)
 	}
 	return err
 }

@@ -131,9 +131,18 @@ func TestAStretchThatHasChangedIsAnError(t *testing.T) {
 	}
 	spec := rangesFrom(file, 2, 1)
 	output := f.writeStretches(spec, file, 0, len(file), rand.New(rand.NewPCG(1, 1)))
-	file[1000].key = "99999"
+	copy(file[1000:], file[4000:]) // which moves them to the other partition
 	if _, err := f.readRestoring(spec, file, output); !errors.Is(err, source.ErrChanged) {
 		t.Errorf("the error is %v", err)
+	}
+	f.free(output)
+}
+
+func TestAHotKeyIsNotLeftToItsReader(t *testing.T) {
+	f, file := newFixture(t, 16<<20, 16<<20), recordFile(slices.Repeat([]record{{key: "hot"}}, 5000))
+	output := f.writeStretches(rangesFrom(file, 4, 3), file, 0, len(file), rand.New(rand.NewPCG(1, 1)))
+	if output.Records() != int64(len(file)) {
+		t.Errorf("%d of %d records were held", output.Records(), len(file))
 	}
 	f.free(output)
 }

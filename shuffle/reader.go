@@ -156,7 +156,7 @@ func (r *Reader) sort(bucket stream) error {
 		}
 		kept, err := r.keep(func(w *Writer) (err error) {
 			for err == nil && piece.next() {
-				err = w.add(0, piece.key, piece.value)
+				err = w.add(piece.key, piece.value)
 			}
 			return err
 		})
@@ -207,7 +207,7 @@ func (r *Reader) mergeInto(w *Writer, sorted []stream) error {
 	m := newMerger(r.ctx, r.spec, sorted)
 	defer m.free()
 	for m.next() {
-		if err := w.add(0, m.current.key, m.current.value); err != nil {
+		if err := w.add(m.current.key, m.current.value); err != nil {
 			return err
 		}
 	}

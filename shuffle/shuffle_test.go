@@ -251,7 +251,7 @@ func TestADroppableOutputSpillsOnlyWhileHeld(t *testing.T) {
 		f := newFixture(t, 1<<20, 1<<20)
 		w := NewWriter(f.ctx, f.disk, Sequence)
 		w.PreferDropping()
-		f.check(w.add(0, []byte("key"), nil))
+		f.check(w.add([]byte("key"), nil))
 		output, err := w.Close()
 		f.check(err)
 		if held {

@@ -140,9 +140,9 @@ func (w *Writer) scatter(places []uint32, keys, values *Batch, first int) error 
 
 var noValues = Batch{Data: make([]byte, moveBytes), Bounds: make([]uint32, 2*step)}
 
-// add appends one record to a bucket.
-func (w *Writer) add(bucket uint32, key, value []byte) error {
-	w.buckets.add(w.account, bucket, key, value)
+// add appends one record to a [Sequence].
+func (w *Writer) add(key, value []byte) error {
+	w.buckets.add(w.account, 0, key, value)
 	return w.sealIfFull()
 }
 

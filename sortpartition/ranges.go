@@ -103,6 +103,12 @@ func (r *Ranges) Find(keys *Batch, found []uint32) {
 	}
 }
 
+// StandsFor reports whether the first key of a range is common enough to have left the
+// n ranges before it empty.
+func (r *Ranges) StandsFor(found uint32, n int) bool {
+	return int(found) > n && bytes.Equal(r.bounds[found-1], r.bounds[int(found)-1-n])
+}
+
 const fewestToGuess = 32
 
 // findNear is Find for keys of which most are likely to be in one range, as in
