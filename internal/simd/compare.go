@@ -19,10 +19,10 @@ func Select[T int64 | float64](dst, rows []uint32, values []T, limit T, wanted O
 	}
 	var gathered [256]T
 	for len(rows)-done >= 16 {
-		some, own := rows[done:done+min(len(rows)-done, len(gathered))&^15], values
+		some, own := rows[done:done+min(len(rows)-done, len(gathered))&^15], gathered[:]
 		if len(rows) == len(values) {
 			own = values[done:]
-		} else if own = gathered[:]; !Gather(own, values, some) {
+		} else if !Gather(own, values, some) {
 			break
 		}
 		switch room := dst[kept:][:len(some)]; any(limit).(type) {

@@ -9,14 +9,14 @@
 #define MOVE4(mov, size, i) MOVE(mov, size, i); MOVE(mov, size, i+1); MOVE(mov, size, i+2); MOVE(mov, size, i+3)
 #define MOVE16(mov, size) MOVE4(mov, size, 0); MOVE4(mov, size, 4); MOVE4(mov, size, 8); MOVE4(mov, size, 12)
 
+// GATHERING loads the arguments of the three functions that follow.
+#define GATHERING \
+	MOVQ dst_base+0(FP), DI; MOVQ src_base+24(FP), SI; MOVQ src_len+32(FP), DX; \
+	MOVQ at_base+48(FP), BX; MOVQ at_len+56(FP), CX; VPBROADCASTD DX, Z15
+
 // func gather32(dst, src, at []uint32) int
 TEXT ·gather32(SB), NOSPLIT, $0-80
-	MOVQ         dst_base+0(FP), DI
-	MOVQ         src_base+24(FP), SI
-	MOVQ         src_len+32(FP), DX
-	MOVQ         at_base+48(FP), BX
-	MOVQ         at_len+56(FP), CX
-	VPBROADCASTD DX, Z15
+	GATHERING
 	START
 
 next:
@@ -31,12 +31,7 @@ done:
 
 // func gather64(dst, src []int64, at []uint32) int
 TEXT ·gather64(SB), NOSPLIT, $0-80
-	MOVQ         dst_base+0(FP), DI
-	MOVQ         src_base+24(FP), SI
-	MOVQ         src_len+32(FP), DX
-	MOVQ         at_base+48(FP), BX
-	MOVQ         at_len+56(FP), CX
-	VPBROADCASTD DX, Z15
+	GATHERING
 	CMPQ         DX, $16
 	JA           start
 
@@ -75,12 +70,7 @@ done:
 
 // func pick32(dst, src, at []uint32) int
 TEXT ·pick32(SB), NOSPLIT, $0-80
-	MOVQ         dst_base+0(FP), DI
-	MOVQ         src_base+24(FP), SI
-	MOVQ         src_len+32(FP), DX
-	MOVQ         at_base+48(FP), BX
-	MOVQ         at_len+56(FP), CX
-	VPBROADCASTD DX, Z15
+	GATHERING
 	SUBQ         $64, DX
 	MOVL         $32, R8
 	VPBROADCASTD R8, Z14

@@ -4,26 +4,6 @@
 #include "textflag.h"
 #include "loops_amd64.h"
 
-// func count(keys []uint32, wanted uint64) (done, n int)
-TEXT ·count(SB), NOSPLIT, $0-48
-	MOVQ         keys_base+0(FP), SI
-	MOVQ         keys_len+8(FP), CX
-	MOVQ         wanted+24(FP), DX
-	VPBROADCASTD DX, Z15
-	XORL         DX, DX
-	START
-
-next:
-	VPCMPEQD (SI)(AX*4), Z15, K1
-	COUNT_K1
-	AGAIN
-
-done:
-	MOVQ AX, done+32(FP)
-	MOVQ DX, n+40(FP)
-	VZEROUPPER
-	RET
-
 // Each key has a register for itself, one for the upper halves, and one for the whole values,
 // whose sum wraps around. The lower halves are the difference.
 #define BEGIN_SUM(k, key, upper, whole) VPBROADCASTD (4*k)(DX), key; VPXORQ upper, upper, upper; VPXORQ whole, whole, whole
@@ -34,18 +14,20 @@ done:
 #define END_SUM(k, key, upper, whole) \
 	TOTAL(VPADDQ, upper, R8); TOTAL(VPADDQ, whole, R9); MOVQ R8, (k*Sum__size+Sum_Upper)(DI); \
 	SHLQ $32, R8; SUBQ R8, R9; MOVQ R9, (k*Sum__size+Sum_Lower)(DI)
+#define SUMMING \
+	MOVQ sums+0(FP), DI; \
+	MOVQ wanted+8(FP), DX; \
+	MOVQ keys_base+16(FP), BX; \
+	MOVQ keys_len+24(FP), CX; \
+	MOVQ values_base+40(FP), SI; \
+	BEGIN_SUM(0, Z16, Z17, Z18); \
+	BEGIN_SUM(1, Z19, Z20, Z21); \
+	BEGIN_SUM(2, Z22, Z23, Z24); \
+	BEGIN_SUM(3, Z25, Z26, Z27)
 
 // func sumByKey(sums *[4]Sum, wanted *[4]uint32, keys []uint32, values []int64) int
 TEXT ·sumByKey(SB), NOSPLIT, $0-72
-	MOVQ sums+0(FP), DI
-	MOVQ wanted+8(FP), DX
-	MOVQ keys_base+16(FP), BX
-	MOVQ keys_len+24(FP), CX
-	MOVQ values_base+40(FP), SI
-	BEGIN_SUM(0, Z16, Z17, Z18)
-	BEGIN_SUM(1, Z19, Z20, Z21)
-	BEGIN_SUM(2, Z22, Z23, Z24)
-	BEGIN_SUM(3, Z25, Z26, Z27)
+	SUMMING
 	START
 
 next:
@@ -75,15 +57,7 @@ done:
 
 // func sumFloatsByKey(sums *[4]float64, wanted *[4]uint32, keys []uint32, values []float64) int
 TEXT ·sumFloatsByKey(SB), NOSPLIT, $0-72
-	MOVQ sums+0(FP), DI
-	MOVQ wanted+8(FP), DX
-	MOVQ keys_base+16(FP), BX
-	MOVQ keys_len+24(FP), CX
-	MOVQ values_base+40(FP), SI
-	BEGIN_SUM(0, Z16, Z17, Z18)
-	BEGIN_SUM(1, Z19, Z20, Z21)
-	BEGIN_SUM(2, Z22, Z23, Z24)
-	BEGIN_SUM(3, Z25, Z26, Z27)
+	SUMMING
 	START
 
 next:
@@ -102,5 +76,25 @@ done:
 	END_FLOATS(2, Z23, Z24)
 	END_FLOATS(3, Z26, Z27)
 	MOVQ AX, ret+64(FP)
+	VZEROUPPER
+	RET
+
+// func count(keys []uint32, wanted uint64) (done, n int)
+TEXT ·count(SB), NOSPLIT, $0-48
+	MOVQ         keys_base+0(FP), SI
+	MOVQ         keys_len+8(FP), CX
+	MOVQ         wanted+24(FP), DX
+	VPBROADCASTD DX, Z15
+	XORL         DX, DX
+	START
+
+next:
+	VPCMPEQD (SI)(AX*4), Z15, K1
+	COUNT_K1
+	AGAIN
+
+done:
+	MOVQ AX, done+32(FP)
+	MOVQ DX, n+40(FP)
 	VZEROUPPER
 	RET
