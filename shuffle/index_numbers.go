@@ -20,9 +20,9 @@ type Numbering func(dst []int64, keys *Batch)
 //
 // If they lie close together and none is repeated, as a table's ids do, an array
 // takes the place of the directory. Then the index needs no keys and no order, and
-// holds a common value only once. If they lie further apart, as some of the ids do, the
-// array has no gaps, and a number's place is its rank in a set of bits. Otherwise a filter
-// stands before the directory, and turns away most numbers that are no key.
+// holds a common value only once. If they lie further apart, as a choice of ids does,
+// the array has no gaps, and a number's place is its rank in a set of bits. Otherwise
+// a filter stands before the directory, and turns away most numbers that are no key.
 type numberIndex struct {
 	numbering                Numbering
 	chosen, ranked, filtered sync.Once
