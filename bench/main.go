@@ -67,7 +67,7 @@ func parseFlags() (b *bench, inputsOnly bool) {
 	sizeFlag(&b.size, "size", "the `size` of each input (default 1GB)")
 	sizeFlag(&b.memory, "memory", "a memory `limit` for every program that takes one (default: their own)")
 	listFlag(&b.workloads, "workloads", workloadNames())
-	listFlag(&b.peers, "peers", []string{duckdb, polars, coreutils, spark, hadoop, oneCore})
+	listFlag(&b.peers, "peers", []string{duckdb, duckdbCLI, polars, coreutils, spark, hadoop, oneCore})
 	flag.IntVar(&b.files, "files", 10_000, "how many files small-gzip and compact read; they hold a tenth of -size")
 	flag.IntVar(&b.rounds, "rounds", 3, "how often each program runs")
 	flag.Uint64Var(&b.seed, "seed", 1, "the seed of random inputs")

@@ -50,7 +50,7 @@ func (b *bench) measure(ctx context.Context, w workload, input string) (results 
 		}
 		j.env = append(j.env, endpoint)
 	}
-	for _, p := range append(slices.Clip(w.programs), onOneCore(w.programs[0])) {
+	for _, p := range withVariants(w.programs) {
 		if p.ours || slices.Contains(b.peers, p.name) {
 			r := &result{workload: w.name, program: p}
 			r.argv, r.err = p.prepare(ctx, b, j)
@@ -89,6 +89,11 @@ func (b *bench) runOnce(ctx context.Context, r *result, j job, w workload) error
 	}
 	if r.inPlace {
 		if err := os.CopyFS(j.out, os.DirFS(j.in)); err != nil {
+			return err
+		}
+	}
+	if r.needsFolder {
+		if err := os.Mkdir(j.out, 0o777); err != nil {
 			return err
 		}
 	}

@@ -3,18 +3,21 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"path"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 )
 
 // The peers, by their names in the -peers flag and in the table.
 const (
 	duckdb    = "duckdb"
+	duckdbCLI = "duckdb-cli"
 	polars    = "polars"
 	coreutils = "coreutils"
 	spark     = "spark"
@@ -32,6 +35,9 @@ type program struct {
 
 	// inPlace says that the program changes its input, so OUT starts as a copy of IN.
 	inPlace bool
+
+	// needsFolder says that the program does not make OUT itself.
+	needsFolder bool
 
 	// prepare builds or installs the program, and returns its command line.
 	prepare func(context.Context, *bench, job) ([]string, error)
@@ -100,6 +106,40 @@ func python(peer, function string) program {
 		prefix, err := install(ctx)
 		return []string{filepath.Join(prefix, "bin", "python"), filepath.Join(b.scripts, peer+"_jobs.py"), function}, err
 	}}
+}
+
+// throughCommand has DuckDB's own command run the SQL of a job, since that starts
+// sooner than Python does.
+func throughCommand(p program) program {
+	return program{name: duckdbCLI, needsFolder: true, prepare: func(ctx context.Context, b *bench, j job) ([]string, error) {
+		prefix, err := b.installFromPyPI(ctx, "duckdb-cli=="+duckdbVersion)
+		if err != nil {
+			return nil, err
+		}
+		binaries, _ := filepath.Glob(prefix + "/lib/python*/site-packages/duckdb_cli/duckdb") // bin/duckdb is in Python
+		if len(binaries) == 0 {
+			return nil, errors.New("DuckDB's command is not in " + prefix)
+		}
+		argv, err := p.prepare(ctx, b, j)
+		if err != nil {
+			return nil, err
+		}
+		printer := exec.CommandContext(ctx, argv[0], append(argv[1:], "--print")...)
+		printer.Env, printer.Stderr = b.environment(j), os.Stderr
+		sql, err := printer.Output()
+		return []string{binaries[0], "-bail", "-c", string(sql)}, err
+	}}
+}
+
+// withVariants adds the other ways to run a workload's programs.
+func withVariants(programs []program) []program {
+	all := slices.Clone(programs)
+	for _, p := range programs {
+		if p.name == duckdb {
+			all = append(all, throughCommand(p))
+		}
+	}
+	return append(all, onOneCore(programs[0]))
 }
 
 // runUntimed runs a program that makes an input or checks an output.

@@ -1,23 +1,46 @@
-"""The workloads in DuckDB."""
+"""The workloads in DuckDB. With --print, a job prints its SQL for DuckDB's command."""
+
+import sys
 
 import duckdb
 from harness import COMBINED_LOG, IN, MEMORY, OUT, PRODUCT_VIEW, TEMP, run
 
-db = duckdb.connect(config={"temp_directory": TEMP, "preserve_insertion_order": False})
+
+def execute(statement: str) -> None:
+    if "--print" in sys.argv:
+        print(f"{statement};")
+    else:
+        db.execute(statement)
+
+
+def quoted(text: str) -> str:
+    return "'" + text.replace("'", "''") + "'"
+
+
+def path(name: str) -> str:
+    return quoted(f"{IN}/{name}")
+
+
+db = duckdb.connect()
+execute(f"SET temp_directory = {quoted(TEMP)}")
+execute("SET preserve_insertion_order = false")
 if MEMORY:
-    db.execute(f"SET memory_limit = '{MEMORY}B'")
+    execute(f"SET memory_limit = '{MEMORY}B'")
 
 # The inputs hold no control characters but tab and line feed.
-LINES = """read_csv($input, columns = {'line': 'VARCHAR'}, header = false,
+LINES = f"""read_csv({path("*")}, columns = {{'line': 'VARCHAR'}}, header = false,
     delim = '\x01', quote = '', escape = '', auto_detect = false)"""
 IN_ORDER = ", PRESERVE_ORDER true"
 
 
-def save(query: str, options: str = "") -> None:
-    db.execute(
-        f"COPY ({query}) TO $output (FORMAT csv, HEADER false, DELIMITER '\t', QUOTE '', ESCAPE '' {options})",
-        {"input": f"{IN}/*", "output": f"{OUT}/part"},
+def save_rows(query: str, options: str = "") -> None:
+    execute(
+        f"COPY ({query}) TO {quoted(OUT + '/part')} (FORMAT csv, HEADER false, DELIMITER '\t' {options})"
     )
+
+
+def save(query: str, options: str = "") -> None:
+    save_rows(query, f", QUOTE '', ESCAPE '' {options}")
 
 
 def wordcount() -> None:
@@ -29,10 +52,6 @@ def sort() -> None:
     save(f"SELECT line FROM {LINES} ORDER BY line", IN_ORDER)
 
 
-def path(name: str) -> str:
-    return "'" + f"{IN}/{name}".replace("'", "''") + "'"
-
-
 def table(name: str, columns: str) -> str:
     return f"read_csv({path(name + '.tsv')}, columns = {{{columns}}}, header = false, delim = '\t', quote = '', auto_detect = false)"
 
@@ -41,13 +60,6 @@ SALES = table(
     "sales", "customer: 'BIGINT', store: 'VARCHAR', product: 'BIGINT', cents: 'BIGINT'"
 )
 CUSTOMERS = table("customers", "customer: 'BIGINT', name: 'VARCHAR'")
-
-
-def save_rows(query: str, options: str = "") -> None:
-    db.execute(
-        f"COPY ({query}) TO $output (FORMAT csv, HEADER false, DELIMITER '\t' {options})",
-        {"output": f"{OUT}/part"},
-    )
 
 
 def rdd_reduce() -> None:
@@ -147,9 +159,8 @@ def csv_quoted() -> None:
 
 
 def save_parquet(rows: str, output: str, options: str = "") -> None:
-    db.execute(
-        f"COPY (FROM {rows}) TO $output (FORMAT parquet, COMPRESSION snappy {options})",
-        {"output": output},
+    execute(
+        f"COPY (FROM {rows}) TO {quoted(output)} (FORMAT parquet, COMPRESSION snappy {options})"
     )
 
 
