@@ -80,7 +80,9 @@ func (x *exchange) plan(context.Context) error {
 		if in.local = (x.mayAdopt || x.keepsKeys) && x.layout.equal(in.parent.layout); in.local {
 			notes = append(notes, "shuffle skipped")
 		} else {
-			if dep.Parent = in.lengthen(in.combines || x.readOnce); x.readOnce {
+			// Lanes gain by long tasks too, as each leaves some memory unused in each run.
+			dep.Parent = in.lengthen(in.combines || x.readOnce)
+			if x.readOnce {
 				x.spec.Lanes = max(x.spec.Lanes, shuffle.Lanes(in.parent.bytes/int64(max(dep.Parent.Partitions, 1))))
 			}
 			dep.Shuffle = &graph.Shuffle{ID: n.vertex.ID.Shuffle(i), Op: n.vertex.Op, Action: x.mapJob(in).forInput(toMap, x, i)}

@@ -15,8 +15,7 @@ func lengthened[T any](d *Dataset[T]) *Dataset[T] { return coalesceAs("Coalesce"
 
 // lengthen is like lengthened, for an operator of ours, and leaves the user's graph
 // as it is. It returns the vertex of the input's map tasks. It joins only splits
-// whose size we chose, and not on workers, which gain more by locality. Lanes want
-// it too, as each of them leaves some memory unused in each run.
+// whose size we chose, and not on workers, which gain more by locality.
 func (in *input) lengthen(wanted bool) *graph.Node {
 	s, parent := in.parent.session, in.parent.vertex
 	if !wanted || s.cluster != nil || s.isWorker || s.config.SplitSize != 0 || !followsSplits(parent) {
@@ -45,6 +44,10 @@ func (in *input) writeAll(t *Task, task int, w *shuffle.Writer) error {
 	}
 	for _, partition := range in.partitionsOf(task) {
 		if err := in.write(t, partition, w); err != nil {
+			return err
+		}
+		// A user's Write may bring a combiner of its own to each partition.
+		if err := w.EndCombining(); err != nil {
 			return err
 		}
 	}

@@ -2,13 +2,18 @@ package rdd_test
 
 import (
 	"bytes"
+	"encoding/binary"
+	"errors"
 	"fmt"
 	"iter"
+	"os"
 	"slices"
 	"testing"
 
+	"github.com/rddbatch/rddbatch/inputsplit"
 	"github.com/rddbatch/rddbatch/rdd"
 	"github.com/rddbatch/rddbatch/shuffle"
+	"github.com/rddbatch/rddbatch/source"
 )
 
 func TestAShuffleThatIsReadOnceFreesItsMemoryYetCanBeReadAgain(t *testing.T) {
@@ -37,6 +42,61 @@ func TestAShuffleThatIsReadOnceFreesItsMemoryYetCanBeReadAgain(t *testing.T) {
 	}
 	if again := collected(t, moved); !slices.Equal(again, first) || computed.Load() != 2*records {
 		t.Errorf("a second action gave %d records, and %d were computed in all", len(again), computed.Load())
+	}
+}
+
+// A weigher is a combiner that adds its weight for each record.
+type weigher struct{ weight uint64 }
+
+func (c *weigher) Fold(_ int, states shuffle.States) {
+	for i := range states.Len() {
+		sum, _ := states.At(i)
+		*sum += c.weight
+	}
+}
+
+func (*weigher) Append(dst []byte, sum uint64) []byte { return binary.BigEndian.AppendUint64(dst, sum) }
+func (*weigher) HeapSize() int64                      { return 0 }
+func (*weigher) Reset()                               {}
+
+func TestEachWriteKeepsItsOwnCombinerWhenSplitsShareATask(t *testing.T) {
+	const files = 4
+	in := t.TempDir()
+	for i := range files {
+		path := fmt.Sprintf("%s/%d", in, i)
+		if err := errors.Join(os.WriteFile(path, nil, 0o600), os.Truncate(path, 256*megabyte)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	s := sessionFor(t, rdd.Config{Cores: 1})
+	weights := rdd.ReadFiles(s, rdd.Format[uint64]{
+		Name: "weights", WholeFiles: true,
+		Read: func(_ *rdd.Task, _ source.Store, piece inputsplit.Piece, yield func(uint64) bool) error {
+			yield(1 << (piece.Path[len(piece.Path)-1] - '0'))
+			return nil
+		},
+	}, in)
+	writers := map[*shuffle.Writer]bool{}
+	sums := rdd.Shuffle(rdd.ShuffleSpec[uint64, uint64]{
+		Name: "weigh", Partitions: 1, ReadOnce: true,
+		Write: func(_ *rdd.Task, _ int, weights iter.Seq[uint64], w *shuffle.Writer) error {
+			var keys shuffle.Batch
+			keys.Append([]byte("all"))
+			writers[w] = true
+			return w.Combine(&keys, &weigher{slices.Collect(weights)[0]})
+		},
+		Read: func(_ *rdd.Task, r *shuffle.Reader, yield func(uint64) bool) error {
+			var sum uint64
+			for r.Next() {
+				sum += binary.BigEndian.Uint64(r.Value())
+			}
+			yield(sum)
+			return nil
+		},
+	}, weights)
+	wantEqual(t, "the sum", collected(t, sums), []uint64{1<<files - 1})
+	if len(writers) == files {
+		t.Error("no splits shared a task")
 	}
 }
 

@@ -80,7 +80,7 @@ type combining struct {
 }
 
 // Combine is like Write, but has c fold the values, which only c knows. Every
-// call on one writer must pass the same combiner.
+// call for one partition of the input must pass the same combiner.
 func (w *Writer) Combine(keys *Batch, c Combiner) error {
 	if w.combining == nil {
 		batched, stateWords := batchCombiner(nil), 1
@@ -96,6 +96,17 @@ func (w *Writer) Combine(keys *Batch, c Combiner) error {
 		}
 	}
 	return nil
+}
+
+// EndCombining writes what has been folded, after which Combine may get another combiner.
+func (w *Writer) EndCombining() error {
+	if w.combining == nil {
+		return nil
+	}
+	err := w.combining.flush()
+	w.combining.free()
+	w.combining = nil
+	return err
 }
 
 func (c *combining) add(first int, keys *Batch) error {

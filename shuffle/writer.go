@@ -214,10 +214,8 @@ func (w *Writer) sortBuckets() error {
 // Close finishes the output and hands it to the caller.
 func (w *Writer) Close() (*Output, error) {
 	defer w.Abort()
-	if w.combining != nil {
-		if err := w.combining.flush(); err != nil {
-			return nil, err
-		}
+	if err := w.EndCombining(); err != nil {
+		return nil, err
 	}
 	if err := w.seal(); err != nil {
 		return nil, err
