@@ -23,28 +23,29 @@ type omission struct {
 const (
 	shortestStretch = 32 << 10 // that is worth opening a file for
 
-	// A stretch is omitted if so many of the keys that are tried share a bucket.
+	// A stretch is omitted if so many of the keys that are tried share a bucket. Fewer
+	// keys would agree in any order, and omissions would pile up outside the budget.
 	keysTried, keysAgreeing = 8, 6
 )
 
 // WriteStretch is like [Writer.Write] for all the records in a stretch of a file
 // that is cheap to read again. Readers of the output need [Reader.RestoreWith].
 func (w *Writer) WriteStretch(stretch inputsplit.Piece, keys, values *Batch) error {
-	if stretch.Length < shortestStretch {
+	if stretch.Length < shortestStretch || keys.Len() < keysTried {
 		return w.Write(keys, values)
 	}
 	home, ok := w.usualBucket(keys)
-	if !ok || w.spec.Ranges.StandsFor(home, w.spec.Buckets) { // a hot key's reader has enough to do
+	if !ok || w.spec.Ranges.IsHot(home, w.spec.Buckets) { // a hot key's reader has enough to do
 		return w.Write(keys, values)
 	}
-	strays, theirValues := w.sieve.sift(w.spec, keys, values, home, false)
+	strays, theirValues := w.sieve.sift(w.spec, keys, values, home, outside)
 	w.buckets.omit(home, stretch, int64(keys.Len()-strays.Len()))
 	return w.Write(strays, theirValues)
 }
 
 // usualBucket returns the bucket that most keys seem to belong in, if there is one.
 func (w *Writer) usualBucket(keys *Batch) (bucket uint32, ok bool) {
-	if w.spec.Ranges == nil || w.spec.totalBuckets() == 1 || keys.Len() == 0 {
+	if w.spec.Ranges == nil || w.spec.totalBuckets() == 1 {
 		return 0, false
 	}
 	tried, places := &w.sieve.keys, w.places[:keysTried]
@@ -81,8 +82,10 @@ type sieve struct {
 	groups, keys, values Batch
 }
 
-// sift returns the records that belong in a bucket, or else all the others.
-func (s *sieve) sift(spec *Spec, keys, values *Batch, bucket uint32, belonging bool) (_, _ *Batch) {
+const inside, outside = true, false
+
+// sift returns the records that are inside a bucket, or those outside it.
+func (s *sieve) sift(spec *Spec, keys, values *Batch, bucket uint32, side bool) (_, _ *Batch) {
 	s.places = slices.Grow(s.places[:0], keys.Len())[:keys.Len()]
 	spec.Ranges.Find(spec.groupsOf(keys, &s.groups), s.places)
 	pick := func(all, some *Batch) *Batch {
@@ -91,7 +94,7 @@ func (s *sieve) sift(spec *Spec, keys, values *Batch, bucket uint32, belonging b
 		}
 		bounds := some.Bounds[:0]
 		for i, place := range s.places {
-			if place == bucket == belonging {
+			if (place == bucket) == side {
 				bounds = append(bounds, all.Bounds[2*i], all.Bounds[2*i+1])
 			}
 		}
@@ -152,7 +155,7 @@ func (r *Reader) restore(w *Writer, run *runReader, bucket int) error {
 
 func (r *Reader) restoreStretch(w *Writer, o omission, bucket uint32) error {
 	err := r.reread(o.Stretch, func(keys, values *Batch) error {
-		keys, values = w.sieve.sift(r.spec, keys, values, bucket, true)
+		keys, values = w.sieve.sift(r.spec, keys, values, bucket, inside)
 		o.Records -= int64(keys.Len())
 		return w.Write(keys, values)
 	})

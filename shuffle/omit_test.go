@@ -146,3 +146,18 @@ func TestAHotKeyIsNotLeftToItsReader(t *testing.T) {
 	}
 	f.free(output)
 }
+
+func TestAFewLongRecordsAreNotTakenForOrder(t *testing.T) {
+	f, file := newFixture(t, 16<<20, 16<<20), recordFile(randomRecords(rand.New(rand.NewPCG(1, 1)), 100))
+	w := NewWriter(f.ctx, f.disk, rangesFrom(file, 4, 3))
+	for i, r := range file {
+		var keys Batch
+		keys.Append([]byte(r.key))
+		f.check(w.WriteStretch(inputsplit.Piece{Offset: int64(i) << 20, Length: 1 << 20}, &keys, nil))
+	}
+	output, err := w.Close()
+	if f.check(err); output.Records() != int64(len(file)) {
+		t.Errorf("%d of %d records were held", output.Records(), len(file))
+	}
+	f.free(output)
+}

@@ -103,24 +103,29 @@ func (r *Ranges) Find(keys *Batch, found []uint32) {
 	}
 }
 
-// StandsFor reports whether the first key of a range is common enough to have left the
-// n ranges before it empty.
-func (r *Ranges) StandsFor(found uint32, n int) bool {
-	return int(found) > n && bytes.Equal(r.bounds[found-1], r.bounds[int(found)-1-n])
-}
-
 const fewestToGuess = 32
 
 // findNear is Find for keys of which most are likely to be in one range, as in
 // input that is about in order.
 func (r *Ranges) findNear(guess uint32, keys *Batch, found []uint32) {
 	for i := range keys.Len() {
-		key := keys.At(i)
-		if found[i] = guess; guess > 0 && bytes.Compare(key, r.bounds[guess-1]) < 0 ||
-			int(guess) < len(r.bounds) && bytes.Compare(key, r.bounds[guess]) >= 0 {
+		if key := keys.At(i); r.holds(guess, key) {
+			found[i] = guess
+		} else {
 			found[i] = r.findOne(key)
 		}
 	}
+}
+
+func (r *Ranges) holds(number uint32, key []byte) bool {
+	return (number == 0 || bytes.Compare(key, r.bounds[number-1]) >= 0) &&
+		(int(number) == len(r.bounds) || bytes.Compare(key, r.bounds[number]) < 0)
+}
+
+// IsHot reports whether the first key of a range is common enough to have left the
+// n ranges before it empty.
+func (r *Ranges) IsHot(number uint32, n int) bool {
+	return int(number) > n && bytes.Equal(r.bounds[number-1], r.bounds[int(number)-1-n])
 }
 
 func (r *Ranges) findOne(key []byte) uint32 {

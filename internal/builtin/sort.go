@@ -48,19 +48,7 @@ func (b textBlock) cheapToReread() bool {
 	return b.Offset > 0 && compress.BySuffix(b.file.Path) == nil && !readahead.IsRemote(b.store)
 }
 
-// records makes each line its own key if it can, and else its key's value.
-func (e *keyEncoder) records(block *text.Block) (keys, values *shuffle.Batch) {
-	e.lines = shuffle.Batch{Data: block.Data, Bounds: block.Lines()}
-	if e.wholeLines() {
-		return &e.lines, nil
-	}
-	e.keys.Reset()
-	for i := range e.lines.Len() {
-		e.keys.Extend(e.append(e.keys.Data, e.lines.At(i)))
-	}
-	return &e.keys, &e.lines
-}
-
+// rereader returns what reads the blocks that write left in their files.
 func (o LineOrder) rereader(t *rdd.Task) shuffle.Rereader {
 	encoder := newKeyEncoder(o)
 	return func(stretch inputsplit.Piece, write func(keys, values *shuffle.Batch) error) error {

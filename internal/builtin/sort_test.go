@@ -85,7 +85,7 @@ func TestLogsAreSortedStablyWhateverTheSettings(t *testing.T) {
 
 func TestLogsLargerThanTheMemoryAreSortedWithoutSpilling(t *testing.T) {
 	lines := logLines(rand.New(rand.NewPCG(3, 3)), 400_000, 50)
-	got := sortedText(t, rdd.Config{Memory: 32 << 20, TempDir: t.TempDir() + "/missing"}, LineOrder{}, "first\n"+strings.Join(lines, "\n"))
+	got := sortedText(t, rdd.Config{Cores: 2, Memory: 32 << 20, TempDir: t.TempDir() + "/missing"}, LineOrder{}, "first\n"+strings.Join(lines, "\n"))
 	if got != strings.Join(slices.Sorted(slices.Values(append(lines, "first"))), "\n")+"\n" {
 		t.Error("other lines")
 	}

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/rddbatch/rddbatch/internal/codec"
+	"github.com/rddbatch/rddbatch/internal/format/text"
 	"github.com/rddbatch/rddbatch/sortpartition"
 )
 
@@ -102,8 +103,21 @@ type keyEncoder struct {
 }
 
 func newKeyEncoder(o LineOrder) *keyEncoder {
-	text, _ := codec.Key[[]byte]() // which is never refused
-	return &keyEncoder{LineOrder: o, text: text}
+	keyCodec, _ := codec.Key[[]byte]() // which is never refused
+	return &keyEncoder{LineOrder: o, text: keyCodec}
+}
+
+// records makes each line its own key if it can, and else its key's value.
+func (e *keyEncoder) records(block *text.Block) (keys, values *sortpartition.Batch) {
+	e.lines = sortpartition.Batch{Data: block.Data, Bounds: block.Lines()}
+	if e.wholeLines() {
+		return &e.lines, nil
+	}
+	e.keys.Reset()
+	for i := range e.lines.Len() {
+		e.keys.Extend(e.append(e.keys.Data, e.lines.At(i)))
+	}
+	return &e.keys, &e.lines
 }
 
 func (e *keyEncoder) append(dst, line []byte) []byte {
