@@ -6,7 +6,7 @@ import "golang.org/x/sys/cpu"
 
 var (
 	hasVectors     = cpu.X86.HasAVX2
-	hasWideVectors = hasVectors && cpu.X86.HasAVX512BW && cpu.X86.HasAVX512VBMI && cpu.X86.HasPOPCNT
+	hasWideVectors = hasVectors && cpu.X86.HasAVX512F && cpu.X86.HasAVX512BW && cpu.X86.HasAVX512VBMI && cpu.X86.HasPOPCNT
 )
 
 // makePlan plans src, which is not empty and is followed by margin bytes.
