@@ -1,8 +1,6 @@
 package column
 
-import (
-	"github.com/rddbatch/rddbatch/internal/simd"
-)
+import "github.com/rddbatch/rddbatch/internal/simd"
 
 // A Selection is a view of some values of another vector. It copies numbers and
 // bounds, and shares text and the elements of lists, so it is valid only as long

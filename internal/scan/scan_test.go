@@ -3,11 +3,10 @@ package scan
 import (
 	"bytes"
 	"math/rand/v2"
-	"os"
 	"slices"
 	"testing"
 
-	"golang.org/x/sys/unix"
+	"github.com/rddbatch/rddbatch/internal/memory/memorytest"
 )
 
 // check compares both scans, and the portable loop alone, with their definitions.
@@ -69,20 +68,11 @@ func TestAShortTextTakesLittleRoom(t *testing.T) {
 }
 
 func TestStaysBetweenGuardPages(t *testing.T) {
-	page := os.Getpagesize()
-	pages, err := unix.Mmap(-1, 0, 3*page, unix.PROT_NONE, unix.MAP_PRIVATE|unix.MAP_ANON)
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { _ = unix.Munmap(pages) })
-	data := pages[page : 2*page]
-	if err := unix.Mprotect(data, unix.PROT_READ|unix.PROT_WRITE); err != nil {
-		t.Fatal(err)
-	}
-	copy(data, bytes.Repeat([]byte("ab c"), page))
+	data := memorytest.Guarded(t, 200)
+	copy(data, bytes.Repeat([]byte("ab c"), len(data)))
 	for n := range 200 {
 		check(t, []byte(" "), data[:n])
-		check(t, []byte(" "), data[page-n:])
+		check(t, []byte(" "), data[len(data)-n:])
 	}
 }
 

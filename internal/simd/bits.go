@@ -18,7 +18,7 @@ type registerBits [128]uint32
 // Keep writes to dst each of rows whose place is in the set, and counts them. It returns
 // -1 if a place is not below size, which is at most 2^31. dst may be rows.
 func Keep[I Index](dst, rows []uint32, places []I, set Bits, size int) (kept int) {
-	at, done := view[uint32](places[:len(rows)]), 0
+	at, done := View[uint32](places[:len(rows)]), 0
 	switch dst, set = dst[:len(rows)], set[:BitWords(size)]; {
 	case !Available:
 	case len(set) <= len(registerBits{}):

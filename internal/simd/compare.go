@@ -27,9 +27,9 @@ func Select[T int64 | float64](dst, rows []uint32, values []T, limit T, wanted O
 		}
 		switch room := dst[kept:][:len(some)]; any(limit).(type) {
 		case int64:
-			kept += selectInts(room, some, view[int64](own), int64(limit), int(wanted))
+			kept += selectInts(room, some, View[int64](own), int64(limit), int(wanted))
 		case float64:
-			kept += selectFloats(room, some, view[float64](own), float64(limit), int(wanted))
+			kept += selectFloats(room, some, View[float64](own), float64(limit), int(wanted))
 		}
 		done += len(some)
 	}

@@ -47,7 +47,7 @@ func Below(flags []bool, levels []int32, limit int32) (n int) {
 func Spread[T int64 | float64 | [2]uint32](values []T, n int, gaps []bool) {
 	left := len(gaps)
 	if values = values[:left]; Available {
-		left, n = spread(view[int64](values), n, gaps)
+		left, n = spread(View[int64](values), n, gaps)
 	}
 	var zero T
 	for i := left - 1; i >= n; i-- {

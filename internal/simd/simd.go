@@ -14,22 +14,25 @@ type Word interface {
 // An Index is a place in an array. A negative one is out of range.
 type Index interface{ int32 | uint32 }
 
-func view[To, From Word](s []From) []To {
+// View returns the bits of numbers as another type of the same size.
+func View[To, From Word](s []From) []To {
 	return unsafe.Slice((*To)(unsafe.Pointer(unsafe.SliceData(s))), len(s))
 }
 
 // Pairs views bounds as a start and an end for each value, which move as one word.
-func Pairs(bounds []uint32) [][2]uint32 { return view[[2]uint32](bounds[:len(bounds)/2]) }
+func Pairs(bounds []uint32) [][2]uint32 {
+	return unsafe.Slice((*[2]uint32)(unsafe.Pointer(unsafe.SliceData(bounds))), len(bounds)/2)
+}
 
 // Gather sets dst[i] to src[places[i]], and reports whether all places are in range.
 func Gather[T Word, I Index](dst, src []T, places []I) bool {
-	at, done := view[uint32](places), 0
+	at, done := View[uint32](places), 0
 	switch dst = dst[:len(at)]; {
 	case !Available || len(src) >= 1<<31:
 	case unsafe.Sizeof(dst[0]) == 4:
-		done = gather32(view[uint32](dst), view[uint32](src), at)
+		done = gather32(View[uint32](dst), View[uint32](src), at)
 	default:
-		done = gather64(view[int64](dst), view[int64](src), at)
+		done = gather64(View[int64](dst), View[int64](src), at)
 	}
 	dst, at = dst[done:], at[done:]
 	for i, place := range at {
@@ -45,7 +48,7 @@ func Gather[T Word, I Index](dst, src []T, places []I) bool {
 func Pick[T Index](dst, src []T, rows []uint32) {
 	done := 0
 	if dst = dst[:len(rows)]; Available && len(src) < 1<<31 {
-		done = pick32(view[uint32](dst), view[uint32](src), rows)
+		done = pick32(View[uint32](dst), View[uint32](src), rows)
 	}
 	for i := done; i < len(rows); i++ {
 		dst[i] = src[rows[i]]

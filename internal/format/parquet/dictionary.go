@@ -68,15 +68,6 @@ func (d *dictionary) page(spare *[]byte) []byte {
 	return *spare
 }
 
-// reserve gives s room for n elements in all. Unlike append, it does not touch that room,
-// so what stays unused costs no page fault.
-func reserve[T any](s []T, n int) []T {
-	if n <= cap(s) {
-		return s
-	}
-	return append(make([]T, 0, n), s...)
-}
-
 func mix(a, b uint64) uint64 {
 	high, low := bits.Mul64(a^0x5851f42d4c957f2d, b^0x9e3779b97f4a7c15)
 	return high ^ low

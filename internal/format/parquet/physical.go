@@ -22,9 +22,9 @@ func (n *node) inWords() bool {
 
 // toWords converts the picked values of v, or the first n if picks is nil.
 func (w *workspace) toWords(leaf *node, v *column.Vector, picks []int32, n int) ([]uint64, error) {
-	words := asWords(v.Ints)
+	words := simd.View[uint64](v.Ints)
 	if v.Type.Kind == column.Float {
-		words = asWords(v.Floats)
+		words = simd.View[uint64](v.Floats)
 	}
 	words = pick(&w.words, words, picks, n)
 	w.words = extend(w.words[:0], n)

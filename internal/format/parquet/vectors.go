@@ -2,7 +2,6 @@ package parquet
 
 import (
 	"slices"
-	"unsafe"
 
 	"github.com/rddbatch/rddbatch/internal/column"
 )
@@ -14,6 +13,15 @@ func extend[T any](s []T, n int) []T {
 		s = slices.Grow(s, max(n, len(s)))
 	}
 	return s[:len(s)+n]
+}
+
+// reserve gives s room for n elements in all. Unlike append, it does not touch that room,
+// so what stays unused costs no page fault.
+func reserve[T any](s []T, n int) []T {
+	if n <= cap(s) {
+		return s
+	}
+	return append(make([]T, 0, n), s...)
 }
 
 // grow adds n values of arbitrary contents to a vector of scalars.
@@ -28,9 +36,4 @@ func grow(v *column.Vector, n int) {
 	case v.Type.InData():
 		v.Bounds = extend(v.Bounds, 2*n)
 	}
-}
-
-// asWords views numbers as their bits.
-func asWords[T int64 | float64](values []T) []uint64 {
-	return unsafe.Slice((*uint64)(unsafe.Pointer(unsafe.SliceData(values))), len(values))
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/klauspost/compress/snappy"
 
 	"github.com/rddbatch/rddbatch/internal/format/formattest"
+	"github.com/rddbatch/rddbatch/internal/memory/memorytest"
 )
 
 // compareWithLibrary tries each decoder that the processor has.
@@ -103,6 +104,23 @@ func TestAgreesWithTheLibrary(t *testing.T) {
 				compareWithLibrary(t, block)
 			}
 		}
+	}
+}
+
+func TestNothingIsReadOutsideTheBlocks(t *testing.T) {
+	random, in, out := rand.New(rand.NewPCG(11, 12)), memorytest.Guarded(t, 1<<20), memorytest.Guarded(t, 1<<20)
+	for range 40 {
+		for _, block := range [][]byte{anyElements(random), copiesOfCopies(random)} {
+			size, _ := binary.Uvarint(block)
+			for range 10 {
+				_ = Decode(out[:size], memorytest.Last(in, block))
+				_ = Decode(out[len(out)-int(size):], in[:copy(in, block)])
+				block[random.IntN(len(block))] = byte(random.Uint32())
+			}
+		}
+		values := memorytest.Last(in, randomColumn(random, Words))
+		appendWords(out[:0], values, 1+random.UintN(mostLow))
+		appendWords(out[:0], in[:copy(in, values)], 1+random.UintN(mostLow))
 	}
 }
 
