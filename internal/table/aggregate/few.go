@@ -23,7 +23,9 @@ type fewGroups struct {
 	ofRows []uint32 // the state of each
 	states []uint32 // those that any row has, but for that of skipped rows
 	counts []int    // of rows, for each of states
-	sums   []simd.Sum
+
+	sums      []simd.Sum
+	floatSums []float64
 
 	listed  bool
 	groupOf [fewWords]uint8 // by state
@@ -79,29 +81,42 @@ func (f *fewGroups) rows(group int) []uint16 {
 	return f.lists[group][:f.counts[group]]
 }
 
-// nextFour returns the states of up to four groups, from one on.
-func (f *fewGroups) nextFour(group int) (states [4]uint32, n int) {
-	n = copy(states[:], f.states[group:])
-	return states, n
-}
-
 // sum returns the sum of each group's values.
 func (f *fewGroups) sum(values []int64) []simd.Sum {
-	for f.sums = f.sums[:0]; len(f.sums) < len(f.states); {
-		if group := len(f.sums); simd.Available {
-			wanted, n := f.nextFour(group)
-			sums := simd.SumByKey(wanted, f.ofRows, values)
-			f.sums = append(f.sums, sums[:n]...)
+	f.sums = sumByGroup(f.sums[:0], f, values, simd.SumByKey, sumOf)
+	return f.sums
+}
+
+func (f *fewGroups) sumFloats(values []float64) []float64 {
+	f.floatSums = sumByGroup(f.floatSums[:0], f, values, simd.SumFloatsByKey, sumOfFloats)
+	return f.floatSums
+}
+
+// sumByGroup appends the sums: four at a time with vectors, or else each from its list.
+func sumByGroup[T, Sum any](sums []Sum, f *fewGroups, values []T, ofFour func([4]uint32, []uint32, []T) [4]Sum, ofList func([]T, []uint16) Sum) []Sum {
+	for group := 0; group < len(f.states); group = len(sums) {
+		if simd.Available {
+			var wanted [4]uint32
+			n := copy(wanted[:], f.states[group:])
+			four := ofFour(wanted, f.ofRows, values)
+			sums = append(sums, four[:n]...)
 		} else {
-			f.sums = append(f.sums, sumOf(values, f.rows(group)))
+			sums = append(sums, ofList(values, f.rows(group)))
 		}
 	}
-	return f.sums
+	return sums
 }
 
 func sumOf(values []int64, rows []uint16) (sum simd.Sum) {
 	for _, i := range rows {
 		sum = sum.Plus(values[i])
+	}
+	return sum
+}
+
+func sumOfFloats(values []float64, rows []uint16) (sum float64) {
+	for _, i := range rows {
+		sum += values[i]
 	}
 	return sum
 }
@@ -146,18 +161,8 @@ func addSum(digit *int64, sum simd.Sum) int64 {
 
 func (k *floatSum) updateFew(f *fewGroups, words []int64, first int) {
 	f.count(words)
-	values := k.in.Floats[first:]
-	var sums [4]float64
-	for group, state := range f.states {
-		sum := asFloat(words[state+1])
-		if !simd.Available {
-			for _, i := range f.rows(group) {
-				sum += values[i]
-			}
-		} else if group%len(sums) == 0 {
-			wanted, _ := f.nextFour(group)
-			sums = simd.SumFloatsByKey(wanted, f.ofRows, values)
-		}
-		words[state+1] = asWord(sum + sums[group%len(sums)])
+	for group, sum := range f.sumFloats(k.in.Floats[first:]) {
+		w := words[f.states[group]:]
+		w[1] = asWord(asFloat(w[1]) + sum)
 	}
 }
