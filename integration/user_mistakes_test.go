@@ -68,7 +68,7 @@ var mistakes = []mistake{
 		code: 1, says: "only a shell knows what ~ stands for; write the full path"},
 	{name: "a full disk", with: aSmallDisk, setUp: "seq 500000 >big", command: "rddbatch sort big small/new/out",
 		code: 1, says: "small/*no space left*free some space there"},
-	{name: "a full temporary folder", with: aSmallDisk, setUp: "seq 3000000 >big", command: "rddbatch sort big out --memory 16MB --temp-dir small",
+	{name: "a full temporary folder", with: aSmallDisk, setUp: "seq 3000000 | rev >big", command: "rddbatch sort big out --memory 16MB --temp-dir small",
 		code: 1, says: "cannot spill to small*no space left*choose another temporary folder"},
 
 	{name: "tabs in YAML", job: "from: orders.csv\nsteps:\n\t- limit: 1\nto: out",
