@@ -114,7 +114,7 @@ func newSession(config Config) *Session {
 		config:   config,
 		stores:   stores.New(config.Hadoop),
 		executor: exec.New(config.Cores, config.Memory, config.TempDir),
-		ballast:  make([]byte, min(config.Memory/64, int64(config.Cores)*8<<20)),
+		ballast:  make([]byte, min(config.Memory/64, int64(config.Cores)*16<<20)),
 		counters: map[string]int64{},
 	}
 	s.stores.RemoteOnly = config.Runner == YARN
