@@ -2,10 +2,13 @@ package inputsplit
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
 	"path"
 	"slices"
 	"strings"
+	"syscall"
 
 	hadoopglob "github.com/rddbatch/rddbatch/internal/hadoop/glob"
 	"github.com/rddbatch/rddbatch/internal/retry"
@@ -66,15 +69,13 @@ func (l *lister) matchBelow(ctx context.Context, dir string, segments []string) 
 	for len(segments) > 0 && !strings.ContainsAny(segments[0], globCharacters) {
 		dir, segments = path.Join(dir, segments[0]), segments[1:]
 	}
-	found, err := l.lookUp(ctx, dir)
-	if err != nil || len(segments) == 0 {
-		return found, err
-	}
-	if len(found) == 0 || !found[0].IsDir {
-		return nil, nil
+	if len(segments) == 0 {
+		return l.lookUp(ctx, dir)
 	}
 	children, err := l.children(ctx, dir)
-	if err == nil {
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
+		return nil, nil
+	} else if err == nil {
 		err = l.check(ctx, dir, children)
 	}
 	if err != nil {

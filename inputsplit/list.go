@@ -13,6 +13,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 
@@ -58,7 +59,7 @@ type ListOptions struct {
 }
 
 // parallelCalls is how many calls to stores a listing has under way.
-const parallelCalls = 16
+const parallelCalls = 64
 
 // List returns the files that patterns name, by pattern and then by name. A file
 // that two patterns name comes twice.
@@ -117,9 +118,21 @@ type lister struct {
 	store source.Store
 	opts  ListOptions
 	calls chan struct{} // holds a token for each call under way
+
+	// likely is a path that is being listed before it is known to be a folder,
+	// which saves a round trip to an object store.
+	likely         string
+	likelyChildren func() ([]source.File, error)
 }
 
 func (l *lister) list(ctx context.Context, base, glob string) ([]File, error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	if _, holdsObjects := l.store.(source.Uploader); holdsObjects && path.Ext(glob) == "" && !strings.ContainsAny(glob, globCharacters) {
+		children := sync.OnceValues(func() ([]source.File, error) { return l.ask(ctx, glob) })
+		l.likely, l.likelyChildren = glob, children
+		go func() { _, _ = children() }()
+	}
 	matches, err := l.match(ctx, base, strings.TrimPrefix(glob, base))
 	if err != nil {
 		return nil, err
@@ -201,6 +214,16 @@ func (l *lister) check(ctx context.Context, dir string, children []source.File) 
 }
 
 func (l *lister) children(ctx context.Context, dir string) ([]source.File, error) {
+	if l.likelyChildren != nil && dir == l.likely {
+		// A folder that was missing just before it was found has been made since.
+		if children, err := l.likelyChildren(); !errors.Is(err, fs.ErrNotExist) {
+			return children, err
+		}
+	}
+	return l.ask(ctx, dir)
+}
+
+func (l *lister) ask(ctx context.Context, dir string) ([]source.File, error) {
 	l.calls <- struct{}{}
 	defer func() { <-l.calls }()
 	return l.store.List(ctx, dir)

@@ -34,7 +34,14 @@ var (
 // List is [inputsplit.List] for inputs that other jobs publish. It never shows a
 // half-published folder: it waits for a run that is publishing, and fails if one
 // died doing so. So it may list a folder more than once.
-func List(ctx context.Context, r source.Resolver, patterns []string, opts inputsplit.ListOptions) (files []inputsplit.File, err error) {
+func List(ctx context.Context, r source.Resolver, patterns []string, opts inputsplit.ListOptions) ([]inputsplit.File, error) {
+	return ListWithPreview(ctx, r, patterns, opts, func([]inputsplit.File) {})
+}
+
+// ListWithPreview is [List] for a caller who can use the time that it takes to make
+// sure of a listing. preview is shown each one before that, so it may be half published.
+// It should return at once. Unless there is an error, the last that it is shown is the result.
+func ListWithPreview(ctx context.Context, r source.Resolver, patterns []string, opts inputsplit.ListOptions, preview func([]inputsplit.File)) (files []inputsplit.File, err error) {
 	err = listPublished(ctx, func(check folderCheck) (err error) {
 		checked := opts
 		checked.Check = func(ctx context.Context, store source.Store, dir string, children []source.File) error {
@@ -46,6 +53,7 @@ func List(ctx context.Context, r source.Resolver, patterns []string, opts inputs
 			return check(ctx, store, dir, children)
 		}
 		files, err = inputsplit.List(ctx, r, patterns, checked)
+		preview(files)
 		return err
 	})
 	return files, err
@@ -135,12 +143,13 @@ func (v *view) checkPublishers(ctx context.Context) error {
 		}
 		addOutputs(outputs, f.store, children)
 	}
-	for parent := range parents {
-		children, err := storeio.List(ctx, parent.store, parent.path)
-		if err != nil {
-			return retry.Permanent(err)
-		}
-		addOutputs(outputs, parent.store, children)
+	tables := slices.Collect(maps.Keys(parents))
+	listings, err := storeio.Map(ctx, tables, func(f folder) ([]source.File, error) { return storeio.List(ctx, f.store, f.path) })
+	if err != nil {
+		return retry.Permanent(err)
+	}
+	for i, table := range tables {
+		addOutputs(outputs, table.store, listings[i])
 	}
 	maps.DeleteFunc(outputs, func(_ folder, possible bool) bool { return !possible })
 	return storeio.Each(ctx, slices.Collect(maps.Keys(outputs)), func(_ int, output folder) error {

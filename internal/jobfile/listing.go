@@ -11,6 +11,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 
@@ -78,16 +79,24 @@ func (l *lister) list(j *job, in *input) *listing {
 	if in.feed != nil {
 		return l.listFeed(in)
 	}
-	found, absences := make([][]listedFile, len(in.paths)), make([]error, len(in.paths))
+	found, absences := &findings{files: make([][]listedFile, len(in.paths))}, make([]error, len(in.paths))
 	group, ctx := errgroup.WithContext(l.ctx)
 	group.SetLimit(atOnce)
+	var previewed sync.WaitGroup
 	for i, path := range in.paths {
 		if path.Text == standardStream {
 			path.Text = l.spool(in)
 			path.Fixed = path.Text
 		}
-		group.Go(func() (err error) {
-			if found[i], err = l.listPath(ctx, path); !errors.Is(err, inputsplit.ErrNoMatch) {
+		previewed.Add(1)
+		notePreview := sync.OnceFunc(previewed.Done)
+		group.Go(func() error {
+			defer notePreview()
+			err := l.listPath(ctx, path, func(files []listedFile) {
+				found.set(i, files)
+				notePreview()
+			})
+			if !errors.Is(err, inputsplit.ErrNoMatch) {
 				return err
 			} else if !path.optional {
 				absences[i] = err
@@ -95,51 +104,94 @@ func (l *lister) list(j *job, in *input) *listing {
 			return nil
 		})
 	}
+	// The glance shares the round trips that make sure that no folder is half published.
+	previewed.Wait()
+	var listed *listing
+	fault := document.Catch(func() { listed = l.describe(in, found.take()) })
+
 	document.Abandon(group.Wait())
 	if err := cmp.Or(absences...); err != nil && l.missing == nil {
 		others := slices.DeleteFunc(slices.Sorted(maps.Keys(j.named)), func(name string) bool { return name == in.name })
 		l.missing = fmt.Errorf("%w%s", err, suggest.Hint(in.name, others))
 	}
+	if found.areNew {
+		return l.describe(in, found.take())
+	}
+	document.Abandon(fault)
+	return listed
+}
 
-	listed, seen := new(listing), map[string]bool{}
-	for _, file := range slices.Concat(found...) {
-		// Paths may overlap, as two globs or the days of a range can.
+// findings are the files that the latest listing of each path has shown.
+type findings struct {
+	mu     sync.Mutex
+	files  [][]listedFile
+	areNew bool // since they were last taken
+}
+
+func (f *findings) set(path int, files []listedFile) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.files[path], f.areNew = files, true
+}
+
+// take returns each file once. Paths may overlap, as two globs or the days of a range can.
+func (f *findings) take() (files []listedFile) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.areNew = false
+	seen := map[string]bool{}
+	for _, file := range slices.Concat(f.files...) {
 		if !seen[file.URL] {
-			listed.Files, seen[file.URL] = append(listed.Files, file), true
+			files, seen[file.URL] = append(files, file), true
 		}
 	}
-	kind := in.kindOf(listed.Files)
-	listed.Format = kind.Name
-	l.anticipate(kind, listed.Files)
+	return files
+}
+
+// describe finds the format and the columns of an input's files.
+func (l *lister) describe(in *input, files []listedFile) *listing {
+	kind := in.kindOf(files)
+	listed := &listing{Format: kind.Name, Files: files}
+	l.anticipate(kind, files)
 	l.glance(in, listed)
 	return listed
 }
 
-// anticipate asks for a small input while the glance is under way, unless the job may
-// well read only part of it: some columns of Parquet, or some of its folders.
+// anticipate asks for a small input, or the start of each split of a middling one, while the glance
+// is under way. It does not if the job may well read only part: some columns of Parquet, or some of its folders.
 func (l *lister) anticipate(kind *registry.Kind, files []listedFile) {
 	mayBeSkipped := func(file listedFile) bool { return len(file.Folders) > 0 }
 	if !l.eager || kind.Typed || slices.ContainsFunc(files, mayBeSkipped) {
 		return
 	}
-	if splits := plan(l.session, files, false); len(splits) <= 2*l.session.Config().Cores {
-		splitread.Anticipate(l.ctx, l.session.Stores(), splits)
+	splits, cores := plan(l.session, files, false), l.session.Config().Cores
+	if len(splits) > 8*cores { // then one round trip hardly counts
+		return
+	} else if len(splits) > 2*cores {
+		for i := range splits {
+			splits[i].Pieces = splits[i].Pieces[:1]
+		}
 	}
+	splitread.Anticipate(l.ctx, l.session.Stores(), splits)
 }
 
-func (l *lister) listPath(ctx context.Context, path inputPath) ([]listedFile, error) {
-	files, err := sink.List(ctx, l.session.Stores(), []string{path.Text}, inputsplit.ListOptions{})
-	if err != nil {
-		return nil, err
-	} else if len(files) == 0 {
-		return nil, fmt.Errorf("input %s has no files: %w", path.Text, inputsplit.ErrNoMatch)
-	}
-
+// listPath shows each listing of a path as it is made. The last is of no half-published folder.
+func (l *lister) listPath(ctx context.Context, path inputPath, show func([]listedFile)) error {
 	fixed := path.Fixed
 	if fixed != path.Text {
 		fixed = cmp.Or(fixed[:strings.LastIndexByte(fixed, '/')+1], ".")
 	}
-	_, base, err := l.session.Stores().Resolve(ctx, fixed)
+	_, base, baseErr := l.session.Stores().Resolve(ctx, fixed)
+	files, err := sink.ListWithPreview(ctx, l.session.Stores(), []string{path.Text}, inputsplit.ListOptions{},
+		func(files []inputsplit.File) { show(withFolders(files, base)) })
+	if err == nil && len(files) == 0 {
+		return fmt.Errorf("input %s has no files: %w", path.Text, inputsplit.ErrNoMatch)
+	}
+	return cmp.Or(err, baseErr)
+}
+
+// withFolders notes the name=value folders that lie between base and each file.
+func withFolders(files []inputsplit.File, base string) []listedFile {
 	listed := make([]listedFile, len(files))
 	for i, file := range files {
 		listed[i].File = file
@@ -150,7 +202,7 @@ func (l *lister) listPath(ctx context.Context, path inputPath) ([]listedFile, er
 			}
 		}
 	}
-	return listed, err
+	return listed
 }
 
 // descriptors is the folder in which a process finds its open files.
