@@ -62,7 +62,7 @@ func (s site) put(all files) {
 
 func (s site) read() files {
 	s.Helper()
-	listed, err := storeio.Walk(s.Context(), s.store, s.dir)
+	listed, err := storeio.Walk(s.Context(), s.store, []source.File{{Path: s.dir, IsDir: true}})
 	s.must(err)
 	all := files{}
 	for _, file := range listed {

@@ -37,6 +37,22 @@ func (t *target) take(ctx context.Context, terms lease.Terms) (err error) {
 	if t.hold, err = journal.Acquire(ctx, t.place, terms); err != nil {
 		return err
 	}
+	if err := t.hold.Confirm(ctx, func() error { return t.checkMode(ctx) }); err != nil || t.done != "" {
+		return err
+	}
+	if t.area, err = t.hold.Stage(ctx, t.inPlace()); err != nil {
+		return t.hold.Explain(ctx, err)
+	}
+	t.stage = Stage{
+		URL: t.place.URL(), Mode: t.mode, Compression: t.compression, SingleFile: t.single, Columns: t.columns,
+		Run: t.area.Run, Work: t.area.Work,
+	}
+	t.tasks, t.files = map[int]bool{}, map[journal.Name]journal.File{}
+	return t.hold.Yield(ctx)
+}
+
+// checkMode finds out whether the output needs a result, and may have one.
+func (t *target) checkMode(ctx context.Context) error {
 	if t.mode == SkipIfDone {
 		proof := path.Join(t.place.Path, journal.Marker)
 		if t.single {
@@ -50,18 +66,8 @@ func (t *target) take(ctx context.Context, terms lease.Terms) (err error) {
 		}
 	}
 	// What would be refused at the end is refused before the work, too.
-	if _, err := t.outgoing(ctx, nil); err != nil {
-		return err
-	}
-	if t.area, err = t.hold.Stage(ctx, t.inPlace()); err != nil {
-		return t.hold.Explain(ctx, err)
-	}
-	t.stage = Stage{
-		URL: t.place.URL(), Mode: t.mode, Compression: t.compression, SingleFile: t.single, Columns: t.columns,
-		Run: t.area.Run, Work: t.area.Work,
-	}
-	t.tasks, t.files = map[int]bool{}, map[journal.Name]journal.File{}
-	return t.hold.Yield(ctx)
+	_, err := t.outgoing(ctx, nil)
+	return err
 }
 
 func (t *target) identify(ctx context.Context, record string) error {

@@ -89,7 +89,7 @@ func (tr *trial) recover(resolver source.Resolver) error {
 // snapshot reads all below the root, but not the contents of control files.
 func (tr *trial) snapshot() files {
 	ctx := tr.t.Context()
-	listed, err := storeio.Walk(ctx, tr.store, tr.dir)
+	listed, err := storeio.Walk(ctx, tr.store, []source.File{{Path: tr.dir, IsDir: true}})
 	tr.must(err)
 	contents, err := storeio.Map(ctx, listed, func(file source.File) ([]byte, error) {
 		if file.Size == 0 || strings.Contains(file.Path, "/_rddbatch") {

@@ -179,16 +179,24 @@ func await[T any](ctx context.Context, call func() (T, error)) (T, error) {
 
 // RemoveAll deletes the object at path, and all whose keys are below it.
 func (s *Store) RemoveAll(ctx context.Context, path string) error {
-	// The object goes first, since on MinIO it hides the keys below it.
-	if path != "/" {
-		if _, err := s.head(ctx, path); err == nil {
-			if err := s.remove(ctx, path, []minio.ObjectInfo{{Key: keyOf(path)}}); err != nil {
-				return err
-			}
-		} else if !errors.Is(err, fs.ErrNotExist) {
-			return err
-		}
+	if path == "/" {
+		return s.removeBelow(ctx, path)
 	}
+	emptied := make(chan error, 1)
+	go func() { emptied <- s.removeBelow(ctx, path) }()
+	_, err := s.head(ctx, path)
+	if belowErr := <-emptied; errors.Is(err, fs.ErrNotExist) {
+		return belowErr
+	} else if err != nil {
+		return err
+	}
+	if err := s.remove(ctx, path, []minio.ObjectInfo{{Key: keyOf(path)}}); err != nil {
+		return err
+	}
+	return s.removeBelow(ctx, path) // on MinIO the object has hidden those keys
+}
+
+func (s *Store) removeBelow(ctx context.Context, path string) error {
 	for page, err := range s.pages(ctx, "remove", path, "", pageSize) {
 		if err == nil {
 			err = s.remove(ctx, path, page.Contents)

@@ -10,6 +10,7 @@ import (
 	"github.com/rddbatch/rddbatch/internal/dirsync"
 	"github.com/rddbatch/rddbatch/internal/hive"
 	"github.com/rddbatch/rddbatch/sink/internal/lease"
+	"github.com/rddbatch/rddbatch/sink/internal/storeio"
 	"github.com/rddbatch/rddbatch/source"
 )
 
@@ -21,6 +22,7 @@ type Hold struct {
 	hasTurn bool
 	work    string // set once files may be staged
 	own     mover  // set once a plan may have been recorded
+	marked  *plan  // set once the commit mark is known to be here
 
 	// unsynced are the local folders whose changes matter only once a plan
 	// relies on them.
@@ -33,7 +35,8 @@ type Hold struct {
 }
 
 // Acquire takes the output for a run, after settling the dead runs there. It
-// returns with the turn, and with a Hold even if it fails.
+// returns with the turn, and with a Hold even if it fails. What the caller finds
+// at the output holds only if [Hold.Confirm] succeeds too.
 func Acquire(ctx context.Context, output Output, terms lease.Terms) (*Hold, error) {
 	h := &Hold{Output: output}
 	// First, so as not to make a table's folder while it is being swapped.
@@ -48,10 +51,12 @@ func Acquire(ctx context.Context, output Output, terms lease.Terms) (*Hold, erro
 		return h, h.Explain(ctx, err)
 	}
 	// Again, for a run on the table that looked before we were admitted.
-	if err := h.awaitTables(ctx, terms.Duration); err != nil {
-		return h, err
-	}
-	return h, h.lease.Verify(ctx)
+	return h, h.awaitTables(ctx, terms.Duration)
+}
+
+// Confirm asks the store whether the run still has its lease, while look reads there.
+func (h *Hold) Confirm(ctx context.Context, look func() error) error {
+	return storeio.Both(func() error { return h.lease.Verify(ctx) }, look)
 }
 
 func (h *Hold) enter(ctx context.Context, terms lease.Terms) (err error) {
@@ -151,13 +156,14 @@ func (h *Hold) tidy(ctx context.Context) error {
 	if err := h.TakeTurn(ctx); err != nil {
 		return err
 	}
-	if err := h.lease.Verify(ctx); err != nil {
+	var others []*lease.Run
+	err := h.Confirm(ctx, func() (err error) {
+		if h.own != nil {
+			return fmt.Errorf("%s: publishing is neither finished nor undone", h.URL())
+		}
+		others, err = h.lease.Runs(ctx, h.lease.Run)
 		return err
-	}
-	if h.own != nil {
-		return fmt.Errorf("%s: publishing is neither finished nor undone", h.URL())
-	}
-	others, err := h.lease.Runs(ctx, h.lease.Run)
+	})
 	if err != nil {
 		return err
 	}

@@ -3,7 +3,9 @@ package journal
 import (
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
+	"io/fs"
 	"path"
 
 	"github.com/rddbatch/rddbatch/internal/hive"
@@ -114,12 +116,19 @@ func (o Output) readPlan(ctx context.Context, run string) (*plan, error) {
 
 // decide proposes an outcome for run, and returns the one that was there first.
 func (o Output) decide(ctx context.Context, run string, proposed bool) (committed bool, err error) {
-	name := o.control().File(run, outcomeKind)
-	decided, err := storeio.Get[outcome](ctx, o.Store, name)
+	decided, err := storeio.Get[outcome](ctx, o.Store, o.control().File(run, outcomeKind))
 	if decided == nil && err == nil {
-		if err = storeio.Put(ctx, o.Store, name, outcome{proposed}); err == nil {
-			decided, err = storeio.Get[outcome](ctx, o.Store, name)
-		}
+		return o.propose(ctx, run, proposed)
 	}
+	return decided != nil && decided.Committed, err
+}
+
+// propose is decide, for when there is unlikely to be an outcome yet.
+func (o Output) propose(ctx context.Context, run string, proposed bool) (committed bool, err error) {
+	name := o.control().File(run, outcomeKind)
+	if err := storeio.Create(ctx, o.Store, name, outcome{proposed}); !errors.Is(err, fs.ErrExist) {
+		return proposed && err == nil, err
+	}
+	decided, err := storeio.Get[outcome](ctx, o.Store, name)
 	return decided != nil && decided.Committed, err
 }

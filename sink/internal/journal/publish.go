@@ -81,8 +81,10 @@ func commit(stop, ctx context.Context, holds []*Hold, changes []Change) error {
 	}
 	first := holds[0]
 	return first.lease.Do(ctx, func(ctx context.Context) error {
-		committed, err := first.decide(ctx, first.lease.Run, true)
-		if err == nil && !committed {
+		committed, err := first.propose(ctx, first.lease.Run, true)
+		if committed {
+			first.marked = plans[0]
+		} else if err == nil {
 			return first.lost()
 		}
 		return err
@@ -115,7 +117,12 @@ func (h *Hold) settleOwn(ctx context.Context) (committed bool, err error) {
 	if err := h.lease.Verify(ctx); err != nil {
 		return false, err
 	}
-	p, committed, err := h.settle(ctx, h.lease.Run, h.own)
+	p := h.marked
+	if committed = p != nil; committed {
+		err = h.conclude(ctx, h.lease.Run, h.own, p, committed)
+	} else {
+		p, committed, err = h.settle(ctx, h.lease.Run, h.own)
+	}
 	if err != nil {
 		return false, h.Explain(ctx, err)
 	}

@@ -131,6 +131,11 @@ func (h *Hold) settle(ctx context.Context, run string, steps mover) (p *plan, co
 	if committed, err = h.verdict(ctx, run, p); err != nil {
 		return p, false, err
 	}
+	return p, committed, h.conclude(ctx, run, steps, p, committed)
+}
+
+// conclude is the part of settle that follows the verdict.
+func (h *Hold) conclude(ctx context.Context, run string, steps mover, p *plan, committed bool) (err error) {
 	if !committed {
 		_ = h.tellOutputs(ctx, run, p, false) // on this host, they abort without it
 		err = steps.undo(ctx, p)
@@ -138,9 +143,9 @@ func (h *Hold) settle(ctx context.Context, run string, steps mover) (p *plan, co
 		err = cmp.Or(h.tellOutputs(ctx, run, p, true), h.tellRuns(ctx, run, p))
 	}
 	if err != nil {
-		return p, committed, err
+		return err
 	}
-	return p, committed, h.lease.Do(ctx, func(ctx context.Context) error {
+	return h.lease.Do(ctx, func(ctx context.Context) error {
 		return storeio.RemoveDurably(ctx, h.Store, h.lease.File(run, planKind))
 	})
 }

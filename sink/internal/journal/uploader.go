@@ -32,22 +32,23 @@ func (u *uploader) prepare(ctx context.Context, change Change) (*plan, error) {
 	if change.Mark {
 		p.Last = Marker
 	}
-	if marked, err := storeio.Exists(ctx, u.store, u.live(Marker)); err != nil {
-		return nil, err
-	} else if marked {
+	var marked bool
+	var objects []source.File
+	err := storeio.Both(func() (err error) {
+		marked, err = storeio.Exists(ctx, u.store, u.live(Marker))
+		return err
+	}, func() (err error) {
+		objects, err = storeio.Walk(ctx, u.store, change.Old)
+		return err
+	})
+	if marked {
 		p.Aside = []Name{Marker}
 	}
-	objects, err := storeio.Map(ctx, change.Old, func(old source.File) ([]source.File, error) {
-		if old.IsDir {
-			return storeio.Walk(ctx, u.store, old.Path)
-		}
-		return []source.File{old}, nil
-	})
 	needed := make(map[Name]bool, len(change.New))
 	for _, file := range change.New {
 		needed[file.Path] = true
 	}
-	for _, object := range slices.Concat(objects...) {
+	for _, object := range objects {
 		if name := relative(u.hold.Path, object.Path); needed[name] {
 			p.Aside = append(p.Aside, name)
 		} else if name != Marker {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/rddbatch/rddbatch/internal/retry"
 	"github.com/rddbatch/rddbatch/sink/internal/storeio"
+	"github.com/rddbatch/rddbatch/source"
 )
 
 // DefaultDuration is how long a run may be silent before others take it for dead.
@@ -153,7 +154,8 @@ func (l *Lease) Abandon() {
 func (l *Lease) Release(ctx context.Context) error {
 	l.stopRenewing()
 	defer l.Abandon()
-	if err := l.Erase(ctx, l.Run); err != nil {
+	err := l.Erase(ctx, l.Run)
+	if _, hasFolders := l.Store.(source.Renamer); err != nil || !hasFolders {
 		return err
 	}
 	return l.Store.Remove(ctx, l.Path)

@@ -3,12 +3,14 @@
 package storeio
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
+	"slices"
 
 	"golang.org/x/sync/errgroup"
 
@@ -20,7 +22,7 @@ import (
 const Version = 1
 
 // parallelism hides the latency of a remote store.
-const parallelism = 16
+const parallelism = 64
 
 type envelope[T any] struct {
 	Version int `json:"version"`
@@ -28,16 +30,20 @@ type envelope[T any] struct {
 }
 
 // Put writes record to path as JSON, unless there is a file there already.
-// Callers to whom it matters whose file that is read it back.
 func Put(ctx context.Context, store source.Locker, path string, record any) error {
+	if err := Create(ctx, store, path, record); !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	return nil
+}
+
+// Create is like Put, but fails with fs.ErrExist if it may not have been the first.
+func Create(ctx context.Context, store source.Locker, path string, record any) error {
 	data, err := json.Marshal(envelope[any]{Version, record})
 	if err != nil {
 		return err
 	}
-	if err := store.CreateExclusive(ctx, path, append(data, '\n')); !errors.Is(err, fs.ErrExist) {
-		return err
-	}
-	return nil
+	return store.CreateExclusive(ctx, path, append(data, '\n'))
 }
 
 // Get reads the record that Put wrote to path. It returns nil if there is none.
@@ -118,24 +124,22 @@ func List(ctx context.Context, store source.Store, dir string) ([]source.File, e
 	return children, IgnoreMissing(err)
 }
 
-// Walk returns the files at any depth below dir, which may be missing.
-func Walk(ctx context.Context, store source.Store, dir string) ([]source.File, error) {
-	var files []source.File
-	for level := []string{dir}; len(level) > 0; {
-		listings, err := Map(ctx, level, func(dir string) ([]source.File, error) { return List(ctx, store, dir) })
+// Walk replaces each folder among entries with the files at any depth below it, if any.
+func Walk(ctx context.Context, store source.Store, entries []source.File) (files []source.File, _ error) {
+	for len(entries) > 0 {
+		var folders []string
+		for _, entry := range entries {
+			if entry.IsDir {
+				folders = append(folders, entry.Path)
+			} else {
+				files = append(files, entry)
+			}
+		}
+		listings, err := Map(ctx, folders, func(dir string) ([]source.File, error) { return List(ctx, store, dir) })
 		if err != nil {
 			return nil, err
 		}
-		level = nil
-		for _, children := range listings {
-			for _, child := range children {
-				if child.IsDir {
-					level = append(level, child.Path)
-				} else {
-					files = append(files, child)
-				}
-			}
-		}
+		entries = slices.Concat(listings...)
 	}
 	return files, nil
 }
@@ -171,6 +175,13 @@ func Each[T any](ctx context.Context, items []T, do func(i int, item T) error) e
 		})
 	}
 	return group.Wait()
+}
+
+// Both makes two calls at once, and returns the error of the first, or else of the second.
+func Both(first, second func() error) error {
+	other := make(chan error, 1)
+	go func() { other <- second() }()
+	return cmp.Or(first(), <-other)
 }
 
 // Map is like Each, and returns the results in the order of the items.
