@@ -3,6 +3,8 @@ package compress
 import (
 	"context"
 	"io"
+	"runtime"
+	"sync/atomic"
 
 	"github.com/rddbatch/rddbatch/internal/memory"
 )
@@ -13,6 +15,32 @@ const (
 
 	aheadBuffers, aheadBufferSize = 4, 256 << 10
 )
+
+// spreadFrom is the stored size from which a file is worth the fresh memory that further cores need.
+var spreadFrom int64 = 8 << 20
+
+// largeStreams counts those that the process is decoding. Each keeps a core busy.
+var largeStreams atomic.Int64
+
+// A spreader can use idle cores for the stream that it has just been reset to, and
+// room bytes of an account for them, until stop.
+type spreader interface {
+	Spread(account *memory.Account, room int64, idleCores func() int) (stop func())
+}
+
+// spread offers the decoder of a large stream the cores that no other has.
+func spread(d decoder, account *memory.Account) (stop func()) {
+	cores := min(runtime.GOMAXPROCS(0), int(account.Limit()/account.Share())) // the job has a share for each
+	largeStreams.Add(1)
+	stopDecoder := func() {}
+	if s, ok := d.(spreader); ok {
+		stopDecoder = s.Spread(account, account.Share()/4, func() int { return cores - int(largeStreams.Load()) })
+	}
+	return func() {
+		stopDecoder()
+		largeStreams.Add(-1)
+	}
+}
 
 // An aheadReader decompresses on a goroutine of its own, so that a file that
 // cannot be split still keeps two cores busy.

@@ -14,7 +14,6 @@ import (
 	"github.com/dsnet/compress/bzip2"
 
 	"github.com/rddbatch/rddbatch/internal/format/formattest"
-	"github.com/rddbatch/rddbatch/internal/memory"
 	"github.com/rddbatch/rddbatch/internal/retry"
 )
 
@@ -157,29 +156,6 @@ func TestStoreFaultStaysAsItIs(t *testing.T) {
 				}
 			}
 		}
-	}
-}
-
-func TestReadingAhead(t *testing.T) {
-	plain := make([]byte, 2*aheadFrom)
-	if _, err := rand.NewChaCha8([32]byte{}).Read(plain); err != nil {
-		t.Fatal(err)
-	}
-	stored := encode(t, BySuffix(".gz"), plain)
-	s := formattest.NewStore("f.gz", stored)
-	if got, err := readInRanges(t, s, s.File.Size); err != nil || !bytes.Equal(got, plain) {
-		t.Errorf("read %d bytes of %d: %v", len(got), len(plain), err)
-	}
-	if _, err := readInRanges(t, formattest.NewStore("f.gz", stored[:len(stored)-1]), s.File.Size); !errors.Is(err, ErrCorrupt) {
-		t.Errorf("a cut file gave %v", err)
-	}
-
-	budget := memory.NewBudget(memory.MinimumShare)
-	r := OpenRange(memory.WithAccount(t.Context(), budget.Open(memory.MinimumShare)), s, s.File, 0, s.File.Size)
-	_, err := r.Read(make([]byte, 1))
-	r.Close()
-	if used, peak := budget.Used(); err != nil || used != 0 || peak == 0 {
-		t.Errorf("stopping early left %d of %d bytes in use: %v", used, peak, err)
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 
 	"github.com/rddbatch/rddbatch/internal/format/compress/gunzip"
+	"github.com/rddbatch/rddbatch/internal/memory"
 )
 
 // This file fits the libraries' codecs to decoder and encoder.
@@ -79,26 +80,61 @@ func (d *zlibDecoder) Read(p []byte) (int, error) {
 	}
 }
 
-type zstdDecoder struct{ *zstd.Decoder }
+type zstdDecoder struct {
+	input *bufio.Reader
+	alone *zstd.Decoder // which starts no goroutine, and so needs no Close
 
-// With a concurrency of one, zstd starts no goroutine and so needs no Close.
-func newZstdDecoder() decoder {
-	return zstdDecoder{must(zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxZstdWindow)))}
+	// pipeline, if set, decodes literals, decodes matches and copies them on three goroutines.
+	pipeline *zstd.Decoder
+}
+
+func newZstdDecoder() decoder { return &zstdDecoder{alone: newZstdReader(nil, 1)} }
+
+func newZstdReader(r io.Reader, blocksAtOnce int) *zstd.Decoder {
+	return must(zstd.NewReader(r, zstd.WithDecoderConcurrency(blocksAtOnce), zstd.WithDecoderMaxWindow(maxZstdWindow)))
 }
 
 func newZstdEncoder() encoder {
 	return must(zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(1<<20), zstd.WithZeroFrames(true)))
 }
 
-func (d zstdDecoder) Reset(r *bufio.Reader) error {
+func (d *zstdDecoder) Reset(r *bufio.Reader) error {
 	if _, err := r.Peek(1); err != nil {
 		return err // the library takes no bytes for an empty stream
 	}
-	return d.Decoder.Reset(r)
+	d.input = r
+	return d.alone.Reset(r)
+}
+
+func (d *zstdDecoder) Spread(account *memory.Account, room int64, idleCores func() int) (stop func()) {
+	// A block keeps its input, literals, matches and output. With fewer, stages would stand idle.
+	const blockMemory, fewest, most = 1536 << 10, 6, 12
+	blocks := min(room/blockMemory, most)
+	if blocks < fewest || idleCores() <= 0 {
+		return func() {}
+	}
+	account.Reserve(blocks * blockMemory)
+	d.pipeline = newZstdReader(d.input, int(blocks))
+	return func() {
+		d.pipeline.Close()
+		d.pipeline = nil
+		account.Release(blocks * blockMemory)
+	}
+}
+
+func (d *zstdDecoder) Read(p []byte) (int, error) {
+	if d.pipeline == nil {
+		return d.alone.Read(p)
+	}
+	n, err := d.pipeline.Read(p)
+	if err != nil {
+		d.pipeline.Close() // so that it has let go of the input
+	}
+	return n, err
 }
 
 // window goes by the first frame. A bad header is for Read to report.
-func (zstdDecoder) window(r *bufio.Reader) int64 {
+func (*zstdDecoder) window(r *bufio.Reader) int64 {
 	start, _ := r.Peek(zstd.HeaderMaxSize)
 	var header zstd.Header
 	if header.Decode(start) != nil {

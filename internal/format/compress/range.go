@@ -53,7 +53,7 @@ func (r *Range) openWhole(ctx context.Context, store source.Store, file source.F
 	r.plain, r.closers = plain, []io.Closer{plain, stored}
 	if file.Size >= aheadFrom {
 		ctx, cancel := context.WithCancel(ctx)
-		stored.ctx = ctx
+		stored.ctx, plain.large = ctx, file.Size >= spreadFrom
 		ahead := readAhead(ctx, cancel, plain)
 		r.plain, r.closers = ahead, []io.Closer{ahead, plain, stored}
 	}

@@ -28,7 +28,7 @@ func corrupt(codec string, cause error) error {
 func (c *Codec) NewReader(r io.Reader) io.ReadCloser { return c.newReader(nil, r) }
 
 // newReader counts the decoder in account, unless that is nil.
-func (c *Codec) newReader(account *memory.Account, r io.Reader) io.ReadCloser {
+func (c *Codec) newReader(account *memory.Account, r io.Reader) *reader {
 	d, ok := c.decoders.Get().(*decoding)
 	if !ok {
 		d = &decoding{decoder: c.newDecoder(), buffered: bufio.NewReaderSize(nil, 64<<10)}
@@ -85,6 +85,9 @@ type reader struct {
 	charge  charge
 	started bool
 	err     error
+
+	large bool   // whether the stream is worth idle cores
+	stop  func() // ends their work, if they have any
 }
 
 func (r *reader) Read(p []byte) (int, error) {
@@ -99,6 +102,9 @@ func (r *reader) Read(p []byte) (int, error) {
 		}
 		if err := r.state.decoder.Reset(r.state.buffered); err != nil {
 			return 0, r.finish(noEOF(err))
+		}
+		if r.large {
+			r.stop = spread(r.state.decoder, r.charge.account)
 		}
 	}
 	n, err := r.state.decoder.Read(p)
@@ -123,6 +129,9 @@ func (r *reader) finish(err error) error {
 
 func (r *reader) Close() error {
 	if r.state != nil {
+		if r.stop != nil {
+			r.stop()
+		}
 		r.charge.release()
 		r.state.input = watchedReader{}
 		r.codec.decoders.Put(r.state)

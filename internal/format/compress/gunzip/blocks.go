@@ -1,120 +1,125 @@
 package gunzip
 
-import "slices"
+import (
+	"encoding/binary"
+	"slices"
+)
 
-func (r *Reader) startBlock() {
-	if r.final {
-		r.readTrailer()
-		return
-	}
+func (t *tokenizer) startBlock() {
 	const stored, fixed, dynamic = 0, 1, 2
-	r.final, r.step = r.take(1) == 1, (*Reader).readSymbols
-	switch r.take(2) {
+	t.final, t.next = t.take(1) == 1, symbols
+	switch t.take(2) {
 	case stored:
-		r.align()
-		if r.step, r.left = (*Reader).readStored, r.take(16); r.take(16) != r.left^0xffff {
-			r.fail(errDeflate)
+		t.align()
+		if t.next, t.left = storedBytes, t.take(16); t.take(16) != t.left^0xffff {
+			t.fail(errDeflate)
 		}
 	case fixed:
 		sizes := func(size uint8, n int) []uint8 { return slices.Repeat([]uint8{size}, n) }
-		r.useCodes(slices.Concat(sizes(8, 144), sizes(9, 112), sizes(7, 24), sizes(8, 8)), sizes(5, 32))
+		t.useCodes(slices.Concat(sizes(8, 144), sizes(9, 112), sizes(7, 24), sizes(8, 8)), sizes(5, 32))
 	case dynamic:
-		r.readCodes()
+		t.readCodes()
 	default:
-		r.fail(errDeflate)
+		t.fail(errDeflate)
 	}
 }
 
-func (r *Reader) readStored() {
-	if r.left == 0 {
-		r.step = (*Reader).startBlock
-		return
+func (t *tokenizer) endBlock() {
+	if t.next = blockHeader; t.final {
+		t.next = streamTrailer
 	}
-	n := r.takeBytes(r.output[r.written:min(r.written+r.left, outputSize)])
-	r.written, r.left = r.written+n, r.left-n
+}
+
+func (t *tokenizer) readStored() {
+	for t.left > 0 && t.hasRoom() {
+		n := min(t.left, 2)
+		bytes := t.take(8 * n)
+		if t.err != nil {
+			return
+		}
+		t.tokens = binary.LittleEndian.AppendUint32(t.tokens, uint32(bytes|(literalMark+n)<<16))
+		t.left -= n
+	}
+	if t.left == 0 {
+		t.endBlock()
+	}
 }
 
 // readCodes reads the size of each symbol's code. These have a code of their own.
-func (r *Reader) readCodes() {
-	lengths, distances, given := r.take(5)+257, r.take(5)+1, r.take(4)+4
-	order := [...]uint8{16, 17, 18, 0, 8, 7, 9, 6, 10, 5, 11, 4, 12, 3, 13, 2, 14, 1, 15}
-	var sizeSizes [len(order)]uint8
+func (t *tokenizer) readCodes() {
+	lengths, distances, given := t.take(5)+257, t.take(5)+1, t.take(4)+4
+	order := [sizeSymbols]uint8{16, 17, 18, 0, 8, 7, 9, 6, 10, 5, 11, 4, 12, 3, 13, 2, 14, 1, 15}
+	var sizeSizes [sizeSymbols]uint8
 	for _, symbol := range order[:given] {
-		sizeSizes[symbol] = uint8(r.take(3))
+		sizeSizes[symbol] = uint8(t.take(3))
 	}
-	sizeCode := &r.distances // which is free until useCodes
-	if lengths > lengthSymbols || distances > distanceSymbols || !sizeCode.assign(sizeSizes[:]) {
-		r.fail(errDeflate)
+	if lengths > lengthSymbols || distances > distanceSymbols || !t.table.build(&sizeCode, sizeSizes[:]) {
+		t.fail(errDeflate)
 	}
 	sizes := make([]uint8, 0, lengthSymbols+distanceSymbols)
-	for len(sizes) < lengths+distances && r.err == nil {
-		var size uint8
-		var times int
-		switch symbol := r.takeSymbol(sizeCode); {
-		case symbol < 16:
-			size, times = uint8(symbol), 1
-		case symbol == 16 && len(sizes) > 0:
-			size, times = sizes[len(sizes)-1], 3+r.take(2)
-		case symbol == 17:
-			times = 3 + r.take(3)
-		case symbol == 18:
-			times = 11 + r.take(7)
-		default:
-			r.fail(errDeflate)
-		}
+	// Two codes have only so many strings of maxSize bits to share out. That soon ends a wrong guess.
+	for unused := 2 << maxSize; len(sizes) < lengths+distances && unused >= 0 && t.err == nil; {
+		size, times := t.takeSizes(sizes)
 		for range times {
 			sizes = append(sizes, size)
 		}
+		if size > 0 {
+			unused -= times << (maxSize - size)
+		}
 	}
 	if len(sizes) != lengths+distances {
-		r.fail(errDeflate)
+		t.fail(errDeflate)
 		return
 	}
-	r.useCodes(sizes[:lengths], sizes[lengths:])
+	t.useCodes(sizes[:lengths], sizes[lengths:])
 }
 
-func (r *Reader) useCodes(lengthSizes, distanceSizes []uint8) {
-	if !r.lengths.assign(lengthSizes) || !r.distances.assign(distanceSizes) {
-		r.fail(errDeflate)
-		return
+func (t *tokenizer) takeSizes(earlier []uint8) (size uint8, times int) {
+	e := t.lookUp(toSizes)
+	t.take(e.taken())
+	switch symbol := uint8(e >> valueField); {
+	case e == invalidEntry:
+	case symbol < 16:
+		return symbol, 1
+	case symbol == 16 && len(earlier) > 0:
+		return earlier[len(earlier)-1], 3 + t.take(2)
+	case symbol == 17:
+		return 0, 3 + t.take(3)
+	case symbol == 18:
+		return 0, 11 + t.take(7)
 	}
-	r.lengths.tabulate(lengthBits, lengthEntry)
-	r.distances.tabulate(distanceBits, distanceEntry)
+	t.fail(errDeflate)
+	return 0, 0
 }
 
-// readSymbols leaves to the assembly all that it will take, and then reads one itself.
-func (r *Reader) readSymbols() {
+func (t *tokenizer) useCodes(lengthSizes, distanceSizes []uint8) {
+	if !t.table.build(&lengthCode, lengthSizes) || !t.table.build(&distanceCode, distanceSizes) {
+		t.fail(errDeflate)
+	}
+}
+
+func (t *tokenizer) lookUp(l link) entry { return t.table.entries(l)[t.peek(l.width())] }
+
+// readSymbols leaves to the assembly all that it will take, and then completes a token.
+func (t *tokenizer) readSymbols() {
+	l := toLengths
 	if Available {
-		if readCommonSymbols(r); r.written >= outputSize {
+		l = readCommonSymbols(t)
+	}
+	for l > toBroken {
+		e := t.lookUp(l)
+		written := uint32(e>>valueField) + uint32(t.take(e.taken())>>e.size())
+		if t.err != nil {
+			break
+		}
+		t.tokens = binary.LittleEndian.AppendUint32(t.tokens, written)[:len(t.tokens)+e.advance()]
+		if l = e.link(); l == toLengths {
 			return
 		}
 	}
-	switch symbol := r.takeSymbol(&r.lengths); {
-	case r.err != nil:
-	case symbol < endOfBlock:
-		r.output[r.written] = byte(symbol)
-		r.written++
-	case symbol == endOfBlock:
-		r.step = (*Reader).startBlock
-	default:
-		length := r.takeNumber(lengthEntry(symbol))
-		r.copyMatch(length, r.takeNumber(distanceEntry(r.takeSymbol(&r.distances))))
-	}
-}
-
-func (r *Reader) takeNumber(e entry) int {
-	if e&isNumber == 0 {
-		r.fail(errDeflate)
-	}
-	return int(e>>16) + r.take(int(uint8(e)))
-}
-
-func (r *Reader) copyMatch(length, distance int) {
-	from, end := r.written-distance, r.written+length
-	if from < r.oldest {
-		r.fail(errDeflate)
-	}
-	for r.written < end && r.err == nil { // a match may repeat its own output
-		r.written += copy(r.output[r.written:end], r.output[from:r.written])
+	if t.tokens = t.tokens[:len(t.tokens)&^(tokenSize-1)]; l == toEnded {
+		t.endBlock()
+	} else {
+		t.fail(errDeflate)
 	}
 }

@@ -1,7 +1,5 @@
 package gunzip
 
-import "math/bits"
-
 const (
 	maxSize = 15 // of a symbol's code, in bits
 
@@ -9,130 +7,130 @@ const (
 	endOfBlock      = 256
 	lengthSymbols   = 286
 	distanceSymbols = 30
+	sizeSymbols     = 19
 
-	// The tables hold the codes of up to so many bits.
-	lengthBits   = 12
-	distanceBits = 10
+	// Codes of up to so many bits take one lookup, and the others two.
+	lengthBits   = 11
+	distanceBits = 8
+	sizeBits     = 7
 )
 
-// A code is a canonical Huffman code: shorter codes come first, and those of one size
-// count upwards in the order of their symbols.
-type code struct {
-	starts  [maxSize + 2]int // in symbols, of those with each size
-	symbols [lengthSymbols + 2]uint16
-	table   [1 << lengthBits]entry // by the next bits of the input
-}
+// A table is a block's codes as a state machine: each entry says how many bits it takes,
+// what to write, and where to look up the bits that follow. So literals, lengths,
+// distances and long codes are all read by the same instructions, with no branch to mispredict.
+type table [tableEnd / entrySize]entry
 
-// An entry is what some bits stand for. From the lowest byte up it has:
-//
-//	one or two literals: the bits that they take, isLiteral and their count, the literals
-//	a length or distance: the bits with the extra ones, isNumber and the bits without, the least value
-//
-// One with neither flag is left to [bitReader.takeSymbol].
-type entry uint32
+// Places in a table, in bytes. Each code's first lookups are followed by room for its
+// second ones, every group of which has at least two symbols.
+const (
+	entrySize = 8
+
+	endedAt     = 0 // these two lead to themselves
+	brokenAt    = entrySize
+	lengthsAt   = 2 * entrySize
+	distancesAt = lengthsAt + entrySize*(1<<lengthBits+lengthSymbols/2<<(maxSize-lengthBits))
+	tableEnd    = distancesAt + entrySize*(1<<distanceBits+distanceSymbols/2<<(maxSize-distanceBits))
+)
+
+// An entry is what some bits stand for. Its fields start at these bits.
+type entry uint64
 
 const (
-	isLiteral = 1 << 15
-	isNumber  = 1 << 14
+	takenField   = 0  // how many bits it takes, with the extra ones
+	linkField    = 8  // where to look up those that follow
+	valueField   = 32 // to which the extra bits are added
+	sizeField    = 48 // how many bits come before the extra ones
+	advanceField = 56 // how many bytes of a token it completes
+
+	noExtraBits = 32 // a size past all that an entry takes
 )
 
-func number(least, extraBits int) entry { return entry(least<<16 | isNumber | extraBits) }
+func (e entry) taken() int   { return int(uint8(e >> takenField)) }
+func (e entry) link() link   { return link(e >> linkField & 0xffffff) }
+func (e entry) size() int    { return int(uint8(e >> sizeField)) }
+func (e entry) advance() int { return int(e >> advanceField) }
 
-// lengthEntry and distanceEntry leave out the size of the symbol's code.
+func literals(value uint16, count entry) entry {
+	return entry(toLengths)<<linkField | entry(value)<<valueField | (literalMark+count)<<sizeField
+}
+
+// number is the entry of half a match.
+func number(least, extraBits int, next link) entry {
+	return entry(extraBits) | entry(next)<<linkField | entry(least)<<valueField | tokenSize/2<<advanceField
+}
+
+// withSize adds the bits of a symbol's code.
+func (e entry) withSize(size int) entry {
+	if e.advance() != tokenSize {
+		e |= entry(size) << sizeField
+	}
+	return e + entry(size)
+}
+
+// A link is how many bits to look up, and above that the place of their entries.
+type link uint32
+
+const (
+	toEnded     link = endedAt << 8
+	toBroken    link = brokenAt << 8
+	toLengths   link = lengthsAt<<8 | lengthBits
+	toDistances link = distancesAt<<8 | distanceBits
+	toSizes     link = distancesAt<<8 | sizeBits // which are read before the distances
+
+	endOfBlockEntry = entry(toEnded) << linkField
+	invalidEntry    = entry(toBroken) << linkField
+)
+
+func (l link) width() int { return int(uint8(l)) }
+
+// past returns a link to the entries that follow l's.
+func (l link) past(width int) link { return (l>>8+entrySize<<l.width())<<8 | link(width) }
+
+func (t *table) entries(l link) []entry { return t[l>>8/entrySize:] }
+
+// A code is one of deflate's alphabets.
+type code struct {
+	root    link
+	entries []entry // of each symbol, as if its code had no bits
+}
+
+var (
+	lengthCode   = newCode(toLengths, lengthSymbols+2, lengthEntry)
+	distanceCode = newCode(toDistances, distanceSymbols+2, distanceEntry)
+	sizeCode     = newCode(toSizes, sizeSymbols, func(symbol int) entry { return entry(symbol) << valueField })
+)
+
+func newCode(root link, symbols int, entryOf func(symbol int) entry) code {
+	c := code{root, make([]entry, symbols)}
+	for symbol := range c.entries {
+		c.entries[symbol] = entryOf(symbol)
+	}
+	return c
+}
+
 func lengthEntry(symbol int) entry {
 	switch n := symbol - endOfBlock - 1; {
 	case symbol < endOfBlock:
-		return entry(symbol<<16 | isLiteral | 1<<8)
-	case symbol == endOfBlock || symbol >= lengthSymbols:
-		return 0
+		return literals(uint16(symbol), 1)
+	case symbol == endOfBlock:
+		return endOfBlockEntry
+	case symbol >= lengthSymbols:
+		return invalidEntry
 	case symbol == lengthSymbols-1:
-		return number(258, 0)
+		return number(258, 0, toDistances)
 	case n < 4:
-		return number(3+n, 0)
+		return number(3+n, 0, toDistances)
 	default:
-		return number(3+(4+n%4)<<(n/4-1), n/4-1)
+		return number(3+(4+n%4)<<(n/4-1), n/4-1, toDistances)
 	}
 }
 
 func distanceEntry(symbol int) entry {
 	switch {
 	case symbol >= distanceSymbols:
-		return 0
+		return invalidEntry
 	case symbol < 2:
-		return number(1+symbol, 0)
+		return number(distanceMark+1+symbol, 0, toLengths)
 	}
-	return number(1+(2+symbol%2)<<(symbol/2-1), symbol/2-1)
-}
-
-// assign gives codes to the symbols with a size, and reports whether that uses all
-// codes. As in zlib, there may also be no code at all, or a single one of one bit.
-func (c *code) assign(sizes []uint8) bool {
-	var counts [maxSize + 1]int
-	for _, size := range sizes {
-		counts[size]++
-	}
-	unused := 1
-	for size := 1; size <= maxSize; size++ {
-		c.starts[size+1], unused = c.starts[size]+counts[size], 2*unused-counts[size]
-	}
-	next := c.starts
-	for symbol, size := range sizes {
-		if size > 0 {
-			c.symbols[next[size]] = uint16(symbol)
-			next[size]++
-		}
-	}
-	total := c.starts[maxSize+1]
-	return unused == 0 || total <= 1 && total == counts[1]
-}
-
-// takeSymbol tries one size after the other.
-func (b *bitReader) takeSymbol(c *code) int {
-	if b.count < maxSize {
-		b.refill()
-	}
-	rank := 0 // among the codes of this size, and the starts of longer ones
-	for size := 1; size <= maxSize; size++ {
-		rank = rank<<1 | int(b.bits>>(size-1)&1)
-		if at := c.starts[size] + rank; at < c.starts[size+1] {
-			b.take(size)
-			return int(c.symbols[at])
-		}
-		rank -= c.starts[size+1] - c.starts[size]
-	}
-	b.take(maxSize)
-	b.fail(errDeflate)
-	return 0
-}
-
-// tabulate builds the table for one bit, and then doubles it for each further bit.
-func (c *code) tabulate(width int, entryOf func(symbol int) entry) {
-	type literal struct{ place, value entry }
-	var all [endOfBlock]literal
-	var bySize [maxSize + 1][]literal
-	rest, next := all[:], uint16(0)
-	c.table[0] = 0
-	for size := 1; size <= width; size++ {
-		copy(c.table[1<<(size-1):], c.table[:1<<(size-1)])
-		literals := rest[:0]
-		for _, symbol := range c.symbols[c.starts[size]:c.starts[size+1]] {
-			place, e := bits.Reverse16(next)>>(16-size), entryOf(int(symbol))+entry(size)
-			if e&isLiteral != 0 {
-				literals = append(literals, literal{entry(place), entry(symbol)})
-			} else {
-				e += entry(size) << 8
-			}
-			c.table[place] = e
-			next++
-		}
-		bySize[size], rest, next = literals, rest[len(literals):], next<<1
-		// Two literals whose codes come to this size share an entry.
-		for firstSize := 1; firstSize < size; firstSize++ {
-			for _, first := range bySize[firstSize] {
-				for _, second := range bySize[size-firstSize] {
-					c.table[first.place|second.place<<firstSize] = second.value<<24 | first.value<<16 | isLiteral | 2<<8 | entry(size)
-				}
-			}
-		}
-	}
+	return number(distanceMark+1+(2+symbol%2)<<(symbol/2-1), symbol/2-1, toLengths)
 }

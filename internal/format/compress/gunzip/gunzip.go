@@ -1,21 +1,25 @@
 // Package gunzip reads gzip streams (RFC 1952) and the deflate data in them (RFC 1951).
 //
-// Headers, rare symbols and the last bytes of the input are read here, a few bits at
-// a time. All else goes through one loop in assembly, which looks symbols up in
-// tables (code.go). Where that loop is not [Available], a library is quicker.
+// It works in two stages. A tokenizer turns Huffman codes into literals and matches
+// (tokens.go, blocks.go, code.go), and a [Reader] expands those. The first is most of
+// the work and needs no earlier output, so idle cores can do it for later chunks of a
+// large file (guess.go, source.go).
+//
+// Each stage has one loop in assembly. Where those are not [Available], a library is quicker.
 package gunzip
 
 import (
+	"encoding/binary"
 	"errors"
 	"hash/crc32"
 	"io"
 )
 
 const (
-	inputSize = 32 << 10
+	batchSize = 32 << 10
 	history   = 32 << 10 // how far back a match may reach
 
-	// outputSize is where decoding pauses. The symbol that passes it, and the
+	// outputSize is where decoding pauses. The token that passes it, and the
 	// vectors that write that one, need less than slack.
 	outputSize = history + 128<<10
 	slack      = 512
@@ -29,10 +33,12 @@ var (
 
 // A Reader decompresses gzip streams that lie end to end.
 type Reader struct {
-	bitReader
-	step  func(*Reader) // what comes next in the stream
-	final bool          // whether this block is the stream's last
-	left  int           // bytes of a stored block
+	source    source
+	tokenizer tokenizer
+	err       error
+
+	batch        // the tokenizer's, or a guess's
+	expanded int // of its tokens, in bytes
 
 	checksum, size uint32 // of the stream, up to summed
 
@@ -40,14 +46,17 @@ type Reader struct {
 	oldest                     int // that a match may reach
 	delivered, summed, written int
 
-	lengths, distances code
-	output             [outputSize + slack]byte
+	tokenSpace [batchSize]byte
+	output     [outputSize + slack]byte
 }
 
-// Reset starts to read from source. It must come before the first Read.
-func (r *Reader) Reset(source io.Reader) {
-	r.source, r.err, r.sourceErr, r.bits, r.count, r.at, r.end = source, nil, nil, 0, 0, 0, 0
-	r.step, r.delivered, r.summed, r.written = (*Reader).readHeader, 0, 0, 0
+// Reset starts to read from input. It must come before the first Read.
+func (r *Reader) Reset(input io.Reader) {
+	r.source.reset(input, &r.tokenizer.final)
+	t := &r.tokenizer
+	t.bitReader, t.progress, t.tokens = bitReader{source: &r.source}, progress{}, r.tokenSpace[:0]
+	r.err, r.batch, r.expanded, r.checksum, r.size = nil, batch{}, 0, 0, 0
+	r.oldest, r.delivered, r.summed, r.written = 0, 0, 0, 0
 }
 
 // Read implements [io.Reader]. A stream that is cut short gives [io.ErrUnexpectedEOF].
@@ -58,7 +67,7 @@ func (r *Reader) Read(p []byte) (int, error) {
 		}
 		// A reader that wants only the start of a file should not pay for more.
 		for r.err == nil && r.written < min(r.delivered+max(len(p), 1), outputSize) {
-			r.step(r)
+			r.step()
 		}
 		if r.sum(); r.delivered == r.written {
 			return 0, r.err
@@ -67,6 +76,64 @@ func (r *Reader) Read(p []byte) (int, error) {
 	n := copy(p, r.output[r.delivered:r.written])
 	r.delivered += n
 	return n, nil
+}
+
+func (r *Reader) step() {
+	switch {
+	case len(r.trailers) > 0 && r.expanded == r.trailers[0].at:
+		r.endStream()
+	case len(r.trailers) > 0:
+		r.expand(r.trailers[0].at)
+	case r.expanded < len(r.tokens):
+		r.expand(len(r.tokens))
+	case r.tokenizer.err != nil:
+		r.err = r.tokenizer.err
+	default:
+		r.batch, r.expanded = r.nextBatch(), 0
+	}
+}
+
+// nextBatch tokenizes, or takes the work of a guess that proves right.
+func (r *Reader) nextBatch() batch {
+	t := &r.tokenizer
+	if g := r.source.current; g.startsAt(t) {
+		return g.handOver(t)
+	}
+	t.batch = batch{t.tokens[:0], t.trailers[:0]}
+	for t.err == nil && t.hasRoom() && len(t.trailers) == 0 && !r.source.current.startsAt(t) {
+		t.step()
+	}
+	return t.batch
+}
+
+// expand leaves to the assembly all that it will take, or else writes one token itself.
+func (r *Reader) expand(end int) {
+	if Available {
+		if expandSound(r, end); r.expanded == end || r.written >= outputSize {
+			return
+		}
+	}
+	token := r.tokens[r.expanded:][:tokenSize]
+	r.expanded += tokenSize
+	first, second := int(binary.LittleEndian.Uint16(token)), int(binary.LittleEndian.Uint16(token[2:]))
+	if second <= distanceMark {
+		r.written += copy(r.output[r.written:], token[:second-literalMark])
+		return
+	}
+	from, to := r.written-(second-distanceMark), r.written+first
+	if from < r.oldest {
+		r.err = errDeflate
+	}
+	for r.written < to && r.err == nil { // a match may repeat its own output
+		r.written += copy(r.output[r.written:to], r.output[from:r.written])
+	}
+}
+
+func (r *Reader) endStream() {
+	if r.sum(); r.trailers[0].checksum != r.checksum || r.trailers[0].size != r.size {
+		r.err = errChecksum
+	}
+	r.trailers, r.oldest, r.checksum, r.size = r.trailers[1:], r.written, 0, 0
 }
 
 // slide keeps only the history.
@@ -79,54 +146,4 @@ func (r *Reader) slide() {
 func (r *Reader) sum() {
 	fresh := r.output[r.summed:r.written]
 	r.checksum, r.size, r.summed = crc32.Update(r.checksum, crc32.IEEETable, fresh), r.size+uint32(len(fresh)), r.written
-}
-
-// The flags of a header.
-const (
-	hasChecksum = 2 << iota
-	hasExtra
-	hasName
-	hasComment
-)
-
-func (r *Reader) readHeader() {
-	var checksum uint32
-	next := func() int {
-		b := byte(r.take(8))
-		checksum = crc32.IEEETable[byte(checksum)^b^0xff] ^ checksum>>8 ^ 0xff000000 // crc32.Update, of one byte
-		return int(b)
-	}
-	skip := func(n int) {
-		for range n {
-			next()
-		}
-	}
-	if next() != 0x1f || next() != 0x8b || next() != 8 {
-		r.fail(errHeader)
-	}
-	flags := next()
-	if skip(6); flags&hasExtra != 0 { // past the time, the level and the system
-		skip(next() | next()<<8)
-	}
-	for _, text := range []int{hasName, hasComment} {
-		for more := flags&text != 0; more; {
-			more = next() != 0
-		}
-	}
-	if flags&hasChecksum != 0 && r.take(16) != int(uint16(checksum)) {
-		r.fail(errHeader)
-	}
-	r.step, r.final, r.oldest, r.checksum, r.size = (*Reader).startBlock, false, r.written, 0, 0
-}
-
-func (r *Reader) readTrailer() {
-	r.sum()
-	r.align()
-	if uint32(r.take(32)) != r.checksum || uint32(r.take(32)) != r.size {
-		r.fail(errChecksum)
-	}
-	if r.refill(); r.count == 0 {
-		r.fail(r.sourceErr)
-	}
-	r.step = (*Reader).readHeader
 }
