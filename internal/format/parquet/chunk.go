@@ -13,16 +13,14 @@ import (
 )
 
 const (
-	pageEntries     = 16 << 10
-	maxPageBytes    = 256 << 10
-	maxDictionary   = 2 << 20 // of memory
-	dictionaryTrial = 4 << 10 // values after which one that never repeats is given up
-	manyValues      = 75_000  // more than a dictionary has room for
+	pageEntries   = 16 << 10
+	maxPageBytes  = 256 << 10
+	maxDictionary = 2 << 20 // of memory
 )
 
-// A chunkWriter turns the entries of one leaf into pages. It starts each chunk
-// with a dictionary, and goes over to plain pages if that does not pay or grows
-// too large.
+// A chunkWriter turns the entries of one leaf into pages. It uses a dictionary if
+// a chunk's first values repeat (trial.go), and goes over to plain pages if that
+// grows too large.
 type chunkWriter struct {
 	*node
 	shared *workspace
@@ -35,6 +33,7 @@ type chunkWriter struct {
 	nulls      int64
 	extremes   extremes
 	dictionary dictionary
+	onTrial    bool // whether plain has the chunk's first values, words in full
 	indexing   bool
 
 	// Of the open page.
@@ -51,8 +50,8 @@ func (c *chunkWriter) start(leaf *node, room int) {
 
 func (c *chunkWriter) startChunk() {
 	c.metadata = format.ColumnMetaData{Type: c.physical, PathInSchema: c.path, Codec: c.shared.codec, Encoding: []format.Encoding{format.RLE}}
-	c.pages, c.nulls, c.extremes, c.indexing = nil, 0, extremes{}, c.physical != format.Boolean
-	c.packer = packer{}
+	c.pages, c.nulls, c.extremes, c.packer = nil, 0, extremes{}, packer{}
+	c.onTrial, c.indexing = c.physical != format.Boolean, false
 	c.dictionary.reset(c.width)
 	c.startPage()
 }
@@ -63,6 +62,19 @@ func (c *chunkWriter) startPage() {
 
 func (c *chunkWriter) pageMemory() int {
 	return len(c.plain) + 4*(len(c.reps)+len(c.defs)+len(c.indexes))
+}
+
+func (c *chunkWriter) pageIsFull() bool {
+	return c.entries >= pageEntries || c.pageMemory() >= min(c.room, maxPageBytes)
+}
+
+// reservePage spares the page's values being moved as they grow.
+func (c *chunkWriter) reservePage() {
+	size := maxPageBytes + maxPageBytes/4
+	if c.inWords() {
+		size = 8*(pageEntries+column.BatchRows) + 8
+	}
+	c.plain = reserve(c.plain, min(size, c.room))
 }
 
 func (c *chunkWriter) memory() int64 { return int64(c.pageMemory() + c.dictionary.memory()) }
@@ -124,6 +136,9 @@ func (c *chunkWriter) write(v *column.Vector, e *entries) error {
 }
 
 func (c *chunkWriter) writeValues(v *column.Vector, picks []int32, n int) (err error) {
+	if c.onTrial {
+		c.reservePage()
+	}
 	switch c.present += n; {
 	case n == 0:
 	case c.inWords():
@@ -134,22 +149,15 @@ func (c *chunkWriter) writeValues(v *column.Vector, picks []int32, n int) (err e
 	if err != nil {
 		return err
 	}
-	if c.indexing && c.pages == nil && c.present >= dictionaryTrial && c.hardlyRepeats() {
-		c.dropDictionary()
+	if c.onTrial && (c.present >= dictionaryTrial || c.pageIsFull()) {
+		c.endTrial(repeatsOfMany(c.present))
 	}
 	full := c.indexing && c.dictionary.memory() > min(c.room, maxDictionary)
-	if full || c.entries >= pageEntries || c.pageMemory() >= min(c.room, maxPageBytes) {
+	if full || c.pageIsFull() {
 		err = c.sealPage()
 		c.indexing = c.indexing && !full
 	}
 	return err
-}
-
-// hardlyRepeats reports whether the first page shows that its values are too many for a
-// dictionary. Among n drawn from d at random, about n²/2d are repeats.
-func (c *chunkWriter) hardlyRepeats() bool {
-	n := min(c.present, pageEntries)
-	return c.present-len(c.dictionary.keys) < min(n*n/(2*manyValues), n/10)
 }
 
 func (c *chunkWriter) writeWords(v *column.Vector, picks []int32, n int) error {
@@ -162,6 +170,8 @@ func (c *chunkWriter) writeWords(v *column.Vector, picks []int32, n int) error {
 		}
 	case c.indexing:
 		c.dictionary.indexWords(c.moreIndexes(n), words)
+	case c.onTrial:
+		c.plain = appendWords(c.plain, words, 8)
 	default:
 		c.plain = appendWords(c.plain, words, c.width)
 	}
@@ -183,25 +193,14 @@ func (c *chunkWriter) moreIndexes(n int) []int32 {
 	return c.indexes[len(c.indexes)-n:]
 }
 
-// dropDictionary makes the first page, and so the chunk, plain.
-func (c *chunkWriter) dropDictionary() {
-	if perValue := c.dictionary.size()/len(c.dictionary.keys) + 1; c.present >= dictionaryTrial {
-		c.plain = reserve(c.plain, min(perValue*pageEntries, c.room, maxPageBytes)+perValue*column.BatchRows)
-	}
-	c.plain, c.indexes, c.indexing = c.dictionary.appendPlain(c.plain, c.indexes), c.indexes[:0], false
-	c.dictionary.reset(c.width)
-}
-
 func (c *chunkWriter) sealPage() error {
-	if c.indexing && c.pages == nil && c.present > 0 && len(c.dictionary.keys) > c.present-c.present/10 {
-		c.dropDictionary()
-	}
+	c.settleDictionary()
 	body := c.appendLevels(c.appendLevels(c.shared.body[:0], c.reps, c.depth), c.defs, c.defined)
 	encoding := format.Plain
 	switch {
 	case c.physical == format.Boolean:
 		body = appendBits(body, c.indexes, 1, (len(c.indexes)+7)/8)
-	case c.indexing && len(c.dictionary.keys) > 0:
+	case c.indexing:
 		encoding = plainDictionary
 		body = appendHybrid(append(body, byte(c.indexWidth())), c.indexes, c.indexWidth())
 	}

@@ -2,13 +2,17 @@ package parquet
 
 import (
 	"bytes"
+	"errors"
+	"io"
 	"math/rand/v2"
 	"slices"
+	"strconv"
 	"testing"
 
 	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/rddbatch/rddbatch/internal/column"
+	"github.com/rddbatch/rddbatch/internal/memory"
 )
 
 // firstComing numbers values as a dictionary should.
@@ -37,6 +41,37 @@ func TestADictionaryNumbersWordsAsAMapWould(t *testing.T) {
 			got := make([]int32, len(words))
 			if d.indexWords(got, words); !slices.Equal(got, firstComing(known, words)) || !bytes.Equal(d.appendPlain(nil, got), appendWords(nil, words, width)) {
 				t.Fatalf("%d words from %d in steps of %d differ", spread, first, step)
+			}
+		}
+	}
+}
+
+func TestOnlyAChunkWhoseValuesRepeatGetsADictionary(t *testing.T) {
+	random := rand.New(rand.NewPCG(5, 6))
+	for _, kind := range []column.Kind{column.Int, column.Date, column.String} {
+		for _, test := range []struct {
+			rows, distinct int
+			want           bool
+		}{{200, 20, true}, {200, 1 << 20, false}, {20_000, 3, true}, {20_000, 20_000, true}, {20_000, 1 << 20, false}, {5000, 35_000, false}} {
+			schema := column.Schema{{Name: "c", Type: column.Of(kind)}}
+			batch := column.NewBatch(schema)
+			for v := batch.Columns[0]; batch.Len < test.rows; batch.Len++ {
+				if n := random.IntN(test.distinct) - 2; kind == column.String {
+					v.AppendBytes([]byte(strconv.Itoa(n)))
+				} else {
+					v.AppendInt(int64(n))
+				}
+			}
+			ctx := memory.WithAccount(t.Context(), memory.NewBudget(1<<30).Open(1<<30))
+			w, err := new(Format).NewWriter(ctx, io.Discard, schema)
+			if err != nil {
+				t.Fatal(err)
+			}
+			if err := errors.Join(w.Write(batch), w.Close()); err != nil {
+				t.Fatal(err)
+			}
+			if got := w.(*writer).metadata.RowGroups[0].Columns[0].MetaData.DictionaryPageOffset > 0; got != test.want {
+				t.Errorf("%s, %+v: got %t", schema[0].Type, test, got)
 			}
 		}
 	}

@@ -19,6 +19,7 @@ type workspace struct {
 	pages     arena
 	chunks    []*chunkWriter // of the leaves, in order, as those of the next file are likely to be alike
 
+	seen         sketch
 	picks        []int32
 	words        []uint64
 	bounds       [][2]uint32
