@@ -131,9 +131,19 @@ func (f *files[T]) sample(t *Task, p HadoopPartition, yield func(T) bool) error 
 	if err != nil || !empty || scale == 1 || f.WholeFiles {
 		return err
 	}
-	// Records that lie in large blocks, as Parquet's do, start in no window.
-	heads, _ := s.windowsOf(p.Split, false)
-	return f.readPieces(t, p.Number, heads, yield)
+	// Records that lie in large blocks, as Parquet's do, start in no window. A filter
+	// may pass so few of them that waiting for enough keys would take the whole split.
+	rest, _ := s.windowsOf(p.Split, false)
+	more := true
+	for seen := s.sample.Seen; len(rest) > 0 && s.sample.Seen == seen && more && err == nil; {
+		var heads []inputsplit.Piece
+		heads, rest = cutHeads(rest)
+		err = f.readPieces(t, p.Number, heads, func(record T) bool {
+			more = yield(record)
+			return more
+		})
+	}
+	return err
 }
 
 func (f *files[T]) readPieces(t *Task, split int, pieces []inputsplit.Piece, yield func(T) bool) error {

@@ -30,6 +30,7 @@ const (
 
 	// keysPerHead is how far to read into a file that has no middle to start at.
 	keysPerHead = 4096
+	headBytes   = 16 << 20
 )
 
 // sample finds the ranges of an exchange that needs them.
@@ -126,6 +127,18 @@ func (s *sampling) windowsOf(split inputsplit.Split, cuttable bool) (windows []i
 		start += piece.Length
 	}
 	return windows, float64(total) / float64(read)
+}
+
+// cutHeads returns the first headBytes of each piece that can be cut, and what is left.
+func cutHeads(pieces []inputsplit.Piece) (heads, rest []inputsplit.Piece) {
+	for _, piece := range pieces {
+		if tail := piece; piece.Length > headBytes && compress.BySuffix(piece.Path) == nil {
+			tail.Offset, tail.Length, piece.Length = piece.Offset+headBytes, piece.Length-headBytes, headBytes
+			rest = append(rest, tail)
+		}
+		heads = append(heads, piece)
+	}
+	return heads, rest
 }
 
 // limit stops yield once it has led to enough keys for one window.

@@ -1,8 +1,11 @@
 package rdd_test
 
 import (
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/rddbatch/rddbatch/inputsplit"
@@ -32,5 +35,30 @@ func TestSortingBalancesAFormatOfLargeBlocks(t *testing.T) {
 	sizes := sizesOf(t, rdd.SortBy(numbers, func(n int) int { return n }, rdd.Partitions(4)))
 	if slices.Min(sizes) < blocks*perBlock/5 || seen.Load() > blocks*perBlock*5/4 {
 		t.Errorf("the partitions have %v records, after reading %d", sizes, seen.Load())
+	}
+}
+
+func TestSortingAFewRecordsOfLargeBlocksReadsFewOfThemTwice(t *testing.T) {
+	const blocks, blockBytes, barren = 32, 4 << 20, 6
+	var decoded atomic.Int64
+	read := func(_ *rdd.Task, _ source.Store, piece inputsplit.Piece, yield func(int) bool) error {
+		for block := range blocks {
+			if at := int64(block*blockBytes+blockBytes/2-1) - piece.Offset; at < 0 || at >= piece.Length {
+				continue
+			}
+			if decoded.Add(1); block >= barren && !yield(block) {
+				return nil
+			}
+		}
+		return nil
+	}
+	folder := folderOf(t, map[string]string{"in": ""})
+	if err := os.Truncate(filepath.Join(folder, "in"), blocks*blockBytes); err != nil {
+		t.Fatal(err)
+	}
+	numbers := rdd.ReadFiles(sessionFor(t, rdd.Config{SplitSize: blocks * blockBytes}), rdd.Format[int]{Name: "Blocks", Read: read}, folder)
+	sizes := sizesOf(t, rdd.SortBy(numbers, func(n int) int { return n }, rdd.Partitions(2)))
+	if sizes[0]+sizes[1] != blocks-barren || decoded.Load() <= blocks+barren || decoded.Load() > blocks+2*barren {
+		t.Errorf("the partitions have %v records, after reading %d blocks", sizes, decoded.Load())
 	}
 }
