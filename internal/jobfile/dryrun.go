@@ -16,7 +16,7 @@ func DryRun(ctx context.Context, s *rdd.Session, script Script, streams Streams)
 	l := &lister{ctx: ctx, session: s, stdin: streams.In}
 	defer l.close()
 	return document.Catch(func() {
-		p := newPlan(ctx, s, script.load(), newBlueprint(script), l)
+		p := newPlan(ctx, s, script.load(), newBlueprint(s, script), l)
 		g, err := buildGraph(s, *p.blueprint)
 		document.Abandon(err)
 		var text strings.Builder

@@ -64,7 +64,7 @@ func planAnything(tb testing.TB) func(*testing.T, string) {
 		runs, _, err := Script{Name: "job.yaml", Text: text}.Runs()
 		if err == nil {
 			err = document.Catch(func() {
-				_, err := buildGraph(s, blueprint{Source: runs[0], Listings: madeUpListings(runs[0].load())})
+				_, err := buildGraph(s, blueprint{Source: runs[0], Cores: 1, Listings: madeUpListings(runs[0].load())})
 				document.Abandon(err)
 			})
 		}

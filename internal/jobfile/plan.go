@@ -17,13 +17,16 @@ type blueprint struct {
 	Source   Script
 	Listings map[int]*listing // by the input's number
 	Round    int
+	Cores    int // of all workers, as the driver counts them
 
 	ManyFolders bool // whether an earlier round found too many to scatter rows to
 }
 
-func newBlueprint(script Script) *blueprint {
-	return &blueprint{Source: script, Listings: map[int]*listing{}}
+func newBlueprint(s *rdd.Session, script Script) *blueprint {
+	return &blueprint{Source: script, Listings: map[int]*listing{}, Cores: coresOf(s.Config())}
 }
+
+func coresOf(config rdd.Config) int { return config.Cores * max(config.Workers, 1) }
 
 // A planner gives a job's steps their meaning.
 type planner struct {

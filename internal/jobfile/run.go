@@ -47,7 +47,7 @@ func Run(ctx context.Context, s *rdd.Session, script Script, streams Streams) (s
 func findMistake(ctx context.Context, s *rdd.Session, script Script) error {
 	l := &lister{ctx: ctx, session: s, hasty: true}
 	defer l.close()
-	err := document.Catch(func() { newPlan(ctx, s, script.load(), newBlueprint(script), l) })
+	err := document.Catch(func() { newPlan(ctx, s, script.load(), newBlueprint(s, script), l) })
 	if mistake, ok := errors.AsType[*Error](err); ok {
 		return mistake
 	}
@@ -95,7 +95,7 @@ func execute(ctx context.Context, s *rdd.Session, j *job, streams Streams) (summ
 
 	l := &lister{ctx: tasks, session: s, stdin: streams.In, eager: s.Config().Workers == 0}
 	defer l.close()
-	r.planner = newPlan(tasks, s, j, newBlueprint(j.Script), l)
+	r.planner = newPlan(tasks, s, j, newBlueprint(s, j.Script), l)
 	if r.commit != nil {
 		err := r.commit.Identify(tasks, r.identity())
 		document.Abandon(cmp.Or(r.doubtRepeat(destinations), err))

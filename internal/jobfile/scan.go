@@ -220,6 +220,6 @@ func plan(session *rdd.Session, listed []listedFile, wholeFiles bool) []inputspl
 	}
 	config := session.Config()
 	return inputsplit.Plan(files, inputsplit.PlanOptions{
-		Size: config.SplitSize, Parallelism: config.Cores * max(config.Workers, 1), Distant: config.Runner == rdd.YARN, WholeFiles: wholeFiles,
+		Size: config.SplitSize, Parallelism: coresOf(config), Distant: config.Runner == rdd.YARN, WholeFiles: wholeFiles,
 	})
 }

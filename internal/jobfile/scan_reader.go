@@ -24,7 +24,9 @@ func newScanReader(s *scan) *scanReader {
 	r := &scanReader{scan: s, numbers: map[string]int{}}
 	for _, number := range s.files {
 		r.numbers[s.listing.Files[number].URL] = number
+		r.request.CoreShare += s.listing.Files[number].Size
 	}
+	r.request.CoreShare /= int64(s.planner.Cores)
 	for _, i := range s.neededColumns() {
 		if i < s.stored {
 			r.requested = append(r.requested, i)

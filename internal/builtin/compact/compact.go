@@ -120,7 +120,7 @@ func (c *compaction) stage(commit *sink.Commit, merges []merge) ([]sink.Receipt,
 }
 
 func (c *compaction) publish(ctx context.Context, commit *sink.Commit, merges []merge, receipts []sink.Receipt) error {
-	var superseded []source.File
+	superseded := make([]source.File, 0, c.After)
 	for _, m := range merges {
 		for _, part := range m.Parts {
 			superseded = append(superseded, part.File)

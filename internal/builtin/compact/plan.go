@@ -32,7 +32,7 @@ type part struct {
 // plan returns the merges for the files of a listing.
 func (c *compaction) plan(ctx context.Context, files []inputsplit.File) (merges []merge, _ error) {
 	all := series(files)
-	var candidates []source.File
+	candidates := make([]source.File, 0, len(files))
 	for _, files := range all {
 		for i, file := range files {
 			if c.isSmall(file) && c.hasSmallNeighbour(files, i, i+1) {

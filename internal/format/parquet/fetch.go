@@ -65,7 +65,7 @@ func newFetcher(ctx context.Context, store source.Store, file source.File, foote
 }
 
 // plan returns, for each row group, a stream for each of the wanted leaves.
-func (f *fetcher) plan(groups []rowGroup, leaves []int) [][]*chunkStream {
+func (f *fetcher) plan(groups []share, leaves []int) [][]*chunkStream {
 	// Each column holds a piece, and should have the next on its way.
 	f.maxPiece = max(minPiece, min(f.maxPiece, f.account.Share()/8/int64(len(leaves)+1)))
 	streams := make([][]*chunkStream, len(groups))

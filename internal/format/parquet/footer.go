@@ -31,7 +31,7 @@ const (
 	maxFooter = 256 << 20
 )
 
-// A footer is what the end of a file says. It does not change once it is read.
+// A footer is what the end of a file says. It does not change until it is released.
 type footer struct {
 	*description
 	groups []rowGroup // that have rows
@@ -39,6 +39,21 @@ type footer struct {
 
 	tail      []byte // the file's last bytes
 	tailStart int64
+
+	firstChunks []chunk // of the first group, which in a small file is mostly the only one
+	rest        []byte  // the description, encoded
+	lent        bool    // whether it is from smallFooters
+}
+
+// smallFooters are those of files that are read whole. Where such files are thousands,
+// they would otherwise be most of the garbage.
+var smallFooters = sync.Pool{New: func() any { return &footer{lent: true} }}
+
+// release ends the use of a footer, and of the pages in its tail.
+func (f *footer) release() {
+	if f.lent {
+		smallFooters.Put(f)
+	}
 }
 
 // A description is a footer but for its rows, so files that were written alike can share one.
@@ -55,8 +70,8 @@ func (c *footerCache) describedBy(encoded []byte) (d *description, err error) {
 	if d = c.last.Load(); d != nil && bytes.Equal(d.encoded, encoded) {
 		return d, nil
 	}
-	d = &description{encoded: encoded}
-	if err := decodeThrift(encoded, &d.FileMetaData); err != nil {
+	d = &description{encoded: bytes.Clone(encoded)}
+	if err := decodeThrift(d.encoded, &d.FileMetaData); err != nil {
 		return nil, typed.Corruptf("its footer: %v", err)
 	}
 	if d.root, err = parseSchema(d.Schema); err != nil {
@@ -68,11 +83,14 @@ func (c *footerCache) describedBy(encoded []byte) (d *description, err error) {
 }
 
 func (c *footerCache) read(ctx context.Context, store source.Store, file source.File) (*footer, error) {
-	f := &footer{tailStart: file.Size}
+	var f *footer
 	guess := min(file.Size, tailSize)
-	if guess < file.Size && !readahead.IsRemote(store) {
+	if guess == file.Size {
+		f = smallFooters.Get().(*footer)
+	} else if f = new(footer); !readahead.IsRemote(store) {
 		guess = localTailSize
 	}
+	f.tail, f.rows = f.tail[:0], 0
 	if err := f.growTail(ctx, store, file, guess); err != nil {
 		return nil, err
 	}
@@ -89,14 +107,14 @@ func (c *footerCache) read(ctx context.Context, store source.Store, file source.
 	if err := f.growTail(ctx, store, file, size); err != nil {
 		return nil, err
 	}
-	groups, rest, err := cutRowGroups(f.tail[len(f.tail)-int(size) : len(f.tail)-trailerSize])
+	err := f.cutRowGroups(f.tail[len(f.tail)-int(size) : len(f.tail)-trailerSize])
 	if err != nil {
 		return nil, typed.Corruptf("its footer: %v", err)
 	}
-	if f.description, err = c.describedBy(rest); err != nil {
+	if f.description, err = c.describedBy(f.rest); err != nil {
 		return nil, err
 	}
-	return f, f.placeGroups(groups, file.Size)
+	return f, f.placeGroups(file.Size)
 }
 
 var errEncrypted = typed.Refusef("encrypted Parquet is not supported")
@@ -106,7 +124,7 @@ func (f *footer) growTail(ctx context.Context, store source.Store, file source.F
 	if missing <= 0 {
 		return nil
 	}
-	tail := make([]byte, size, size+typed.Padding)
+	tail := slices.Grow(f.tail[:0], int(size)+typed.Padding)[:size]
 	copy(tail[missing:], f.tail)
 	f.tail, f.tailStart = tail, file.Size-size
 	return readAt(ctx, store, file, f.tailStart, tail[:missing])
@@ -123,7 +141,8 @@ func readAt(ctx context.Context, store source.Store, file source.File, offset in
 }
 
 // placeGroups checks that every column chunk lies in the file.
-func (f *footer) placeGroups(groups []rowGroup, fileSize int64) error {
+func (f *footer) placeGroups(fileSize int64) error {
+	groups := f.groups
 	f.groups = groups[:0]
 	for g, group := range groups {
 		if group.rows == 0 {
@@ -146,7 +165,7 @@ func (f *footer) placeGroups(groups []rowGroup, fileSize int64) error {
 			}
 			first, last = min(first, chunk.start), max(last, chunk.start+chunk.size)
 		}
-		group.firstRow, group.middle = f.rows, (first+last)/2
+		group.firstRow, group.start, group.size = f.rows, first, last-first
 		f.groups, f.rows = append(f.groups, group), f.rows+group.rows
 	}
 	return nil
@@ -166,6 +185,7 @@ type cachedFooter struct {
 	footer *footer
 }
 
+// get returns a footer that the caller must release.
 func (c *footerCache) get(ctx context.Context, store source.Store, file source.File) (*footer, error) {
 	entry := new(cachedFooter)
 	if file.Size > tailSize && file.Version != "" {

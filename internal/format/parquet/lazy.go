@@ -10,11 +10,11 @@ import (
 type window struct {
 	start, end int64
 	step       int64 // the most rows to read at once
-	total      int64 // of the row group
+	of         *share
 }
 
 func (w window) size() int    { return int(w.end - w.start) }
-func (w window) isLast() bool { return w.end == w.total }
+func (w window) isLast() bool { return w.end == w.of.rows }
 
 // A lazyColumn is a top-level column that is decoded only as far as it is asked for.
 type lazyColumn struct {

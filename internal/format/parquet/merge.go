@@ -27,6 +27,7 @@ func (f *Format) Signature(ctx context.Context, store source.Store, file source.
 	if err != nil {
 		return "", err
 	}
+	defer footer.release()
 	return footer.signature()
 }
 
@@ -85,6 +86,7 @@ func (m *merger) Append(store source.Store, file source.File) (int64, error) {
 	if err != nil {
 		return 0, err
 	}
+	defer footer.release()
 	if m.first == nil {
 		m.follow(footer)
 	}

@@ -11,8 +11,8 @@ type rowGroup struct {
 	rows   int64
 	chunks []chunk
 
-	firstRow int64
-	middle   int64 // an offset in the file
+	firstRow    int64
+	start, size int64 // in the file
 }
 
 // A chunk is what a footer says of one leaf in one row group.
@@ -25,29 +25,30 @@ type chunk struct {
 	statistics             []byte // still encoded
 }
 
-// cutRowGroups returns a footer's row groups, and the footer without them and without
+// cutRowGroups sets the row groups, and as the rest the footer without them and without
 // its count of rows. That rest is the same for files that were written alike.
-func cutRowGroups(footer []byte) (groups []rowGroup, rest []byte, _ error) {
-	c, kept := newCursor(footer), 0
+func (f *footer) cutRowGroups(encoded []byte) error {
+	f.groups, f.rest = f.groups[:0], f.rest[:0]
+	c, kept := newCursor(encoded), 0
 	c.fields(func(id int) {
-		switch before := footer[kept:c.at]; id {
+		switch before := encoded[kept:c.at]; id {
 		case 3:
 			c.int64()
-			rest, kept = append(append(rest, before...), 0), c.at
+			f.rest, kept = append(append(f.rest, before...), 0), c.at
 		case 4:
-			width := 0
-			c.elements(func() {
-				groups = append(groups, c.rowGroup(width))
-				width = len(groups[len(groups)-1].chunks)
-			})
-			rest, kept = append(append(rest, before...), thriftStruct), c.at // an empty list of them
+			c.elements(func() { f.addRowGroup(&c) })
+			f.rest, kept = append(append(f.rest, before...), thriftStruct), c.at // an empty list of them
 		}
 	})
-	return groups, append(rest, footer[kept:c.at]...), c.err
+	f.rest = append(f.rest, encoded[kept:c.at]...)
+	return c.err
 }
 
-func (c *cursor) rowGroup(likelyWidth int) rowGroup {
-	g := rowGroup{chunks: make([]chunk, 0, likelyWidth)}
+func (f *footer) addRowGroup(c *cursor) {
+	g := rowGroup{chunks: f.firstChunks[:0]}
+	if len(f.groups) > 0 {
+		g.chunks = make([]chunk, 0, len(f.firstChunks))
+	}
 	c.fields(func(id int) {
 		switch id {
 		case 1:
@@ -56,7 +57,9 @@ func (c *cursor) rowGroup(likelyWidth int) rowGroup {
 			g.rows = c.int64()
 		}
 	})
-	return g
+	if f.groups = append(f.groups, g); len(f.groups) == 1 {
+		f.firstChunks = g.chunks
+	}
 }
 
 func (c *cursor) chunk() (k chunk) {

@@ -4,7 +4,7 @@
 // between pages and vectors itself, with no allocation for a page and no copy of
 // a string.
 //
-// Reading goes footer → row groups that the range owns and the bounds allow →
+// Reading goes footer → rows that the range owns (share.go) and the bounds allow →
 // pieces of the wanted column chunks (fetch.go) → pages (pages.go) → levels and
 // values (leaf.go) → nested vectors (assemble.go). A filter's columns come first
 // (sieve.go), and the others only where rows pass it (lazy.go). Writing is the
@@ -58,18 +58,21 @@ func (f *Format) Columns(ctx context.Context, store source.Store, file source.Fi
 	if err != nil {
 		return nil, err
 	}
+	defer footer.release()
 	return slices.Clone(footer.root.typ.Fields), nil
 }
 
 // Splittable implements [tabular.Format].
 func (*Format) Splittable(source.File) bool { return true }
 
-// Read implements [tabular.Format]. A range owns the row groups whose middle it holds.
+// Read implements [tabular.Format]. A range owns the row groups whose middle it holds,
+// or some rows of one that is too much for one core.
 func (f *Format) Read(ctx context.Context, r tabular.Request, yield func(*column.Batch) bool) (tabular.Seam, error) {
 	footer, err := f.footers.get(ctx, r.Store, r.File)
 	if err != nil {
 		return tabular.Seam{}, err
 	}
+	defer footer.release()
 	output, err := typed.NewOutput(r, footer.root.typ.Fields, f.options.Zone, rowNumber, yield)
 	if err != nil {
 		return tabular.Seam{}, err

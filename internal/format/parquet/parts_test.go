@@ -124,18 +124,18 @@ func FuzzFooter(f *testing.F) {
 	f.Fuzz(func(t *testing.T, data []byte) {
 		_, _ = decodePageHeader(data, new(format.PageHeader))
 		var parsed format.FileMetaData
-		if _, _, err := cutRowGroups(data); err != nil || decodeThrift(data, &parsed) != nil {
+		var cut footer
+		if cut.cutRowGroups(data) != nil || decodeThrift(data, &parsed) != nil {
 			return
 		}
 		data, _ = thrift.Marshal(&compactProtocol, &parsed) // with no field twice
-		groups, _, err := cutRowGroups(data)
-		if err == nil && !slices.EqualFunc(groups, parsed.RowGroups, func(ours rowGroup, theirs format.RowGroup) bool {
+		if cut.cutRowGroups(data) == nil && !slices.EqualFunc(cut.groups, parsed.RowGroups, func(ours rowGroup, theirs format.RowGroup) bool {
 			return ours.rows == theirs.NumRows && slices.EqualFunc(ours.chunks, theirs.Columns, func(ours chunk, theirs format.ColumnChunk) bool {
 				want := theirs.MetaData
 				return ours.size == want.TotalCompressedSize && string(decodeStatistics(ours.statistics).MinValue) == string(want.Statistics.MinValue)
 			})
 		}) {
-			t.Errorf("got %v, want %v", groups, parsed.RowGroups)
+			t.Errorf("got %v, want %v", cut.groups, parsed.RowGroups)
 		}
 	})
 }

@@ -48,14 +48,14 @@ func (s *scanner) free() {
 // scan reads a file that has the schema which the scanner was made for.
 func (s *scanner) scan(ctx context.Context, footer *footer) error {
 	r := s.request
-	var groups []rowGroup
+	var groups []share
 	for _, group := range footer.groups {
-		switch {
-		case group.middle < r.Offset || group.middle-r.Offset >= r.Length || !footer.mayMatch(group, r.Columns, r.Bounds):
+		switch own := shareOf(group, r); {
+		case own.from == own.to || !footer.mayMatch(group, r.Columns, r.Bounds):
 		case len(s.tests) > 0 && !footer.mayMatch(group, r.Columns, r.Sieve.Bounds):
-			r.Sieve.Dropped += group.rows
+			r.Sieve.Dropped += own.to - own.from
 		default:
-			groups = append(groups, group)
+			groups = append(groups, own)
 		}
 	}
 	wanted := make([]int, len(s.leaves))
@@ -75,18 +75,18 @@ func (s *scanner) scan(ctx context.Context, footer *footer) error {
 	return nil
 }
 
-func (s *scanner) scanGroup(ctx context.Context, group rowGroup) (more bool, err error) {
+func (s *scanner) scanGroup(ctx context.Context, group share) (more bool, err error) {
 	for _, c := range s.columns {
 		c.loaded = window{}
 	}
 	for _, t := range s.tests {
 		t.forgetDictionary()
 	}
-	for w := (window{step: s.batchRows(group), total: group.rows}); !w.isLast(); {
+	for w := (window{end: group.from, step: s.batchRows(group.rowGroup), of: &group}); w.end < group.to; {
 		if err := context.Cause(ctx); err != nil {
 			return false, err
 		}
-		w.start, w.end = w.end, w.end+min(w.step, group.rows-w.end)
+		w.start, w.end = w.end, w.end+min(w.step, group.to-w.end)
 		rows, err := s.decode(w)
 		if err != nil {
 			return false, typed.InFile(s.request.Store, s.request.File, fmt.Errorf("near row %d: %w", group.firstRow+w.start+1, err))

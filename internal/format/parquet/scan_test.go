@@ -177,6 +177,32 @@ func TestRemoteReads(t *testing.T) {
 	})
 }
 
+func TestRangesDivideARowGroupOnlyIfItIsLocalAndTooMuchForACore(t *testing.T) {
+	format, table := newFormat(t, ""), typedtest.RandomTable(4, scalars[:3], 9001)
+	local := table.Write(t, format, 256<<20)
+	size := local.File.Size
+	for _, test := range []struct {
+		store     source.Store
+		coreShare int64
+		want      []int
+	}{
+		{local, size / 3, []int{3001, 3000, 3000}},
+		{local, size, []int{0, 9001, 0}},
+		{local, 0, []int{0, 9001, 0}},
+		{&remoteStore{Store: local}, size / 3, []int{0, 9001, 0}},
+	} {
+		got := make([]int, 3)
+		for i := range got {
+			r := tabular.Request{Store: test.store, File: local.File, Offset: int64(i) * size / 3, Length: size / 3, CoreShare: test.coreShare, Columns: table.Schema}
+			_, err := format.Read(t.Context(), r, func(b *column.Batch) bool { got[i] += b.Len; return true })
+			typedtest.Check(t, err)
+		}
+		if !slices.Equal(got, test.want) {
+			t.Errorf("with %d of %d bytes for a core, the thirds had %v rows", test.coreShare, size, got)
+		}
+	}
+}
+
 func TestSmallChunksShareARequest(t *testing.T) {
 	format, table := newFormat(t, ""), typedtest.RandomTable(3, scalars, 20_000)
 	s := &remoteStore{Store: table.Write(t, format, 1<<20)}

@@ -84,7 +84,7 @@ func (t *test) suitsDictionary(w window) bool {
 	if len(t.columns) > 1 || c.whole != nil || t.Optional && !t.selective {
 		return false
 	}
-	size, coming := c.leaf.dictionary.Len, float64(t.tested)*float64(w.total-w.start)/float64(w.end)
+	size, coming := c.leaf.dictionary.Len, float64(t.tested)*float64(w.of.to-w.start)/float64(w.end-w.of.from)
 	return len(t.verdicts) > 0 || float64(size) <= coming
 }
 

@@ -34,7 +34,8 @@ func oneIn(n uint32) func(*column.Batch) []uint32 {
 	}
 }
 
-// checkSieves compares reading through random sieves with filtering afterwards.
+// checkSieves compares reading through random sieves, half of the time in ranges that
+// divide the row groups, with filtering afterwards.
 func checkSieves(t *testing.T, s *formattest.Store, rounds int) {
 	format, random := newFormat(t, ""), rand.New(rand.NewPCG(uint64(s.File.Size), 1))
 	all := typedtest.Whole(t, format, s).Columns
@@ -55,7 +56,11 @@ func checkSieves(t *testing.T, s *formattest.Store, rounds int) {
 			want.Batch = new(column.BatchSelection).Of(want.Batch, test.Select(tested))
 			r.Sieve.Tests = append(r.Sieve.Tests, test)
 		}
-		typedtest.MustRead(t, format, r, s.File.Size).MustEqual(t, want)
+		step := s.File.Size
+		if random.IntN(2) == 0 {
+			r.CoreShare, step = 1+s.File.Size>>random.IntN(12), 1+s.File.Size/(1+random.Int64N(7))
+		}
+		typedtest.MustRead(t, format, r, step).MustEqual(t, want)
 		if !r.Sieve.Taken || r.Sieve.Dropped != int64(rows-want.Batch.Len) {
 			t.Fatalf("it dropped %d of %d rows, and kept %d", r.Sieve.Dropped, rows, want.Batch.Len)
 		}

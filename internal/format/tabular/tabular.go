@@ -46,6 +46,10 @@ type Request struct {
 	File           source.File
 	Offset, Length int64
 
+	// CoreShare, if set, is how many bytes of the input fall to one core. A format may then
+	// divide a larger unit among ranges, so it must be the same for all ranges of a file.
+	CoreShare int64
+
 	// Columns are the columns wanted, with their types. They are matched by name,
 	// and there may be none.
 	Columns column.Schema
