@@ -39,15 +39,18 @@ func TestSortingBalancesAFormatOfLargeBlocks(t *testing.T) {
 }
 
 func TestSortingAFewRecordsOfLargeBlocksReadsFewOfThemTwice(t *testing.T) {
-	const blocks, blockBytes, barren = 32, 4 << 20, 6
+	const blocks, blockBytes, barren, perBlock = 32, 4 << 20, 6, 300
 	var decoded atomic.Int64
 	read := func(_ *rdd.Task, _ source.Store, piece inputsplit.Piece, yield func(int) bool) error {
 		for block := range blocks {
 			if at := int64(block*blockBytes+blockBytes/2-1) - piece.Offset; at < 0 || at >= piece.Length {
 				continue
 			}
-			if decoded.Add(1); block >= barren && !yield(block) {
-				return nil
+			decoded.Add(1)
+			for i := 0; i < perBlock && block >= barren; i++ {
+				if !yield(i) {
+					return nil
+				}
 			}
 		}
 		return nil
@@ -58,7 +61,7 @@ func TestSortingAFewRecordsOfLargeBlocksReadsFewOfThemTwice(t *testing.T) {
 	}
 	numbers := rdd.ReadFiles(sessionFor(t, rdd.Config{SplitSize: blocks * blockBytes}), rdd.Format[int]{Name: "Blocks", Read: read}, folder)
 	sizes := sizesOf(t, rdd.SortBy(numbers, func(n int) int { return n }, rdd.Partitions(2)))
-	if sizes[0]+sizes[1] != blocks-barren || decoded.Load() <= blocks+barren || decoded.Load() > blocks+2*barren {
+	if sizes[0]+sizes[1] != (blocks-barren)*perBlock || decoded.Load() <= blocks+barren || decoded.Load() > blocks+2*barren {
 		t.Errorf("the partitions have %v records, after reading %d blocks", sizes, decoded.Load())
 	}
 }
