@@ -1,6 +1,7 @@
 package integration
 
 import (
+	"context"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -9,6 +10,8 @@ import (
 	"strings"
 	"sync"
 	"testing"
+
+	"github.com/minio/minio-go/v7"
 
 	"github.com/rddbatch/rddbatch/integration/testbed"
 )
@@ -64,5 +67,41 @@ func TestStreamingReadsEachSplitFromS3(t *testing.T) {
 		"-input", "s3://"+bucket+"/text", "-output", "s3://"+bucket+"/sorted", "-mapper", "cat", "-reducer", "cat")
 	if partsOnS3(t, server, bucket, "sorted") != inByteOrder(text) {
 		t.Error("the lines differ")
+	}
+}
+
+// The proxy holds the check for a publisher back until the job has asked for its data, and adds a file meanwhile.
+func TestAJobReadsFromS3WhileItChecksTheListing(t *testing.T) {
+	server := testbed.S3(t)
+	bucket := "s3://" + server.Bucket(t)
+	rddbatch(t, server.Env(), "fs", "-mkdir", bucket+"/in")
+	rddbatch(t, server.Env(), "fs", "-put", scratchFile(t, "n\n1\n"), bucket+"/in/part-0.csv")
+	read, noteRead := context.WithCancel(t.Context())
+	defer noteRead()
+	addFile := sync.OnceFunc(func() {
+		if !comesTrue(func() bool { return read.Err() != nil }) {
+			t.Error("the job waits for the check")
+		}
+		const text = "n\n2\n"
+		if _, err := server.Client.PutObject(t.Context(), filepath.Base(bucket), "in/part-1.csv", strings.NewReader(text), int64(len(text)), minio.PutObjectOptions{}); err != nil {
+			t.Error(err)
+		}
+	})
+	forward := httputil.NewSingleHostReverseProxy(server.Client.EndpointURL())
+	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("Range") != "" {
+			noteRead()
+		} else if r.URL.Query().Get("prefix") == "_rddbatch-in/" {
+			addFile()
+		}
+		forward.ServeHTTP(w, r)
+	}))
+	defer proxy.Close()
+	job := scratchFile(t, fmt.Sprintf(`
+from: {path: %s/in, columns: {n: int}}
+steps: [{aggregate: {total: sum(n)}}]
+to: {path: "-", format: tsv, header: false}`, bucket))
+	if output := rddbatch(t, append(server.Env(), "AWS_ENDPOINT_URL_S3="+proxy.URL), "run", job); output != "3\n" {
+		t.Errorf("the sum is %q, and not that of the second listing", output)
 	}
 }

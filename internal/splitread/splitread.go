@@ -62,9 +62,14 @@ func (in *Input) Read(ctx context.Context, number int, pieces []inputsplit.Piece
 // Anticipate sends the requests for splits that tasks of this process are likely to
 // read soon, and in full. Nothing but time is lost if they do not before ctx ends.
 func Anticipate(ctx context.Context, stores source.Resolver, splits []inputsplit.Split) {
-	for _, split := range splits {
-		for _, piece := range split.Pieces[:min(len(split.Pieces), mostUnclaimed/len(splits))] {
-			askFor(ctx, stores, piece)
+	// The splits take turns, so that each has its first pieces if there is no room for all.
+	for turn, asked, more := 0, 0, true; more && asked < mostUnclaimed; turn++ {
+		more = false
+		for _, split := range splits {
+			if turn < len(split.Pieces) {
+				askFor(ctx, stores, split.Pieces[turn])
+				asked, more = asked+1, true
+			}
 		}
 	}
 }
