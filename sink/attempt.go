@@ -1,6 +1,7 @@
 package sink
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,8 +11,11 @@ import (
 	"strings"
 	"sync"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/rddbatch/rddbatch/internal/format/compress"
 	"github.com/rddbatch/rddbatch/internal/hive"
+	"github.com/rddbatch/rddbatch/internal/memory"
 	"github.com/rddbatch/rddbatch/internal/report/meter"
 	"github.com/rddbatch/rddbatch/internal/retry"
 	"github.com/rddbatch/rddbatch/sink/internal/journal"
@@ -20,6 +24,13 @@ import (
 
 // longestName is the limit on a path's segment in every store.
 const longestName = 255
+
+// To store a file of any size takes an object store four round trips, so a task goes on
+// while its small ones are closed. Each holds up to smallUpload of memory until then.
+const (
+	smallUpload = 5 << 20
+	mostClosing = 32
+)
 
 var errAborted = errors.New("the attempt was aborted")
 
@@ -52,11 +63,13 @@ type Attempt struct {
 	codec *compress.Codec
 	task  int
 
+	closing errgroup.Group // small uploads
+
 	mu    sync.Mutex
 	uses  map[string]int // of each path
 	open  map[*file]bool
-	files []journal.File
-	err   error // the first failure to write
+	files []journal.File // in the order of their closing; each is zero until it is stored
+	err   error          // the first failure to write
 	ended bool
 }
 
@@ -71,7 +84,13 @@ func (s Stage) Open(ctx context.Context, resolver source.Resolver, task int) (*A
 		return nil, err
 	}
 	area := journal.Stage{Output: output, Run: s.Run, Work: s.Work}
-	return &Attempt{ctx: ctx, stage: s, area: area, codec: codec, task: task, uses: map[string]int{}, open: map[*file]bool{}}, nil
+	a := &Attempt{ctx: ctx, stage: s, area: area, codec: codec, task: task, uses: map[string]int{}, open: map[*file]bool{}}
+	if _, uploads := output.Store.(source.Uploader); uploads {
+		a.closing.SetLimit(int(min(memory.From(ctx).Share()/8/smallUpload, mostClosing)))
+	} else {
+		a.closing.SetLimit(0)
+	}
+	return a, nil
 }
 
 // Create starts a file such as "part-00003.csv", in the partition that has the
@@ -80,7 +99,8 @@ func (s Stage) Open(ctx context.Context, resolver source.Resolver, task int) (*A
 //
 // A file costs nothing once it is closed. A task that meets many partitions
 // sorts its rows by them, or closes a file and later creates the same name again,
-// which gives the next in name order: part-00003_0001.csv.
+// which gives the next in name order: part-00003_0001.csv. A file is known to be
+// stored only once [Attempt.Finish] has succeeded.
 func (a *Attempt) Create(name string, partition ...string) (io.WriteCloser, error) {
 	return a.create(name, partition, a.codec)
 }
@@ -180,6 +200,7 @@ func (a *Attempt) Finish() (Receipt, error) {
 	for _, f := range a.openFiles() {
 		f.Close()
 	}
+	_ = a.closing.Wait() // a.err has any failure
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if a.err != nil {
@@ -202,6 +223,7 @@ func (a *Attempt) Abort() {
 		f.staged.Abort()
 		f.Close() // frees the encoder
 	}
+	_ = a.closing.Wait()
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if a.ended {
@@ -209,7 +231,7 @@ func (a *Attempt) Abort() {
 	}
 	a.ended, a.err = true, errAborted
 	for _, f := range a.files {
-		if a.area.Discard(a.ctx, f) != nil {
+		if f.Path != "" && a.area.Discard(a.ctx, f) != nil {
 			return // the end of the run deletes the rest
 		}
 	}
@@ -251,23 +273,35 @@ func (f *file) Close() error {
 		return f.err
 	}
 	f.top = nil
-	defer f.staged.Abort()
 	if f.encoder != nil {
 		if err := f.encoder.Close(); f.err == nil {
 			f.err = f.attempt.explain(err)
 		}
 	}
-	if f.err == nil {
-		f.err = f.attempt.explain(f.staged.Close())
-	}
 	a := f.attempt
 	a.mu.Lock()
-	defer a.mu.Unlock()
 	delete(a.open, f)
-	if f.err == nil {
-		a.files = append(a.files, f.staged.File())
-	} else if a.err == nil {
-		a.err = f.err
+	slot, fault := len(a.files), cmp.Or(f.err, a.err)
+	a.files = append(a.files, journal.File{})
+	a.mu.Unlock()
+
+	store := func() error { return a.store(f.staged, slot, fault) }
+	if fault != nil || f.staged.Size() > smallUpload || !a.closing.TryGo(store) {
+		f.err = store()
 	}
 	return f.err
+}
+
+// store closes a staged file, or aborts it if there has been a fault.
+func (a *Attempt) store(staged *journal.Writer, slot int, fault error) error {
+	if fault == nil {
+		fault = a.explain(staged.Close())
+	}
+	staged.Abort()
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.err = cmp.Or(a.err, fault); fault == nil {
+		a.files[slot] = staged.File()
+	}
+	return fault
 }

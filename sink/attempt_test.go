@@ -2,15 +2,20 @@ package sink_test
 
 import (
 	"bytes"
+	"cmp"
 	"compress/gzip"
+	"context"
 	"encoding/gob"
+	"errors"
 	"io"
 	"maps"
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/rddbatch/rddbatch/internal/memory"
 	"github.com/rddbatch/rddbatch/sink"
+	"github.com/rddbatch/rddbatch/source"
 )
 
 func viaGob[T any](s site, value T) (copied T) {
@@ -46,6 +51,52 @@ func TestOnlyTheChosenAttemptAppears(t *testing.T) {
 		s.must(commit.Publish(s.Context(), viaGob(s, s.finish(chosen))))
 		s.want(files{"out/part-0": "chosen", "out/side/file": "side"})
 	})
+}
+
+// A slowStore holds each upload's Close until it is let go.
+type slowStore struct {
+	*objects
+	verdict chan error
+}
+
+func (s slowStore) Resolve(_ context.Context, url string) (source.Store, string, error) {
+	return s, strings.TrimPrefix(url, "mem://"), nil
+}
+
+func (s slowStore) Upload(ctx context.Context, name string, announce func() error) (source.Upload, error) {
+	upload, err := s.objects.Upload(ctx, name, announce)
+	return slowUpload{upload, s.verdict}, err
+}
+
+type slowUpload struct {
+	source.Upload
+	verdict chan error
+}
+
+func (u slowUpload) Close() error { return cmp.Or(<-u.verdict, u.Upload.Close()) }
+
+func TestATaskGoesOnWhileItsSmallFilesAreStored(t *testing.T) {
+	for _, fault := range []error{nil, errors.New("no room")} {
+		s := newSite(t, &world{}, "mem:///slow/root")
+		commit, store := s.begin("out", sink.NoMarker()), slowStore{s.store.(*objects), make(chan error, 2)}
+		account := memory.NewBudget(1 << 30).Open(1 << 30)
+		defer account.Close()
+		attempt, err := commit.Stage(0).Open(memory.WithAccount(s.Context(), account), store, 0)
+		s.must(err)
+		s.write(attempt, "part-0", "a")
+		s.write(attempt, "part-1", "b")
+		store.verdict <- nil
+		store.verdict <- fault
+		receipt, err := attempt.Finish()
+		if attempt.Abort(); fault != nil {
+			s.wantError(err, fault, "")
+			commit.Abort()
+			s.want(files{})
+		} else {
+			s.must(cmp.Or(err, commit.Publish(s.Context(), []sink.Receipt{receipt})))
+			s.want(files{"out/part-0": "a", "out/part-1": "b"})
+		}
+	}
 }
 
 func TestBadReceipts(t *testing.T) {

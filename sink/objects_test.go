@@ -171,7 +171,10 @@ func (o *objects) Create(ctx context.Context, name string) (source.Writer, error
 	return o.start(ctx, name, true)
 }
 
-func (o *objects) Upload(ctx context.Context, name string) (source.Upload, error) {
+func (o *objects) Upload(ctx context.Context, name string, announce func() error) (source.Upload, error) {
+	if err := announce(); err != nil {
+		return nil, err
+	}
 	return o.start(ctx, name, false)
 }
 

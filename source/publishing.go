@@ -53,8 +53,10 @@ type Linker interface {
 type Uploader interface {
 	Locker
 
-	// Upload starts an object that does not appear when it is closed.
-	Upload(ctx context.Context, path string) (Upload, error)
+	// Upload starts an object that does not appear when it is closed. It calls
+	// announce before it stores anything, which may be as late as Close, and
+	// stores nothing if that fails.
+	Upload(ctx context.Context, path string, announce func() error) (Upload, error)
 
 	// CompleteUpload makes an upload the object at path, in place of any there.
 	// It fails if the upload was aborted or has expired.

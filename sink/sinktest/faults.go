@@ -204,8 +204,14 @@ type faultyUpload struct {
 
 func (u faultyUpload) Ticket() string { return u.upload.Ticket() }
 
-func (s faultyUploader) Upload(ctx context.Context, name string) (source.Upload, error) {
-	upload, err := read(s.in, "upload", name, func() (source.Upload, error) { return s.store.Upload(ctx, name) })
+// Upload announces at once, since an operation that is frozen cannot lie within another.
+func (s faultyUploader) Upload(ctx context.Context, name string, announce func() error) (source.Upload, error) {
+	if err := announce(); err != nil {
+		return nil, err
+	}
+	upload, err := read(s.in, "upload", name, func() (source.Upload, error) {
+		return s.store.Upload(ctx, name, func() error { return nil })
+	})
 	return faultyUpload{faultyWriter{upload, name, s.in}, upload}, err
 }
 

@@ -132,7 +132,7 @@ func TestUploadsStayWithinTheirShare(t *testing.T) {
 			}
 		})
 		budget := memory.NewBudget(test.share)
-		w := s.newWriter(memory.WithAccount(t.Context(), budget.Open(test.share)), "/f")
+		w := s.newWriter(memory.WithAccount(t.Context(), budget.Open(test.share)), "/f", func() error { return nil })
 		_, _ = w.Write(bytes.Repeat([]byte("x"), int(test.size))) // Close repeats any error
 		err := w.Close()
 		if test.refused && (errorCode(err) != "XMinioStorageFull" || aborts.Load() != 1) || !test.refused && (err != nil || received.Load() != test.size) {

@@ -24,11 +24,11 @@ const (
 )
 
 // Upload starts a multipart upload that its writer leaves open.
-func (s *Store) Upload(ctx context.Context, path string) (source.Upload, error) {
+func (s *Store) Upload(ctx context.Context, path string, announce func() error) (source.Upload, error) {
 	if err := context.Cause(ctx); err != nil {
 		return nil, s.pathError("create", path, err)
 	}
-	return stagedWriter{s.newWriter(ctx, path)}, nil
+	return stagedWriter{s.newWriter(ctx, path, announce)}, nil
 }
 
 type stagedWriter struct{ *writer }

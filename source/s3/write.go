@@ -36,7 +36,7 @@ func (s *Store) Create(ctx context.Context, path string) (source.Writer, error) 
 	if err := context.Cause(ctx); err != nil {
 		return nil, s.pathError("create", path, err)
 	}
-	return s.newWriter(ctx, path), nil
+	return s.newWriter(ctx, path, func() error { return nil }), nil
 }
 
 // A writer fills a buffer and sends it as a part, filling the next meanwhile if
@@ -47,6 +47,7 @@ type writer struct {
 	cancel  context.CancelFunc
 	account *memory.Account
 
+	announce func() error
 	upload   upload // has no ID until the first part is sent
 	buffer   []byte
 	inFlight int
@@ -61,8 +62,8 @@ type sentPart struct {
 	err   error
 }
 
-func (s *Store) newWriter(ctx context.Context, path string) *writer {
-	w := &writer{store: s, account: memory.From(ctx), upload: upload{Path: path}, sent: make(chan sentPart, maxBuffers)}
+func (s *Store) newWriter(ctx context.Context, path string, announce func() error) *writer {
+	w := &writer{store: s, account: memory.From(ctx), announce: announce, upload: upload{Path: path}, sent: make(chan sentPart, maxBuffers)}
 	w.ctx, w.cancel = context.WithCancel(ctx)
 	return w
 }
@@ -117,7 +118,9 @@ func (w *writer) makeRoom() {
 // send hands the buffer to a goroutine, which uploads and frees it.
 func (w *writer) send() {
 	if w.err == nil && w.upload.ID == "" {
-		w.upload, w.err = w.store.startUpload(w.ctx, w.upload.Path)
+		if w.err = w.announce(); w.err == nil {
+			w.upload, w.err = w.store.startUpload(w.ctx, w.upload.Path)
+		}
 	}
 	if len(w.upload.Parts) == maxParts {
 		w.fail(w.store.pathError("write", w.upload.Path, retry.Permanent(errors.New("the file is too large for one object"))))

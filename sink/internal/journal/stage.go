@@ -85,7 +85,16 @@ type Writer struct {
 	source.Writer
 	path   Name
 	ticket func() string
+	size   int64
 }
+
+func (w *Writer) Write(p []byte) (int, error) {
+	w.size += int64(len(p))
+	return w.Writer.Write(p)
+}
+
+// Size returns how many bytes have been written.
+func (w *Writer) Size() int64 { return w.size }
 
 // File describes the file, once Close has succeeded.
 func (w *Writer) File() File { return File{w.path, w.ticket()} }
@@ -97,16 +106,13 @@ func (s Stage) Create(ctx context.Context, name Name) (*Writer, error) {
 	store, uploads := s.Store.(source.Uploader)
 	if !uploads {
 		file, err := s.Store.Create(dirsync.Skip(ctx), staged) // it is published under another name
-		return &Writer{file, name, func() string { return id }}, err
+		return &Writer{Writer: file, path: name, ticket: func() string { return id }}, err
 	}
-	if err := storeio.Put(ctx, store, staged, intent{name}); err != nil {
-		return nil, err
-	}
-	upload, err := store.Upload(ctx, name.Under(s.Path))
+	upload, err := store.Upload(ctx, name.Under(s.Path), func() error { return storeio.Put(ctx, store, staged, intent{name}) })
 	if err != nil {
 		return nil, err
 	}
-	return &Writer{&checkedUpload{upload, ctx, s, name, staged}, name, upload.Ticket}, nil
+	return &Writer{Writer: &checkedUpload{upload, ctx, s, name, staged}, path: name, ticket: upload.Ticket}, nil
 }
 
 // A checkedUpload aborts itself if its intent has been swept, as nobody else
