@@ -8,7 +8,6 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"syscall"
 	"time"
 
 	"google.golang.org/protobuf/encoding/protowire"
@@ -33,7 +32,7 @@ const (
 	responseResult = 1
 )
 
-// Fields of HdfsFileStatusProto, FsPermissionProto and DirectoryListingProto.
+// Fields of HdfsFileStatusProto and FsPermissionProto.
 const (
 	statusType        = 1
 	statusName        = 2
@@ -47,9 +46,6 @@ const (
 	statusBlockSize   = 11
 
 	permissionBits = 1
-
-	listingEntries   = 1
-	listingRemaining = 2
 
 	typeFolder = 1
 	aclBit     = 1 << 12
@@ -71,42 +67,24 @@ func (h hdfsSystem) tell(method string, request wire.Message) error {
 	return err
 }
 
-// lookUp makes a call whose result is absent if the path is.
-func (h hdfsSystem) lookUp(method string, request wire.Message) ([]byte, error) {
-	response, err := h.ask(method, request)
-	if errors.Is(err, syscall.ENOTDIR) || err == nil && response.Bytes(responseResult) == nil {
-		err = fs.ErrNotExist
-	}
-	return response.Bytes(responseResult), err
-}
-
 func (h hdfsSystem) status(name string) (status, error) {
-	encoded, err := h.lookUp("getFileInfo", about(name))
+	encoded, err := h.Status(h.ctx, name)
 	if err != nil {
 		return status{}, err
 	}
 	return parseStatus(name, encoded)
 }
 
-func (h hdfsSystem) children(dir string) (found []status, _ error) {
-	for after, more := "", true; more; {
-		const needBlocks = false
-		encoded, err := h.lookUp("getListing", about(dir).Text(firstArgument, after).Bool(secondArgument, needBlocks))
-		if err != nil {
+func (h hdfsSystem) children(dir string) ([]status, error) {
+	entries, err := h.Statuses(h.ctx, dir)
+	if err != nil {
+		return nil, err
+	}
+	found := make([]status, len(entries))
+	for i, entry := range entries {
+		if found[i], err = parseStatus(dir, entry); err != nil {
 			return nil, err
 		}
-		page, err := wire.Parse(encoded)
-		if err != nil {
-			return nil, err
-		}
-		for _, entry := range page.Repeated(listingEntries) {
-			child, err := parseStatus(dir, entry)
-			if err != nil {
-				return nil, err
-			}
-			found, after = append(found, child), path.Base(child.Path)
-		}
-		more = page.Uint(listingRemaining) > 0
 	}
 	slices.SortFunc(found, func(a, b status) int { return strings.Compare(a.Path, b.Path) })
 	return found, nil

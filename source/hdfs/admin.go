@@ -1,9 +1,6 @@
 package hdfs
 
-import (
-	"context"
-	"io"
-)
+import "context"
 
 // Call makes one call of Hadoop's ClientProtocol, such as setReplication, for
 // what the store has no method for. The request and the response are encoded
@@ -13,34 +10,18 @@ func (s *Store) Call(ctx context.Context, method string, request []byte) (respon
 	return response, explain(err)
 }
 
-// Append adds the contents of r to a file that exists. It is not retried, and
-// after a failure the file may have gained some of them.
-func (s *Store) Append(ctx context.Context, path string, r io.Reader) error {
-	status, err := s.status(ctx, path)
-	if err == nil {
-		err = checkLayout(status)
-	}
-	if err == nil {
-		err = (&writer{store: s, ctx: ctx, path: path}).append(r)
-	}
-	return s.fail("append", path, err)
+// Statuses returns what the NameNode says of each child of dir, as an encoded
+// HdfsFileStatusProto. It leaves out the blocks, and so is much cheaper than [Store.List].
+func (s *Store) Statuses(ctx context.Context, dir string) (children [][]byte, err error) {
+	err = s.eachChild(ctx, dir, false, func(child entry) error {
+		children = append(children, child.encoded)
+		return nil
+	})
+	return children, explain(err)
 }
 
-func (w *writer) append(r io.Reader) (err error) {
-	if w.session, err = w.store.newSession(w.ctx, w.call); err != nil {
-		return err
-	}
-	defer w.endSession()
-	if w.file, err = w.session.client.Append(w.path); err != nil {
-		return w.check(err)
-	}
-	_, copyErr := io.Copy(w, r)
-	if w.session == nil {
-		return w.err
-	}
-	// The file is closed even if r failed, or nobody could append for a minute.
-	if err := w.finish(); err != nil {
-		return err
-	}
-	return copyErr
+// Status is like [Store.Statuses], for the file or folder at path itself.
+func (s *Store) Status(ctx context.Context, path string) ([]byte, error) {
+	encoded, err := s.lookUp(ctx, "getFileInfo", about(path))
+	return encoded, explain(err)
 }

@@ -50,12 +50,12 @@ func (s *Store) stat(ctx context.Context, path string) (source.File, error) {
 	}
 	// Only a listing has the blocks, in every version of Hadoop.
 	if !isFolder(status) {
-		entries, _, err := s.listPage(ctx, path, nil)
+		entries, _, err := s.listPage(ctx, path, nil, true)
 		if err != nil {
 			return source.File{}, err
 		}
 		if isListingOfFile(entries) {
-			status = entries[0]
+			status = entries[0].FileStatus
 		}
 	}
 	return s.describe(ctx, path, status)
@@ -67,33 +67,53 @@ func (s *Store) List(ctx context.Context, dir string) ([]source.File, error) {
 	return files, s.fail("list", dir, err)
 }
 
-func (s *Store) list(ctx context.Context, dir string) (files []source.File, err error) {
-	var last []byte
-	for more := true; more; {
-		var entries []*library.FileStatus
-		if entries, more, err = s.listPage(ctx, dir, last); err != nil {
-			return nil, err
+func (s *Store) list(ctx context.Context, dir string) (files []source.File, _ error) {
+	err := s.eachChild(ctx, dir, true, func(child entry) error {
+		file, err := s.describe(ctx, path.Join(dir, string(child.GetPath())), child.FileStatus)
+		if err == nil {
+			files = append(files, file)
+		} else if !isMissing(err) {
+			return fmt.Errorf("%s: %w", child.GetPath(), err)
 		}
-		if isListingOfFile(entries) {
-			return nil, retry.Permanent(syscall.ENOTDIR)
-		}
-		for _, entry := range entries {
-			last = entry.GetPath()
-			file, err := s.describe(ctx, path.Join(dir, string(last)), entry)
-			if err == nil {
-				files = append(files, file)
-			} else if !isMissing(err) {
-				return nil, fmt.Errorf("%s: %w", last, err)
-			}
-		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
 	}
 	// The NameNode compares signed bytes, which puts é before a.
 	slices.SortFunc(files, func(a, b source.File) int { return strings.Compare(a.Path, b.Path) })
 	return files, nil
 }
 
-func (s *Store) listPage(ctx context.Context, dir string, after []byte) (entries []*library.FileStatus, more bool, err error) {
-	listing, err := s.lookUp(ctx, "getListing", about(dir).Bytes(listStartAfter, after).Bool(listNeedLocation, true))
+// An entry is one status in a listing.
+type entry struct {
+	*library.FileStatus
+	encoded []byte
+}
+
+// eachChild visits the children of dir, page by page, in the NameNode's order.
+func (s *Store) eachChild(ctx context.Context, dir string, withBlocks bool, visit func(entry) error) (err error) {
+	var last []byte
+	for more := true; more; {
+		var entries []entry
+		if entries, more, err = s.listPage(ctx, dir, last, withBlocks); err != nil {
+			return err
+		}
+		if isListingOfFile(entries) {
+			return retry.Permanent(syscall.ENOTDIR)
+		}
+		for _, child := range entries {
+			if err := visit(child); err != nil {
+				return err
+			}
+			last = child.GetPath()
+		}
+	}
+	return nil
+}
+
+func (s *Store) listPage(ctx context.Context, dir string, after []byte, withBlocks bool) (entries []entry, more bool, err error) {
+	listing, err := s.lookUp(ctx, "getListing", about(dir).Bytes(listStartAfter, after).Bool(listNeedLocation, withBlocks))
 	if err != nil {
 		return nil, false, err
 	}
@@ -106,7 +126,7 @@ func (s *Store) listPage(ctx context.Context, dir string, after []byte) (entries
 		if err := proto.Unmarshal(encoded, status); err != nil {
 			return nil, false, err
 		}
-		entries = append(entries, status)
+		entries = append(entries, entry{status, encoded})
 	}
 	if more = page.Uint(listingRemaining) > 0; more && entries == nil {
 		return nil, false, errors.New("the NameNode sent an empty page of an unfinished listing")
@@ -114,7 +134,7 @@ func (s *Store) listPage(ctx context.Context, dir string, after []byte) (entries
 	return entries, more, nil
 }
 
-func isListingOfFile(entries []*library.FileStatus) bool {
+func isListingOfFile(entries []entry) bool {
 	return len(entries) == 1 && len(entries[0].GetPath()) == 0
 }
 

@@ -30,6 +30,8 @@ type session struct {
 	lastRenewal time.Time
 	lastCallErr atomic.Pointer[error]
 	brokenReads atomic.Int64 // from DataNodes
+
+	wrapNextConn func(net.Conn) net.Conn // if set, before the library dials a DataNode
 }
 
 // A caller makes the library's calls to the NameNode. [Store.call] is one that
@@ -114,7 +116,11 @@ func (se *session) dialDatanode(_ context.Context, _, address string) (net.Conn,
 	if err != nil {
 		return nil, err
 	}
-	return &datanodeConn{conn, se, context.AfterFunc(se.ctx, func() { conn.Close() })}, nil
+	var watched net.Conn = &datanodeConn{conn, se, context.AfterFunc(se.ctx, func() { conn.Close() })}
+	if wrap := se.wrapNextConn; wrap != nil {
+		watched, se.wrapNextConn = wrap(watched), nil
+	}
+	return watched, nil
 }
 
 // A datanodeConn closes when its session ends, and counts reads that fail.

@@ -69,7 +69,7 @@ type writer struct {
 	session *session // nil after a fault
 	file    *library.FileWriter
 	fileID  uint64
-	sent    int64 // to this file
+	sent    int64 // from the start of a block
 
 	buffer  []byte
 	hasSent bool  // so the buffer no longer holds the whole file
