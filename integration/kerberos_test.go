@@ -61,8 +61,7 @@ func TestKerberosReadsAFileThatIsStillOpen(t *testing.T) {
 func TestKerberosFailuresSayWhatToDo(t *testing.T) {
 	cluster := testbed.SecureHDFS(t)
 	testbed.Setenv(t, cluster.Env()...)
-	expired := cluster.Kinit(t, "-l", "2s")
-	time.Sleep(2 * time.Second)
+	expired := cluster.ExpiredTickets(t)
 	damaged := filepath.Join(t.TempDir(), "damaged")
 	noError(t, os.WriteFile(damaged, []byte{5, 4, 0}, 0o600))
 

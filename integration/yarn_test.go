@@ -107,31 +107,49 @@ func (s *yarnSite) expectNothingLeft() testbed.Application {
 	return s.latest()
 }
 
+// placesWell fails unless one of a few runs of a job finds its tasks well placed. When a worker
+// stalls, the scheduler rightly gives its tasks to others; placing that is broken fails each time.
+func placesWell(t *testing.T, run func() (misplaced error)) {
+	t.Helper()
+	for range 5 {
+		err := run()
+		if err == nil {
+			return
+		}
+		t.Log(err)
+	}
+	t.Error("no run had its tasks where their input is")
+}
+
 func TestYARNRunsABuiltInJobNextToItsData(t *testing.T) {
 	s := newYARNSite(t, testbed.YARN(t))
 	text := prose(1, 3<<20)
 	in := s.put("in", text)
 	awaitReplicas(t, s.store, s.dir+"/in", 2)
 	s.run(0, "wordcount", in, s.url("here"))
-	reportFile := t.TempDir() + "/report.json"
-	summary := s.run(0, "wordcount", in, s.url("there"), "--runner", "yarn", "--queue", "etl", "--split-size", "128KB", "--report", reportFile)
-	s.expectSameParts("here", "there")
-	if inByteOrder(s.parts("there")) != countedWords(text) {
-		t.Error("the counts are wrong")
-	}
-	var r report.Report
-	written, err := os.ReadFile(reportFile)
-	noError(t, errors.Join(err, json.Unmarshal(written, &r)))
-	maps := r.Stages[0]
-	if 10*maps.Locality["node_local"] < 9*int64(maps.Tasks) || maps.Bytes.Read < int64(len(text)) {
-		t.Errorf("the report is %s", written)
-	}
-	// The summary counts the attempts that won, and a slow task's copy may run anywhere.
-	percent := -1
-	_, _ = fmt.Sscanf(regexp.MustCompile(`\d+% of \d+ map tasks node-local`).FindString(summary), "%d", &percent)
-	if t.Log(summary); percent < 0 || percent < 90-100*int(maps.Speculative)/maps.Tasks {
-		t.Error("too few tasks are node-local")
-	}
+	var summary string
+	placesWell(t, func() error {
+		reportFile := t.TempDir() + "/report.json"
+		summary = s.run(0, "wordcount", in, s.url("there"), "--mode", "replace", "--runner", "yarn", "--queue", "etl", "--split-size", "128KB", "--report", reportFile)
+		s.expectSameParts("here", "there")
+		if inByteOrder(s.parts("there")) != countedWords(text) {
+			t.Error("the counts are wrong")
+		}
+		var r report.Report
+		written, err := os.ReadFile(reportFile)
+		noError(t, errors.Join(err, json.Unmarshal(written, &r)))
+		maps := r.Stages[0]
+		if maps.Bytes.Read < int64(len(text)) {
+			t.Errorf("the report is %s", written)
+		}
+		// The summary counts the attempts that won, and a slow task's copy may run anywhere.
+		percent := -1
+		_, _ = fmt.Sscanf(regexp.MustCompile(`\d+% of \d+ map tasks node-local`).FindString(summary), "%d", &percent)
+		if t.Log(summary); 10*maps.Locality["node_local"] < 9*int64(maps.Tasks) || percent < max(90-100*int(maps.Speculative)/maps.Tasks, 0) {
+			return fmt.Errorf("too few tasks are node-local: %v", maps.Locality)
+		}
+		return nil
+	})
 	if app := s.expectNothingLeft(); !strings.Contains(summary, app.ID) || app.Name != "rddbatch wordcount" || app.FinalStatus != "SUCCEEDED" || !strings.HasSuffix(app.Queue, "etl") {
 		t.Errorf("YARN shows %+v", app)
 	}
@@ -193,24 +211,26 @@ func TestYARNRunsPageRank(t *testing.T) {
 		fmt.Fprintf(&links, "%d\t%d\n", i%3001, i*i%2003)
 	}
 	in := s.put("links", links.String())
-	var output []byte
-	for _, args := range [][]string{
-		{"go", "build", "-o", program, "../examples/pagerank"},
-		{program, in, s.url("here")},
-		{program, "-runner", "yarn", "-workers", "2", "-checkpoints", s.url("checkpoints"), in, s.url("there")},
-	} {
-		var err error
-		if output, err = exec.CommandContext(t.Context(), args[0], args[1:]...).CombinedOutput(); err != nil {
+	run := func(args ...string) string {
+		output, err := exec.CommandContext(t.Context(), args[0], args[1:]...).CombinedOutput()
+		if err != nil {
 			t.Fatalf("%q: %v\n%s", args, err, output)
 		}
+		return string(output)
 	}
-	s.expectSameParts("here", "there")
-	// Nine of its ten rounds can, with 8 tasks each. On a busy host some will not wait for their worker.
-	cached := 0
-	if _, err := fmt.Sscanf(string(output), "%d tasks found their links in a cache", &cached); err != nil || cached < 9*8/2 {
-		t.Errorf("it says %q", output)
-	}
-	t.Log(cached, "tasks read the cache")
+	run("go", "build", "-o", program, "../examples/pagerank")
+	run(program, in, s.url("here"))
+	placesWell(t, func() error {
+		output := run(program, "-runner", "yarn", "-workers", "2", "-checkpoints", s.url("checkpoints"), in, s.url("there"))
+		s.expectSameParts("here", "there")
+		// Nine of its ten rounds can, with 8 tasks each. Between two workers, half would by chance.
+		cached := 0
+		if _, err := fmt.Sscanf(output, "%d tasks found their links in a cache", &cached); err != nil || cached < 9*8*3/4 {
+			return fmt.Errorf("it says %q", output)
+		}
+		t.Log(cached, "tasks read the cache")
+		return nil
+	})
 }
 
 // tracedNumbers leaves a file in a folder each time that it computes a partition.

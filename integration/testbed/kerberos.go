@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 )
 
 const (
@@ -113,12 +114,31 @@ func (c *SecureCluster) kerberos(tool string, args ...string) error {
 	return run(command)
 }
 
-// Kinit returns a new ticket cache of [User]. Any options go to kinit.
-func (c *SecureCluster) Kinit(t testing.TB, options ...string) string {
+// Kinit returns a new ticket cache of [User].
+func (c *SecureCluster) Kinit(t testing.TB) string {
 	t.Helper()
 	cache := filepath.Join(t.TempDir(), "tickets")
-	must(t, c.kerberos("kinit", append(options, "-c", cache, "-k", "-t", c.Keytab, User)...))
+	must(t, c.kinit(cache))
 	return cache
+}
+
+// ExpiredTickets returns a cache whose ticket has expired. The KDC may refuse one that
+// would expire before it is issued, so after a stall a longer one is asked for.
+func (c *SecureCluster) ExpiredTickets(t testing.TB) string {
+	t.Helper()
+	cache := filepath.Join(t.TempDir(), "tickets")
+	for life := 2 * time.Second; ; life *= 2 {
+		if err := c.kinit(cache, "-l", life.String()); err == nil {
+			time.Sleep(life)
+			return cache
+		} else if life > 20*time.Second {
+			t.Fatal(err)
+		}
+	}
+}
+
+func (c *SecureCluster) kinit(cache string, options ...string) error {
+	return c.kerberos("kinit", append(options, "-c", cache, "-k", "-t", c.Keytab, User)...)
 }
 
 // Dir is like [Cluster.Dir], but has to set Env for the test.
