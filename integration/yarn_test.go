@@ -221,6 +221,7 @@ func TestYARNRunsPageRank(t *testing.T) {
 	run("go", "build", "-o", program, "../examples/pagerank")
 	run(program, in, s.url("here"))
 	placesWell(t, func() error {
+		noError(t, s.store.RemoveAll(t.Context(), s.dir+"/checkpoints"))
 		output := run(program, "-runner", "yarn", "-workers", "2", "-checkpoints", s.url("checkpoints"), in, s.url("there"))
 		s.expectSameParts("here", "there")
 		// Nine of its ten rounds can, with 8 tasks each. Between two workers, half would by chance.
@@ -249,22 +250,33 @@ func TestYARNKeepsWorkersWithACacheAndGivesBackTheRest(t *testing.T) {
 	numbers, err := tracedNumbers(session, traces)
 	noError(t, err)
 	ctx := scheduler.WithControl(t.Context(), scheduler.Control{NoSpeculation: true}) // a slow task's copy would leave traces too
-	count := func(wantTraces int) {
+	computed := func() int { // in one more count
 		t.Helper()
-		n, err := rdd.Count(ctx, numbers)
-		if found, _ := os.ReadDir(traces); err != nil || n != 4 || len(found) != wantTraces {
-			t.Fatalf("%d numbers, computed %d times, want %d: %v", n, len(found), wantTraces, err)
+		before, _ := os.ReadDir(traces)
+		if n, err := rdd.Count(ctx, numbers); err != nil || n != 4 {
+			t.Fatalf("%d numbers: %v", n, err)
 		}
+		after, _ := os.ReadDir(traces)
+		return len(after) - len(before)
 	}
-	count(4)
-	time.Sleep(3 * time.Second)
-	count(4)
+	if n := computed(); n != 4 {
+		t.Fatalf("%d numbers were computed at first", n)
+	}
+	placesWell(t, func() error {
+		time.Sleep(3 * time.Second)
+		if n := computed(); n > 0 {
+			return fmt.Errorf("%d cached numbers were computed again", n)
+		}
+		return nil
+	})
 	rdd.Unpersist(numbers)
 	eventually(t, "only the master is left", func() bool {
 		time.Sleep(50 * time.Millisecond)
 		return s.latest().RunningContainers == 1
 	})
-	count(8)
+	if n := computed(); n != 4 {
+		t.Errorf("%d numbers were computed once the cache was gone", n)
+	}
 	noError(t, session.Close())
 	s.expectNothingLeft()
 }
