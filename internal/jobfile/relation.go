@@ -44,6 +44,10 @@ type relation struct {
 	// sift, if set, learns that a later join drops the rows whose keys it does not find.
 	sift func(joinFilter)
 
+	// summarize, if set, learns that its only consumer needs no more than the number
+	// of rows and the extremes of each column.
+	summarize func()
+
 	build func() rows
 
 	needed    []bool

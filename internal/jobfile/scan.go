@@ -35,6 +35,8 @@ type scan struct {
 	files  []int // those of the listing that no filter has ruled out
 	bounds []tabular.Bound
 
+	onlyExtremes bool
+
 	tests            []*expr.Expr // that its rows must pass, each of other columns
 	neededAfterTests []bool
 	joinFilters      []joinFilter
@@ -64,6 +66,7 @@ func (p *planner) scan(in *input) *scan {
 	}
 	s.demand, s.narrow, s.build = func() {}, s.applyFilter, s.read
 	s.absorb, s.sift, s.neededAfterTests = s.absorbFilter, s.takeJoinFilter, s.needed
+	s.summarize = func() { s.onlyExtremes = true }
 	if in.feed != nil {
 		s.demand = s.refuseUnreadable
 	}

@@ -21,7 +21,7 @@ type scanReader struct {
 }
 
 func newScanReader(s *scan) *scanReader {
-	r := &scanReader{scan: s, numbers: map[string]int{}}
+	r := &scanReader{scan: s, numbers: map[string]int{}, request: tabular.Request{OnlyExtremes: s.onlyExtremes}}
 	for _, number := range s.files {
 		r.numbers[s.listing.Files[number].URL] = number
 		r.request.CoreShare += s.listing.Files[number].Size

@@ -221,6 +221,7 @@ func (p *planner) aggregate(at document.Node, in *relation, keys []expr.Key, cal
 	r := p.derive(append(columns, results...), in)
 	if r.open = nil; len(keys) == 0 {
 		r.bytes = rowBytes
+		p.offerSummary(r, scaffolding.in, calls)
 	}
 	r.demand = func() { in.need(uses...) }
 	r.build = func() rows {

@@ -107,8 +107,13 @@ func (c *cursor) chunkDetails(k *chunk) {
 	}
 }
 
+type statistics struct {
+	format.Statistics
+	maxIsExact, minIsExact bool // of MaxValue and MinValue, which may otherwise be mere bounds
+}
+
 // decodeStatistics returns none if they are missing or damaged.
-func decodeStatistics(encoded []byte) (s format.Statistics) {
+func decodeStatistics(encoded []byte) (s statistics) {
 	c := newCursor(encoded)
 	c.fields(func(id int) {
 		switch id {
@@ -122,10 +127,14 @@ func decodeStatistics(encoded []byte) (s format.Statistics) {
 			s.MaxValue = c.bytes()
 		case 6:
 			s.MinValue = c.bytes()
+		case 7:
+			s.maxIsExact = c.kind == thriftTrue
+		case 8:
+			s.minIsExact = c.kind == thriftTrue
 		}
 	})
 	if c.err != nil {
-		return format.Statistics{}
+		return statistics{}
 	}
 	return s
 }

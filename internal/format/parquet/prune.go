@@ -38,7 +38,7 @@ func (f *footer) mayMatch(group rowGroup, columns column.Schema, bounds []tabula
 
 // extremes returns a value at or below all of a chunk's and one at or above
 // them, or nil if the statistics cannot be trusted for that.
-func (f *footer) extremes(leaf *node, stats *format.Statistics) *column.Vector {
+func (f *footer) extremes(leaf *node, stats *statistics) *column.Vector {
 	least, greatest := stats.MinValue, stats.MaxValue
 	switch order := leaf.order(); {
 	case order == unordered || leaf.typ.Form == column.UUID || leaf.physical == format.Boolean:

@@ -55,7 +55,11 @@ func (s *scanner) scan(ctx context.Context, footer *footer) error {
 		case len(s.tests) > 0 && !footer.mayMatch(group, r.Columns, r.Sieve.Bounds):
 			r.Sieve.Dropped += own.to - own.from
 		default:
-			groups = append(groups, own)
+			if summary := s.summaryOf(footer, own); summary == nil {
+				groups = append(groups, own)
+			} else if more, err := s.emitSummary(summary, own); !more {
+				return err
+			}
 		}
 	}
 	wanted := make([]int, len(s.leaves))

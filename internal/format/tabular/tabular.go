@@ -69,6 +69,10 @@ type Request struct {
 	// Sieve, if set, may spare decoding the rows that are not wanted.
 	Sieve *Sieve
 
+	// OnlyExtremes says that nothing is wanted but the number of rows, and each column's
+	// least and greatest value. A format may give any rows that agree in those.
+	OnlyExtremes bool
+
 	// BadRow hears of each row that is left out because a wanted column cannot be
 	// read. An error from it ends the reading. If it is nil, any such row is an
 	// error that names its line.
