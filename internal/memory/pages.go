@@ -87,5 +87,11 @@ func As[T any](buffer []byte) []T {
 	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(buffer))), len(buffer)/int(unsafe.Sizeof(zero)))
 }
 
+// Bytes undoes [As].
+func Bytes[T any](s []T) []byte {
+	var zero T
+	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(s))), len(s)*int(unsafe.Sizeof(zero)))
+}
+
 // InWord views a word as a T, which must hold no pointers and fit in it.
 func InWord[T any](word *uint64) *T { return (*T)(unsafe.Pointer(word)) }

@@ -55,7 +55,7 @@ func GroupInPlace(t Table, keys []int, aggregates []Aggregate) (Table, error) {
 
 // A grouping shuffles partial states by key. If the plan has lanes, a key goes on
 // with the number of a lane, counted from 1, and that lane's order. So a group's
-// states come first, and then each lane's values, sorted.
+// states come first, and then each lane's values.
 type grouping struct {
 	schema column.Schema
 	keys   []int
@@ -71,40 +71,32 @@ func (g *grouping) keyEncoder(lane int, order []Order) *rowcode.Encoder {
 
 func (g *grouping) write(task *rdd.Task, _ int, batches iter.Seq[*column.Batch], w *shuffle.Writer) error {
 	combiner, keys := g.plan.NewStates(task).NewCombiner(g.keys), g.keyEncoder(0, nil)
-	var laneKeys, laneValues []*rowcode.Encoder
-	for i, lane := range g.plan.Lanes {
-		laneKeys, laneValues = append(laneKeys, g.keyEncoder(i+1, lane.Order)), append(laneValues, rowcode.NewEncoder(lane.Value))
-	}
-	var selection column.BatchSelection
-	var rows []uint32
+	lanes := g.newLaneWriter(w)
 	for b := range portions(batches) {
 		meterKeys(task, b, g.keys)
-		if err := w.Combine(keys.Encode(combiner.Start(b)), combiner); err != nil {
-			return err
+		covered, err := lanes.write(b)
+		if err == nil && (g.plan.HasStates() || !covered) { // even an empty state makes its group known
+			err = w.Combine(keys.Encode(combiner.Start(b)), combiner)
 		}
-		for i, lane := range g.plan.Lanes {
-			rows = lane.Rows(rows[:0], b)
-			some := selection.Of(b, rows)
-			if err := w.Write(laneKeys[i].Encode(some), laneValues[i].Encode(some)); err != nil {
-				return err
-			}
+		if err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
-func (g *grouping) newReader(task *rdd.Task) *groupReader {
-	return &groupReader{grouping: g, reducer: g.plan.NewReducer(task), decoder: rowcode.NewDecoder(g.schema, rowcode.Layout{Keys: g.keys})}
+func (g *grouping) newReader(task *rdd.Task, newSpool func() *shuffle.Spool) *groupReader {
+	return &groupReader{grouping: g, reducer: g.plan.NewReducer(task, newSpool), decoder: rowcode.NewDecoder(g.schema, rowcode.Layout{Keys: g.keys})}
 }
 
 func (g *grouping) read(task *rdd.Task, r *shuffle.Reader, yield func(*column.Batch) bool) error {
-	groups := g.newReader(task)
+	groups := g.newReader(task, r.NewSpool)
 	defer groups.reducer.Free()
 	return groups.run(r, yield)
 }
 
 func (g *grouping) foldInPlace(task *rdd.Task, batches iter.Seq[*column.Batch], yield func(*column.Batch) bool) error {
-	groups, keys := g.newReader(task), g.keyEncoder(0, nil)
+	groups, keys := g.newReader(task, nil), g.keyEncoder(0, nil)
 	defer groups.reducer.Free()
 	var starts []uint32
 	for b := range portions(batches) {
@@ -190,14 +182,13 @@ func (g *groupReader) reduce(keys, values *shuffle.Batch, starts []uint32) {
 	var lane int64
 	var laneStart []byte // what the keys of the latest lane start with
 	for i := range keys.Len() {
-		key, order := keys.At(i), []byte(nil)
+		key := keys.At(i)
 		if lane > 0 && bytes.HasPrefix(key, laneStart) {
-			g.reducer.Collect(int(lane-1), key[len(laneStart):], values.At(i))
+			g.reducer.Collect(int(lane-1), values.At(i))
 			continue
 		}
 		if whole := key; hasLanes {
-			key, lane, order = splitLaneKey(whole)
-			laneStart = whole[:len(whole)-len(order)]
+			key, lane, laneStart = splitLaneKey(whole)
 		}
 		if !sortpartition.Equal(key, open) || len(g.groups.Bounds) == 0 {
 			g.groups.Append(key)
@@ -207,7 +198,7 @@ func (g *groupReader) reduce(keys, values *shuffle.Batch, starts []uint32) {
 		if lane == 0 {
 			g.reducer.MergeNext()
 		} else {
-			g.reducer.Collect(int(lane-1), order, values.At(i))
+			g.reducer.Collect(int(lane-1), values.At(i))
 		}
 	}
 }
@@ -215,10 +206,10 @@ func (g *groupReader) reduce(keys, values *shuffle.Batch, starts []uint32) {
 // statesMark follows the group in the key of a state. It is one byte long.
 var statesMark = rowcode.AppendInt(nil, 0)
 
-func splitLaneKey(key []byte) (group []byte, lane int64, order []byte) {
+func splitLaneKey(key []byte) (group []byte, lane int64, both []byte) {
 	group = rowcode.Group(key)
-	lane, order = rowcode.CutInt(key[len(group):])
-	return group, lane, order
+	lane, order := rowcode.CutInt(key[len(group):])
+	return group, lane, key[:len(key)-len(order)]
 }
 
 // partialsAmong returns those values that are states.

@@ -57,6 +57,9 @@ var aggregateSets = map[string][]Aggregate{
 		call("count"), distinct(call("count", id)), flagged(call("max", word)), flagged(distinct(by(call("list", word), down(word)))),
 		quantile(ratio, 0.5), distinct(quantile(ratio, 0.5)),
 	},
+	`quantile_cont(price, 0.75) filter (flag), median(price) filter (flag), quantile_cont(price, 0), median(ratio)`: {
+		flagged(quantile(price, 0.75)), flagged(quantile(price, 0.5)), quantile(price, 0), quantile(ratio, 0.5),
+	},
 	`quantile_cont(ratio, 0.25), quantile_cont(price, 0.75) filter (flag), median(moment), quantile_cont(wide, 1), sum(small),
 	 list(tags order by id), list(small order by word desc, id), string_agg(word, '; ' order by small, id) filter (flag)`: {
 		quantile(ratio, 0.25), flagged(quantile(price, 0.75)), quantile(moment, 0.5), quantile(wide, 1), call("sum", small),
@@ -128,6 +131,10 @@ func scanQueries() (queries []query) {
 		})
 		add("totals", `select *, sum(small) over (PER), row_number() over (PER order by id), count(distinct word) over (PER) from l`, func(l Table) (Table, error) {
 			return Window(l, per, nil, []WindowCall{{call("sum", small), 0}, {call("row_number"), 0}, {distinct(call("count", word)), 0}})
+		})
+		add("folded totals", `select *, sum(small) over (PER), lead(id, 3) over (PER order by id), min(note) over (PER),
+			arg_max(tags, id) filter (flag) over (PER) from l`, func(l Table) (Table, error) {
+			return Window(l, per, nil, []WindowCall{{call("sum", small), 0}, {call("lead", id), 3}, {call("min", note), 0}, {flagged(call("arg_max", tags, id)), 0}})
 		})
 		add("sessions", `select * exclude (starts), if(moment is null, null, sum(starts) over (PER order by moment, id)) from (
 			select *, coalesce(epoch(moment) - epoch(lag(moment) over (PER order by moment, id)) > 1800, true)::int as starts from l)`,

@@ -3,6 +3,7 @@ package table
 import (
 	"context"
 	"fmt"
+	"iter"
 
 	"github.com/rddbatch/rddbatch/internal/column"
 	"github.com/rddbatch/rddbatch/internal/table/rowcode"
@@ -57,21 +58,36 @@ func checkReach(rows int) error {
 // scan brings the rows of each key together, in order, and has a scanner pass
 // over them.
 func scan(t Table, name string, per []int, order []Order, r reach, schema column.Schema, newScanner func(context.Context) scanner) Table {
+	return readFrames(t, name, per, order, r, schema, func(task *rdd.Task, _ *shuffle.Reader, frames iter.Seq[*frame], yield func(*column.Batch) bool) error {
+		scanner := newScanner(task)
+		for f := range frames {
+			if out, err := scanner(f); err != nil || out.Len > 0 && !yield(out) {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// A frameReader makes batches of the frames of a partition, which come from r.
+type frameReader func(task *rdd.Task, r *shuffle.Reader, frames iter.Seq[*frame], yield func(*column.Batch) bool) error
+
+// readFrames is [scan] for what does not give a batch for each frame.
+func readFrames(t Table, name string, per []int, order []Order, r reach, schema column.Schema, read frameReader) Table {
 	c := newCarrier(t.Schema, rowcode.Layout{Keys: per, Order: order, Grouped: true})
 	spec := shuffleSpec{Name: name, Group: rowcode.Group, Write: c.write}
 	if len(per) == 0 {
 		spec.Partitions = 1
 	}
-	spec.Read = func(task *rdd.Task, reader *shuffle.Reader, yield func(*column.Batch) bool) (err error) {
-		scanner, decode := newScanner(task), c.decoder()
-		f := framer{reach: r, use: func(f *frame, values *shuffle.Batch) bool {
-			f.rows = decode(f.keys, values)
-			var out *column.Batch
-			out, err = scanner(f)
-			return err == nil && (out.Len == 0 || yield(out))
-		}}
-		f.run(reader)
-		return err
+	spec.Read = func(task *rdd.Task, reader *shuffle.Reader, yield func(*column.Batch) bool) error {
+		return read(task, reader, func(use func(*frame) bool) {
+			decode := c.decoder()
+			f := framer{reach: r, use: func(f *frame, values *shuffle.Batch) bool {
+				f.rows = decode(f.keys, values)
+				return use(f)
+			}}
+			f.run(reader)
+		}, yield)
 	}
 	return Table{schema, rdd.Shuffle(spec, t.Rows)}
 }

@@ -6,6 +6,7 @@ import (
 	"iter"
 	"maps"
 	"math"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
@@ -134,6 +135,42 @@ func TestGroupingInPlaceIsGrouping(t *testing.T) {
 			if !slices.Equal(digest(t, inPlace, err), want) {
 				t.Errorf("by %s, the rows differ for %v", names(keys), aggregates)
 			}
+		}
+	}
+}
+
+// With 60,001 values these quantiles lie on values, not between them. They are too many for
+// a pile to hold by itself.
+func TestQuantilesAreWhereASortPutsThem(t *testing.T) {
+	const n = 60_001
+	random, s := rand.New(rand.NewPCG(8, 8)), newSession(t, 1, 16<<20)
+	floats, decimals := column.Of(column.Float), column.DecimalOf(column.MaxDigits, 0)
+	for name, values := range map[string]struct {
+		of  *column.Type
+		add func(v *column.Vector)
+	}{
+		"of every size": {floats, func(v *column.Vector) { v.AppendFloat(math.Float64frombits(random.Uint64())) }},
+		"few":           {floats, func(v *column.Vector) { v.AppendFloat(float64(random.IntN(3))) }},
+		"close, with outliers": {floats, func(v *column.Vector) {
+			v.AppendFloat(1 + random.Float64()*math.Pow(10, float64(-12+random.IntN(1000)/999*random.IntN(300))))
+		}},
+		"wide": {decimals, func(v *column.Vector) { v.AppendWide(random.Int64N(3)-1, int64(random.Uint64())) }},
+	} {
+		schema := column.Schema{{Name: "x", Type: values.of}}
+		b := column.NewBatch(schema)
+		for ; b.Len < n; b.Len++ {
+			values.add(b.Columns[0])
+		}
+		table := Table{schema, rdd.FromSource(s, generated{1, func(_ int, yield func(*column.Batch) bool) { yield(b) }})}
+		sorted := mustSpell(t, Sort(table, []Order{up(0)}), nil)
+		var calls []Aggregate
+		var want []string
+		for _, eighths := range []int{4, 8, 0, 1, 4, 7} {
+			calls, want = append(calls, quantile(0, float64(eighths)/8)), append(want, sorted[(n-1)*eighths/8])
+		}
+		grouped, err := Group(table, nil, calls)
+		if got := strings.Split(mustSpell(t, grouped, err)[0], "\t"); !slices.Equal(got, want) {
+			t.Errorf("values that are %s: got %q, want %q", name, got, want)
 		}
 	}
 }

@@ -40,24 +40,19 @@ func Window(t Table, per []int, order []Order, calls []WindowCall) (Table, error
 		places = append(places, len(schema))
 		schema, makers = append(schema, column.Field{Name: call.Name, Type: result}), append(makers, maker)
 	}
-	scanned := addColumns(t, "window", per, order, r, schema, makers...)
 	if len(totals) == 0 {
-		return scanned, nil
-	}
-
-	// Both sides of this join read the scan's shuffle, so t is computed once.
-	grouped, err := Group(scanned, per, totals)
-	if err != nil {
-		return Table{}, err
+		return addColumns(t, "window", per, order, r, schema, makers...), nil
 	}
 	for i, place := range places {
 		if place < 0 {
 			places[i] = len(schema) - place - 1
 		}
 	}
-	j := newJoining(scanned, grouped, JoinSpec{Left: per, Right: span[int](nil, 0, len(per))})
-	j.nullsMatch = true
-	return Project(j.shuffled(), places), nil
+	t, err := totalling{per, r, schema, adding(makers), totals}.apply(t)
+	if err != nil {
+		return Table{}, err
+	}
+	return Project(t, places), nil
 }
 
 // windowDistinct runs aggregates of distinct values over the rows in which a value
@@ -134,7 +129,11 @@ func planWindow(schema column.Schema, call WindowCall, ordered bool, r *reach) (
 
 // addColumns is a scan that keeps every row, and adds a column for each function.
 func addColumns(t Table, name string, per []int, order []Order, r reach, schema column.Schema, makers ...functionMaker) Table {
-	return scan(t, name, per, order, r, schema, func(ctx context.Context) scanner {
+	return scan(t, name, per, order, r, schema, adding(makers))
+}
+
+func adding(makers []functionMaker) func(context.Context) scanner {
+	return func(ctx context.Context) scanner {
 		var functions []windowFunction
 		for _, maker := range makers {
 			functions = append(functions, maker(ctx))
@@ -152,7 +151,7 @@ func addColumns(t Table, name string, per []int, order []Order, r reach, schema 
 			}
 			return &out, nil
 		}
-	})
+	}
 }
 
 func rowNumbers(context.Context) windowFunction {

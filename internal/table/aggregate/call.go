@@ -3,7 +3,7 @@
 // Most have a small state that can be merged with another. The states of a group
 // are one row of 64-bit words, so updating them all costs one cache miss, and
 // encoding them needs no knowledge of the functions. The others, such as median
-// and list, each have a lane: their values are sorted for them, and stream past.
+// and list, have lanes, in which all their values go through the shuffle.
 package aggregate
 
 import (
@@ -76,9 +76,10 @@ type Plan struct {
 
 	schema column.Schema
 	folds  []fold
-	words  int   // in the state of a group
-	blobs  []int // those words that say where a blob lies
-	sent   []int // those that are encoded
+	words  int    // in the state of a group
+	blobs  []int  // those words that say where a blob lies
+	sent   []int  // those that are encoded
+	nulls  []byte // the longest of the functions'
 }
 
 // A fold is a call that has a state.
@@ -87,7 +88,7 @@ type fold struct {
 	function
 	offset  int   // of its words in the state
 	notNull []int // columns in which a null makes it skip the row
-	result  int   // the place of its first result, or -1 if it only serves a lane
+	result  int   // the place of its first result
 }
 
 // NewPlan checks the types of calls, none of which needs distinct values.
@@ -105,12 +106,15 @@ func NewPlan(schema column.Schema, calls []Call) (*Plan, error) {
 	return p, nil
 }
 
+// HasStates reports whether any call has one.
+func (p *Plan) HasStates() bool { return len(p.folds) > 0 }
+
 func (p *Plan) addFold(call Call) error {
 	f, err := functionFor(p.schema, call)
 	if err != nil {
 		return err
 	}
-	p.place(call, f, len(p.Results))
+	p.place(call, f)
 	for _, t := range f.results {
 		p.Results = append(p.Results, column.Field{Name: call.Name, Type: t})
 	}
@@ -118,12 +122,12 @@ func (p *Plan) addFold(call Call) error {
 }
 
 // place gives a function its words.
-func (p *Plan) place(call Call, f function, result int) {
+func (p *Plan) place(call Call, f function) {
 	notNull := call.Args
 	if call.Func == "first" || call.Func == "last" {
 		notNull = nil
 	}
-	p.folds = append(p.folds, fold{call, f, p.words, notNull, result})
+	p.folds = append(p.folds, fold{call, f, p.words, notNull, len(p.Results)})
 	if f.blob {
 		p.blobs, p.sent = append(p.blobs, p.words), append(p.sent, p.words+1)
 	} else {
@@ -131,7 +135,9 @@ func (p *Plan) place(call Call, f function, result int) {
 			p.sent = append(p.sent, p.words+w)
 		}
 	}
-	p.words += f.words
+	if p.words += f.words; len(f.nulls) > len(p.nulls) {
+		p.nulls = f.nulls
+	}
 }
 
 // Passing appends the rows of b in which the filter columns are true, and the

@@ -25,6 +25,7 @@ func choosing(schema column.Schema, call Call, wanted []int, order []rowcode.Ord
 		places, f.results = append(places, place), append(f.results, schema[c].Type)
 	}
 	columns := layout.Columns()
+	f.nulls = layout.Nulls()
 	var number *rowcode.Order
 	if len(order) > 0 {
 		t := schema[order[0].Column].Type
@@ -36,7 +37,7 @@ func choosing(schema column.Schema, call Call, wanted []int, order []rowcode.Ord
 		return &chooser{
 			last: call.Func == "last", zeroIfNone: call.zeroIfNone, places: places,
 			number: number, orders: rowcode.NewEncoder(rowcode.Layout{Order: order}), columns: columns, selections: make([]column.Selection, len(columns)),
-			encoder: rowcode.NewEncoder(layout), decoder: rowcode.NewDecoder(schema, layout), nulls: layout.Nulls(),
+			encoder: rowcode.NewEncoder(layout), decoder: rowcode.NewDecoder(schema, layout),
 		}
 	}
 	return f
@@ -61,7 +62,6 @@ type chooser struct {
 
 	decoder *rowcode.Decoder
 	places  []int // of the results among its columns
-	nulls   []byte
 	chosen  shuffle.Batch
 }
 
@@ -132,13 +132,11 @@ func (k *chooser) merge(s *States, dst, src []int64) {
 }
 
 func (k *chooser) results(s *States, words []int64, states []uint32, dst []*column.Vector) error {
-	var none [blobWords]int64
-	s.setBlob(none[:], k.nulls)
 	k.chosen.Data, k.chosen.Bounds = s.blobs.data, k.chosen.Bounds[:0]
 	for _, state := range states {
 		w := words[state:]
 		if w[1] == 0 {
-			w = none[:]
+			w = s.none[:]
 		}
 		k.chosen.Bounds = append(k.chosen.Bounds, uint32(w[0]), uint32(w[0]+w[1]))
 	}

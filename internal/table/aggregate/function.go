@@ -10,7 +10,8 @@ import (
 // A function is an aggregate with a small state, for given types.
 type function struct {
 	words     int
-	blob      bool // whether its words start with a blob, which is all that they encode
+	blob      bool   // whether its words start with a blob, which is all that they encode
+	nulls     []byte // a record of nulls, if its blob is a record
 	results   []*column.Type
 	newKernel func() kernel
 }
@@ -48,6 +49,11 @@ func functionFor(schema column.Schema, call Call) (function, error) {
 
 func extremeOf(schema column.Schema, call Call) function {
 	t, isMax := schema[call.Args[0]].Type, call.Func == "max"
+	if t.InData() {
+		f := simple(blobWords, call, t, func(c columns) kernel { return &textExtreme{columns: c, isMax: isMax} })
+		f.blob = true
+		return f
+	}
 	if t.Kind != column.Float && (!t.InInts() || t.HasHigh() || t.Form == column.Uint64) {
 		return choosing(schema, call, call.Args, []rowcode.Order{{Column: call.Args[0], Descending: isMax}})
 	}

@@ -11,7 +11,9 @@ import (
 // states in the order of their rows, and then the values of its lanes.
 type Reducer struct {
 	states     *States
-	collectors []*collector
+	collectors []collector
+	collecting collector // that got the latest record, until it is settled
+	selector   selector
 	out        []*column.Vector
 
 	closed        []uint32
@@ -22,17 +24,25 @@ type Reducer struct {
 	repeats [][2]uint32
 }
 
-// NewReducer returns a reducer that draws on the memory of ctx's task.
-func (p *Plan) NewReducer(ctx context.Context) *Reducer {
-	r := &Reducer{states: p.NewStates(ctx), out: make([]*column.Vector, len(p.Results))}
+// NewReducer returns a reducer that draws on the memory of ctx's task. Only a plan
+// with lanes needs spools.
+func (p *Plan) NewReducer(ctx context.Context, newSpool func() *shuffle.Spool) *Reducer {
+	r := &Reducer{states: p.NewStates(ctx), selector: selector{newSpool: newSpool}, out: make([]*column.Vector, len(p.Results))}
 	for _, l := range p.Lanes {
-		r.collectors = append(r.collectors, p.newCollector(l))
+		if l.Pooled() {
+			r.collectors = append(r.collectors, p.newPool(l, &r.selector))
+		} else {
+			r.collectors = append(r.collectors, p.newLister(l))
+		}
 	}
 	return r
 }
 
 // Free gives the memory back before the task ends.
-func (r *Reducer) Free() { r.states.Free() }
+func (r *Reducer) Free() {
+	r.states.Free()
+	r.selector.free()
+}
 
 // Load takes encoded states, for MergeNext to hand out.
 func (r *Reducer) Load(partials *shuffle.Batch) { r.next = r.states.decodeAll(partials) }
@@ -49,8 +59,9 @@ func (r *Reducer) Close() {
 		return
 	}
 	r.closed, r.isOpen = append(r.closed, r.open), false
+	r.collect(nil)
 	for _, c := range r.collectors {
-		c.close(r.states.words[r.open:])
+		c.close()
 	}
 }
 
@@ -110,15 +121,26 @@ func (r *Reducer) FoldAll(b *column.Batch, opens []uint32) {
 	r.states.update(0, groups)
 }
 
-// Collect adds the next value of a lane, with its order, to the open group.
-func (r *Reducer) Collect(lane int, order, value []byte) {
-	r.collectors[lane].add(r.states.words[r.open:], order, value)
+// Collect adds the next record of a lane to the open group, whose lanes come in turn.
+func (r *Reducer) Collect(lane int, record []byte) {
+	r.collect(r.collectors[lane])
+	r.collecting.add(record)
+}
+
+func (r *Reducer) collect(next collector) {
+	if r.collecting != nil && r.collecting != next {
+		r.collecting.settle()
+	}
+	r.collecting = next
 }
 
 // Results returns the columns of the closed groups, which last until Forget.
 func (r *Reducer) Results() ([]*column.Vector, error) {
+	if r.selector.err != nil {
+		return nil, r.selector.err
+	}
 	for _, c := range r.collectors {
-		r.out[c.result] = c.results()
+		c.results(r.out)
 	}
 	return r.out, r.states.results(r.out, r.closed)
 }

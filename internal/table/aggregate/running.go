@@ -20,7 +20,7 @@ func PlanRunning(schema column.Schema, call Call) (*column.Type, func(context.Co
 		return nil, nil, err
 	case len(p.Lanes) == 0:
 		return p.Results[0].Type, func(ctx context.Context) Running { return (&runningFold{states: p.NewStates(ctx)}).next }, nil
-	case len(p.Lanes[0].Order) > 0:
+	case len(p.Lanes[0].Order) > 0 || p.Lanes[0].Pooled():
 		return nil, nil, fmt.Errorf("%s sorts its values, so it cannot run row by row: a window without an order gives it for the whole key", call.Name)
 	}
 	t := p.Results[0].Type

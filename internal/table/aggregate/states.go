@@ -24,6 +24,7 @@ type States struct {
 	width   int     // of a row, in words
 	buffer  arena
 	blobs   arena
+	none    [blobWords]int64 // the blob of the plan's nulls, while results are made
 
 	skipped [][]bool // by fold, for each loaded row; empty if all pass
 	idle    []bool   // by fold: whether no loaded row passes
@@ -197,11 +198,13 @@ func (s *States) keepOnly(state uint32) uint32 {
 
 // results computes the results of the folds for some states.
 func (s *States) results(dst []*column.Vector, states []uint32) error {
+	// This comes first, as results point into the blobs, which move when they grow.
+	clear(s.none[:])
+	s.setBlob(s.none[:], s.plan.nulls)
 	for i, k := range s.kernels {
-		if f := &s.plan.folds[i]; f.result >= 0 {
-			if err := k.results(s, s.words[f.offset:], states, dst[f.result:]); err != nil {
-				return retry.Permanent(fmt.Errorf("%s: %w", f.Name, err))
-			}
+		f := &s.plan.folds[i]
+		if err := k.results(s, s.words[f.offset:], states, dst[f.result:]); err != nil {
+			return retry.Permanent(fmt.Errorf("%s: %w", f.Name, err))
 		}
 	}
 	return nil
