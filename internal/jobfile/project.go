@@ -21,6 +21,11 @@ type computed struct {
 	guard *expr.Expr
 }
 
+// isLike reports whether two columns have the same values, and fail in the same rows.
+func (c computed) isLike(other computed) bool {
+	return c.value.Equal(other.value) && c.guard.Equal(other.guard)
+}
+
 func named(name string, value *expr.Expr) computed {
 	return computed{attribute: attribute{Field: column.Field{Name: name, Type: value.Type}}, value: value}
 }
@@ -148,6 +153,9 @@ func (p *planner) scaffold(in *relation) *scaffolding { return &scaffolding{p, i
 // add returns the column that holds a value.
 func (s *scaffolding) add(c computed) int {
 	if i, ok := c.value.Column(); ok {
+		return i
+	}
+	if i := slices.IndexFunc(s.columns, c.isLike); i >= 0 {
 		return i
 	}
 	c.Name, c.role = fmt.Sprint("\x00", len(s.columns)), scaffold

@@ -10,9 +10,9 @@ import (
 // groupDistinct groups twice. The first time, the values that must be distinct
 // are part of the key, which spreads even one group over all cores.
 //
-// To read the input once, each row is sent in several copies. Copy 0 feeds the
-// plain aggregates, whose results the second grouping only picks up. Each other
-// copy holds one distinct column, and nulls for the others.
+// If one such key will not do, then to read the input once, each row is sent in
+// several copies. Copy 0 feeds the plain aggregates, whose results the second grouping
+// only picks up. Each other copy holds one distinct column, and nulls for the others.
 func groupDistinct(t Table, keys []int, aggregates []Aggregate) (Table, error) {
 	var sets []distinctSet
 	var plain []Aggregate
@@ -24,16 +24,12 @@ func groupDistinct(t Table, keys []int, aggregates []Aggregate) (Table, error) {
 		}
 	}
 	outerKeys, firstSet := span[int](nil, 0, len(keys)), len(keys)
-	if len(plain) == 0 && len(sets) == 1 && sets[0].filter < 0 {
-		inner, err := Group(t, append(slices.Clone(keys), sets[0].column), nil)
+	if first, second, ok := halves(t.Schema, aggregates, firstSet); ok && len(sets) == 1 && sets[0].filter < 0 {
+		inner, err := Group(t, append(slices.Clone(keys), sets[0].column), first)
 		if err != nil {
 			return Table{}, err
 		}
-		var outer []Aggregate
-		for _, a := range aggregates {
-			outer = append(outer, a.OverDistinct(firstSet, nil))
-		}
-		return Group(inner, outerKeys, outer)
+		return Group(inner, outerKeys, second)
 	}
 
 	copyColumn := len(t.Schema) + len(sets)
@@ -56,6 +52,24 @@ func groupDistinct(t Table, keys []int, aggregates []Aggregate) (Table, error) {
 		}
 	}
 	return Group(flagCopies(inner, firstSet+len(sets), len(sets)+1), outerKeys, outer)
+}
+
+// halves returns the aggregates of both groupings if there is one set, whose place in
+// the first's result is given, and if each plain aggregate can be done in two.
+func halves(schema column.Schema, aggregates []Aggregate, set int) (first, second []Aggregate, ok bool) {
+	next := set + 1
+	for _, a := range aggregates {
+		if a.NeedsDistinct() {
+			second = append(second, a.OverDistinct(set, nil))
+			continue
+		}
+		one, two, columns := a.Halves(schema, next)
+		if columns == 0 {
+			return nil, nil, false
+		}
+		first, second, next = append(first, one), append(second, two), next+columns
+	}
+	return first, second, true
 }
 
 // A distinctSet is the values of a column in the rows that pass a filter, if any.

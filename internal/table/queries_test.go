@@ -51,7 +51,10 @@ var aggregateSets = map[string][]Aggregate{
 	},
 	`count(distinct small), sum(distinct small)`: {distinct(call("count", small)), distinct(call("sum", small))},
 	`count(distinct word), count(distinct odd)`:  {distinct(call("count", word)), call("approx_count_distinct", odd)},
-	`count(distinct tags) filter (flag)`:         {flagged(distinct(call("count", tags)))},
+	`count(word), sum(wide), count(distinct word), avg(small) filter (flag), max(odd), sum(small)`: {
+		call("count", word), call("sum", wide), distinct(call("count", word)), flagged(call("avg", small)), call("max", odd), call("sum", small),
+	},
+	`count(distinct tags) filter (flag)`: {flagged(distinct(call("count", tags)))},
 	`count(*), count(distinct id), max(word) filter (flag), list(distinct word order by word desc) filter (flag),
 	 median(ratio), median(distinct ratio)`: {
 		call("count"), distinct(call("count", id)), flagged(call("max", word)), flagged(distinct(by(call("list", word), down(word)))),

@@ -34,7 +34,8 @@ type Call struct {
 	Fraction  float64 // of quantile_cont
 	Separator string  // of string_agg
 
-	zeroIfNone bool // see Pick
+	zeroIfNone bool      // see Pick
+	half       *function // see Halves
 }
 
 // NeedsDistinct reports whether repeated values must be removed before the call

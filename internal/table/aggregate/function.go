@@ -32,6 +32,9 @@ type kernel interface {
 }
 
 func functionFor(schema column.Schema, call Call) (function, error) {
+	if call.half != nil {
+		return *call.half, nil
+	}
 	switch call.Func {
 	case "count":
 		return simple(1, call, column.Of(column.Int), func(c columns) kernel { return &counter{c} }), nil
