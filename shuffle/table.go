@@ -42,7 +42,7 @@ type table struct {
 	// The keys being looked up, and which are yet to be found, the long ones apart.
 	probes      [step]probe
 	short, long []uint8
-	offsets     [step]uint32
+	offsets     [2 * step]uint32
 	found       [step]uint32
 	fresh       [step]bool
 }
@@ -74,8 +74,11 @@ func newTable(account *memory.Account, limit, stateWords int) *table {
 // keys returns how many the table has.
 func (t *table) keys() int { return len(t.lengths) - 1 }
 
-func (t *table) key(number uint32) *[keyWords]uint64 {
-	end := (int(number) + 1) * t.width
+func (t *table) key(number uint32) *[keyWords]uint64 { return t.keyAt(int(number) * t.width) }
+
+// keyAt returns the key of the entry that starts at a word.
+func (t *table) keyAt(start int) *[keyWords]uint64 {
+	end := start + t.width
 	return (*[keyWords]uint64)(t.words[end-keyWords : end])
 }
 
@@ -125,20 +128,40 @@ func (t *table) lookUp(keys *Batch) States {
 	n := keys.Len()
 	t.guess(n)
 	t.confirm(n)
+	t.prefetchMiddles(n)
 
 	clear(t.fresh[:n])
 	clear(t.words[len(t.lengths)*t.width:][:(len(t.short)+len(t.long))*t.width])
 	for _, i := range t.short {
 		t.settle(i, nil)
 	}
-	for n, i := range t.long {
-		t.offsets[n] = uint32(t.words[int(t.found[i])+t.width-1])
-	}
-	memory.Prefetch(t.arena, t.offsets[:len(t.long)])
+	t.prefetchLongKeys()
 	for _, i := range t.long {
-		t.settle(i, keys.At(int(i)))
+		if key, start := keys.At(int(i)), int(t.found[i]); start == 0 || !bytes.Equal(key, t.longKey(t.keyAt(start))) {
+			t.settle(i, key)
+		}
 	}
 	return t.states(n)
+}
+
+// prefetchLongKeys asks for both ends of those that were guessed.
+func (t *table) prefetchLongKeys() {
+	for n, i := range t.long {
+		place := t.keyAt(int(t.found[i]))[1]
+		t.offsets[2*n], t.offsets[2*n+1] = uint32(place), uint32(place+place>>32-1)
+	}
+	memory.Prefetch(t.arena, t.offsets[:2*len(t.long)])
+}
+
+// prefetchMiddles asks for what lies between the ends of the n entries that were guessed.
+func (t *table) prefetchMiddles(n int) {
+	const lineBytes = 64
+	for at := lineBytes; at < 8*(t.width-1); at += lineBytes {
+		for i, start := range t.found[:n] {
+			t.offsets[i] = 8*start + uint32(at)
+		}
+		memory.Prefetch(t.entries, t.offsets[:n])
+	}
 }
 
 func (t *table) states(n int) States {
