@@ -49,7 +49,7 @@ func (q queryParams) Value(inside string) (any, error) {
 	return p.Value, err
 }
 
-// list leaves the identity empty, as a table has no version; see [run.doubtRepeat].
+// list leaves the identity empty, as a table has no version.
 func (f databaseFeed) list(l *lister) feedListing {
 	if l.session.Config().Runner == rdd.YARN && f.IsLocalFile() {
 		f.input.at.Check(database.ErrLocalFile)
@@ -77,15 +77,12 @@ func (f databaseFeed) list(l *lister) feedListing {
 	return listed
 }
 
-// doubtRepeat fails if an append from a database looks like a repeat, but no date
-// or time among the parameters says so. It may as well be the next night's run,
-// and to add nothing would then lose that night's rows.
+// doubtRepeat fails if an append from a feed with no identity, as a database is, looks like
+// a repeat, but no date or time among the parameters says so. It may as well be the next
+// night's run, and to add nothing would then lose that night's rows.
 func (r *run) doubtRepeat(outputs []sink.Output) error {
-	fromDatabase := slices.ContainsFunc(r.scans, func(s *scan) bool {
-		_, is := s.input.feed.(databaseFeed)
-		return is
-	})
-	if !fromDatabase || r.params.HaveTime() {
+	unversioned := func(s *scan) bool { return s.listing.Feed != nil && s.listing.Feed.Identity == "" }
+	if !slices.ContainsFunc(r.scans, unversioned) || r.params.HaveTime() {
 		return nil
 	}
 	for i, output := range outputs {

@@ -62,7 +62,8 @@ type feedListing struct {
 	// Parts are read by a task each. With none, the input counts as absent.
 	Parts []feedPart
 
-	// Identity is the same whenever a repeated append must add nothing.
+	// Identity is the same whenever a repeated append must add nothing. It is empty if
+	// nothing tells whether the rows are the same; see [run.doubtRepeat].
 	Identity string
 }
 

@@ -38,6 +38,8 @@ type listing struct {
 
 	// Feed is set for a feed, each of whose parts is among Files.
 	Feed *feedListing
+
+	glancer glancer
 }
 
 type listedFile struct {
@@ -61,8 +63,6 @@ type lister struct {
 
 	// held is what keeps the listings of feeds true, until the job ends.
 	held []io.Closer
-
-	glanced []*listing
 
 	// hasty says that the plan will not be run, and need not know every column.
 	hasty bool
@@ -240,9 +240,6 @@ func (l *lister) close() {
 	}
 	for _, held := range l.held {
 		held.Close()
-	}
-	for _, listed := range l.glanced {
-		glanced.Delete(listed)
 	}
 }
 

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"sync"
 
 	"golang.org/x/sync/errgroup"
 
@@ -55,9 +54,12 @@ func (s *scan) hasUnsurveyedFiles() bool {
 	return slices.ContainsFunc(s.files, func(number int) bool { return !s.listing.Files[number].Surveyed })
 }
 
-// glanced maps a listing, while its lister's job runs, to the format that looked at its
-// files, so that tasks need not fetch again what it has. A listing itself is plain data.
-var glanced sync.Map
+// A glancer is the format that looked at a listing's files, and is kept so that tasks need
+// not fetch again what it has. It encodes to nothing: a worker makes a format of its own.
+type glancer struct{ format tabular.Format }
+
+func (*glancer) MarshalBinary() ([]byte, error) { return nil, nil }
+func (*glancer) UnmarshalBinary([]byte) error   { return nil }
 
 func (in *input) format(l *listing) (*registry.Kind, tabular.Format) {
 	kind, err := registry.ByName(l.Format)
@@ -65,8 +67,8 @@ func (in *input) format(l *listing) (*registry.Kind, tabular.Format) {
 	if in.feed != nil || len(l.Files) == 0 && in.kind == nil {
 		return kind, nil // the options may be for a format that no file is here to show
 	}
-	if format, ok := glanced.Load(l); ok {
-		return kind, format.(tabular.Format)
+	if l.glancer.format != nil {
+		return kind, l.glancer.format
 	}
 	return kind, newFormat(kind, in.options, in.fields)
 }
@@ -74,10 +76,7 @@ func (in *input) format(l *listing) (*registry.Kind, tabular.Format) {
 // glance learns the columns of the first file that has any.
 func (l *lister) glance(in *input, listed *listing) {
 	kind, format := in.format(listed)
-	if format != nil {
-		glanced.Store(listed, format)
-		l.glanced = append(l.glanced, listed)
-	}
+	listed.glancer.format = format
 	for i := range listed.Files {
 		listed.Files[i].Surveyed = kind == registry.Text || len(listed.Files) == 1 && !kind.Schemaless
 	}
