@@ -43,9 +43,9 @@ type ShuffleSpec[T, U any] struct {
 	// group. The whole key still orders the records, and must keep groups apart.
 	Group func(key []byte) []byte
 
-	// Combines says that Write folds equal keys, and so gains by long partitions.
-	// Neighbours are then joined, as far as that leaves every core its part.
-	Combines bool
+	// LongWrites joins neighbouring partitions of an input, as far as that leaves
+	// every core its part. A Write that combines then folds more equal keys.
+	LongWrites bool
 
 	// ReadOnce says that only one action reads the result, so that memory can be
 	// freed as tasks finish. A second one would have the input computed again.
@@ -75,7 +75,7 @@ func Shuffle[T, U any](spec ShuffleSpec[T, U], first *Dataset[T], rest ...*Datas
 		x.wanted.kind, x.sortsAlike = byCustom, true
 	}
 	for i, d := range append([]*Dataset[T]{first}, rest...) {
-		if spec.Combines {
+		if spec.LongWrites {
 			d = lengthened(d)
 		}
 		x.inputs = append(x.inputs, input{parent: d.node, write: func(t *Task, partition int, w *shuffle.Writer) error {

@@ -18,6 +18,9 @@ type Groups struct {
 	at, end int
 }
 
+// groupedRecords is how many are taken from the reader at a time.
+const groupedRecords = 2048
+
 // Groups returns the reader's groups. From then on, move through them alone.
 func (r *Reader) Groups() *Groups { return &Groups{batcher: batcher{reader: r}} }
 
@@ -58,7 +61,7 @@ func (g *Groups) Value() []byte { return g.values.At(g.at - 1) }
 
 // nextBatch moves to the next batch, which may start with more of the current group.
 func (g *Groups) nextBatch() bool {
-	if g.at, g.end = 0, 0; !g.next(step) {
+	if g.at, g.end = 0, 0; !g.next(groupedRecords) {
 		return false
 	}
 	if g.ranked != nil && g.reader.spec.Group == nil {

@@ -60,6 +60,15 @@ func (c *CoGroups) NewSpool() *Spool { return c.groups.reader.NewSpool() }
 // Right returns the key's right values.
 func (c *CoGroups) Right() *Spool { return c.right }
 
+// Whole returns the current batch, and where keys start in it after the current one.
+// All but the last of those end within it.
+func (c *CoGroups) Whole() (keys, values *Batch, starts []uint32) {
+	return &c.groups.keys, &c.groups.values, c.groups.starts
+}
+
+// SkipWhole has NextKey go to the last of those keys. The current one must be done with.
+func (c *CoGroups) SkipWhole() { c.groups.starts = c.groups.starts[len(c.groups.starts)-1:] }
+
 // Err returns the error that ended the reading, if any.
 func (c *CoGroups) Err() error {
 	if c.err != nil {
@@ -76,19 +85,9 @@ type JoinKind struct {
 	KeepLeft, KeepRight bool
 }
 
-// Join calls yield with each pair of a left and a right value that share a key,
-// until it returns false. A missing partner is nil; no other value is.
-func (r *Reader) Join(kind JoinKind, yield func(key, left, right []byte) bool) error {
-	c := r.CoGroups()
-	defer c.Close()
-	for more := true; more && c.NextKey(); {
-		more = c.Pairs(kind, yield)
-	}
-	return c.Err()
-}
-
-// Pairs is [Reader.Join] for the current key. It takes the place of NextLeft, and
-// reports whether to go on.
+// Pairs calls yield with each pair of a left and a right value of the current key. A
+// missing partner is nil; no other value is. It takes the place of NextLeft, and reports
+// whether to go on.
 func (c *CoGroups) Pairs(kind JoinKind, yield func(key, left, right []byte) bool) bool {
 	key, partners := c.Key(), c.right.Len()
 	if !c.hasLeft {

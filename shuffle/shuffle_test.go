@@ -346,7 +346,7 @@ func TestJoinSpillsAHotKeyOnEitherSide(t *testing.T) {
 	for _, kind := range []JoinKind{{}, {KeepLeft: true}, {KeepLeft: true, KeepRight: true}} {
 		got := map[string]int{}
 		r := NewReader(f.ctx, f.disk, &Spec{Partitions: 1, Buckets: 1}, 0, outputs)
-		f.check(r.Join(kind, func(key, left, right []byte) bool {
+		count := func(key, left, right []byte) bool {
 			n := got[string(key)]
 			got[string(key)]++
 			if string(key) == "hot right" && string(left)+" "+string(right) != fmt.Sprint(n/hot, n%hot) ||
@@ -354,7 +354,13 @@ func TestJoinSpillsAHotKeyOnEitherSide(t *testing.T) {
 				t.Fatalf("pair %d of %s is %q, %q", n, key, left, right)
 			}
 			return true
-		}))
+		}
+		c := r.CoGroups()
+		for c.NextKey() {
+			c.Pairs(kind, count)
+		}
+		f.check(c.Err())
+		c.Close()
 		r.Close()
 		if got["hot right"] != 2*hot || got["hot left"] != 2*hot || got["left only"] == 4 != kind.KeepLeft || got["right only"] == 3 != kind.KeepRight {
 			t.Errorf("%+v gave %v", kind, got)

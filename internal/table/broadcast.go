@@ -23,7 +23,7 @@ type broadcastJoin struct {
 func (j *joining) broadcast() Table {
 	b := &broadcastJoin{joining: j, records: rdd.Shuffle(rdd.ShuffleSpec[*column.Batch, *shuffle.Reader]{
 		Name: "broadcast", Partitions: 1,
-		Combines: true, // it does not, but the index is quicker to fill from a few long runs
+		LongWrites: true, // the index is quicker to fill from a few long runs
 		Write: func(task *rdd.Task, _ int, batches iter.Seq[*column.Batch], w *shuffle.Writer) error {
 			return j.write(task, shuffle.RightSide, batches, w)
 		},
@@ -161,7 +161,7 @@ func (b *broadcastJoin) writeMatches(byKey *shuffle.Reader, w *shuffle.Writer) (
 			err = flush()
 		}
 		return err == nil
-	})
+	}, func(*shuffle.CoGroups) bool { return true })
 	if err := cmp.Or(failure, err); err != nil {
 		return err
 	}

@@ -29,7 +29,7 @@ func Group(t Table, keys []int, aggregates []Aggregate) (Table, error) {
 		return Table{}, err
 	}
 	g := &grouping{schema: t.Schema, keys: keys, plan: plan}
-	spec := shuffleSpec{Name: "group", Combines: len(keys) > 0, Write: g.write, Read: g.read}
+	spec := shuffleSpec{Name: "group", LongWrites: len(keys) > 0, Write: g.write, Read: g.read}
 	if len(plan.Lanes) > 0 {
 		spec.Group = rowcode.Group
 	}

@@ -99,11 +99,11 @@ func (j *joining) shuffled() Table {
 	}
 	spec.Read = func(_ *rdd.Task, r *shuffle.Reader, yield func(*column.Batch) bool) error {
 		out := j.newPairs(yield)
-		if err := j.match(r, out.add); err != nil {
-			return err
+		err := j.match(r, out.add, out.addWhole)
+		if err == nil {
+			out.flush()
 		}
-		out.flush()
-		return nil
+		return err
 	}
 	return Table{j.schema, rdd.Shuffle(spec, j.right.Rows, j.left.Rows)}
 }
@@ -151,29 +151,20 @@ func otherRows(rows []uint32, n int) (others []uint32) {
 	return span(others, next, n)
 }
 
-// match calls yield with the encoded rows of the result. A missing partner is nil.
-func (j *joining) match(r *shuffle.Reader, yield func(key, left, right []byte) bool) error {
-	if j.Kind == Inner || j.Kind == Left || j.Kind == Full {
-		return r.Join(shuffle.JoinKind{KeepLeft: j.Kind != Inner, KeepRight: j.Kind == Full}, yield)
-	}
+// match calls yield with the encoded rows of the result. A missing partner is nil. After
+// each key it calls between, which may deal with further ones.
+func (j *joining) match(r *shuffle.Reader, yield func(key, left, right []byte) bool, between func(*shuffle.CoGroups) bool) error {
 	c := r.CoGroups()
 	defer c.Close()
-	for c.NextKey() {
-		partners, right := c.Right().Len(), []byte(nil)
-		if j.Kind == Lookup && partners > 1 {
+	for more := true; more && c.NextKey(); more = more && between(c) {
+		switch partners := c.Right().Len(); {
+		case j.Kind == Lookup && partners > 1:
 			return j.repeated(c.Key())
-		}
-		if j.Kind == Semi && partners == 0 || j.Kind == Anti && partners > 0 {
-			continue
-		}
-		if j.Kind == Lookup {
-			if _, err := c.Right().Each(func(value []byte) bool { right = value; return true }); err != nil {
-				return err
-			}
-		}
-		for left, ok := c.NextLeft(); ok; left, ok = c.NextLeft() {
-			if !yield(c.Key(), left, right) {
-				return nil
+		case !j.Kind.onlyFilters():
+			more = c.Pairs(shuffle.JoinKind{KeepLeft: j.Kind != Inner, KeepRight: j.Kind == Full}, yield)
+		case (partners > 0) == (j.Kind == Semi):
+			for left, ok := c.NextLeft(); ok && more; left, ok = c.NextLeft() {
+				more = yield(c.Key(), left, nil)
 			}
 		}
 	}
@@ -190,45 +181,4 @@ func (j *joining) repeated(key []byte) error {
 		parts = append(parts, j.right.Schema[j.Right[i]].Name+" = "+spelling.Excerpt(text))
 	}
 	return rdd.Permanent(fmt.Errorf("lookup: %s has more than one row with %s: keep one with keep_last, or use join", j.Name, strings.Join(parts, " and ")))
-}
-
-// pairs gathers the encoded rows of a join's result into batches.
-type pairs struct {
-	keys, lefts, rights shuffle.Batch
-	noLeft, noRight     []byte
-	left                func(keys, values *shuffle.Batch) *column.Batch
-	right               *rowcode.Decoder
-	out                 column.Batch
-	yield               func(*column.Batch) bool
-}
-
-func (j *joining) newPairs(yield func(*column.Batch) bool) *pairs {
-	return &pairs{
-		noLeft: j.leftRows.value.Nulls(), noRight: j.rightValue.Nulls(),
-		left: j.leftRows.decoder(), right: rowcode.NewDecoder(j.right.Schema, j.rightValue), yield: yield,
-	}
-}
-
-func (p *pairs) add(key, left, right []byte) bool {
-	if left == nil {
-		left = p.noLeft
-	}
-	if right == nil {
-		right = p.noRight
-	}
-	p.keys.Append(key)
-	p.lefts.Append(left)
-	p.rights.Append(right)
-	return p.keys.Len() < column.BatchRows && len(p.keys.Data)+len(p.lefts.Data)+len(p.rights.Data) < portionBytes || p.flush()
-}
-
-func (p *pairs) flush() bool {
-	if p.out.Len = p.keys.Len(); p.out.Len == 0 {
-		return true
-	}
-	p.out.Columns = append(append(p.out.Columns[:0], p.left(&p.keys, &p.lefts).Columns...), p.right.Decode(&p.rights)...)
-	p.keys.Reset()
-	p.lefts.Reset()
-	p.rights.Reset()
-	return p.yield(&p.out)
 }

@@ -214,6 +214,26 @@ func TestJoinWithAHotKeyOnTheRight(t *testing.T) {
 	}
 }
 
+// A shuffled join takes most keys a batch at a time, unless the right side repeats them.
+func TestShuffledJoinsGiveTheRowsOfBroadcastOnes(t *testing.T) {
+	s := newSession(t, 2, 256<<20)
+	left := stored(s, randomRows(8, 20_000, 6000), 2)
+	repeating := Project(stored(s, randomRows(9, 5000, 6000), 1), []int{hot, tags, word})
+	distinct, _ := KeepFirst(repeating, []int{0}, nil, 1)
+	for i, right := range []Table{distinct, repeating} {
+		for _, kind := range []JoinKind{Lookup, Inner, Left, Semi, Anti}[i:] {
+			var rows [2][]uint64
+			for way := range rows {
+				joined, err := Join(left, right, JoinSpec{Kind: kind, Left: []int{hot}, Right: []int{0}, Broadcast: way == 1})
+				rows[way] = slices.Sorted(slices.Values(digest(t, joined, err)))
+			}
+			if !slices.Equal(rows[0], rows[1]) || len(rows[0]) == 0 {
+				t.Errorf("kind %d of right side %d: %d rows differ from the broadcast's %d", kind, i, len(rows[0]), len(rows[1]))
+			}
+		}
+	}
+}
+
 // ints returns a table with each value in a partition of its own.
 func ints(s *rdd.Session, values ...int64) Table {
 	schema := column.Schema{{Name: "n", Type: column.Of(column.Int)}}
