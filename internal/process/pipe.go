@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/rddbatch/rddbatch/internal/process/supervisor"
 )
 
 const (
@@ -23,27 +25,20 @@ const (
 	longestWait = 50 * time.Millisecond
 )
 
-// A command's pipes, after the standard three.
-const (
-	lifelinePipe = 3 + iota
-	reportPipe
-	pipeCount
-)
-
 var errUnread = errors.New("the command has stopped reading")
 
 // openPipes returns both ends of a command's pipes.
 func openPipes() (ours, theirs []int, err error) {
-	for i := range pipeCount {
+	for i := range supervisor.PipeCount {
 		ends, err := openPair(func() (ends [2]int, err error) {
 			err = unix.Pipe(ends[:])
 			return ends, err
 		})
 		if err != nil {
-			closeAll(append(ours, theirs...))
+			supervisor.CloseAll(append(ours, theirs...))
 			return nil, nil, os.NewSyscallError("pipe", err)
 		}
-		if i == 0 || i == lifelinePipe {
+		if i == 0 || i == supervisor.LifelinePipe {
 			ends[0], ends[1] = ends[1], ends[0]
 		}
 		ours, theirs = append(ours, ends[0]), append(theirs, ends[1])
@@ -61,19 +56,6 @@ func openPair(open func() ([2]int, error)) ([2]int, error) {
 		unix.CloseOnExec(ends[1])
 	}
 	return ends, err
-}
-
-func closeAll(fds []int) {
-	for _, fd := range fds {
-		unix.Close(fd)
-	}
-}
-
-// pollable returns a file that waits in Go's poller. A goroutine that waits in a
-// system call instead keeps its processor from the others, for up to 20 ms.
-func pollable(fd int) *os.File {
-	_ = unix.SetNonblock(fd, true) // fails only for a bad descriptor
-	return os.NewFile(uintptr(fd), "pipe")
 }
 
 // A pipe is our end of a standard stream. No call on it blocks for long once the
@@ -157,7 +139,7 @@ func (p *pipe) watch(events int16) error {
 	if err != nil {
 		return err
 	}
-	file := pollable(fd)
+	file := supervisor.Pollable(fd)
 	defer file.Close()
 	raw, err := file.SyscallConn()
 	if err = cmp.Or(err, file.SetDeadline(time.Now().Add(longestWait))); err != nil {

@@ -1,6 +1,7 @@
 package process
 
 import (
+	"errors"
 	"net"
 	"os"
 	"os/exec"
@@ -10,6 +11,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/rddbatch/rddbatch/internal/process/supervisor"
 	"github.com/rddbatch/rddbatch/internal/secret"
 )
 
@@ -17,7 +19,7 @@ import (
 // longer than many a command does. Its zero value is ready, and safe for concurrent use.
 type Pool struct {
 	mu   sync.Mutex
-	idle []*supervisor
+	idle []*handle
 }
 
 // Close ends the supervisors that have no command.
@@ -30,7 +32,7 @@ func (p *Pool) Close() {
 }
 
 // take returns an idle supervisor, or nil.
-func (p *Pool) take() (s *supervisor) {
+func (p *Pool) take() (s *handle) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if last := len(p.idle) - 1; last >= 0 {
@@ -40,7 +42,7 @@ func (p *Pool) take() (s *supervisor) {
 }
 
 // assign hands a command's pipes to a supervisor, which is the caller's until release.
-func (p *Pool) assign(pipes []int) (*supervisor, error) {
+func (p *Pool) assign(pipes []int) (*handle, error) {
 	for s := p.take(); s != nil; s = p.take() {
 		if s.hand(pipes) == nil {
 			return s, nil
@@ -58,26 +60,33 @@ func (p *Pool) assign(pipes []int) (*supervisor, error) {
 	return s, nil
 }
 
-// release waits until nothing of a supervisor's command is left. One that cannot say so
-// in time, because something cannot be killed, gets no other.
-func (p *Pool) release(s *supervisor) {
+// release waits until nothing of a supervisor's command is left, and reports whether that
+// was in time. If not, the supervisor has stalled or something cannot be killed. It is then
+// left to finish and end by itself, since killing it would set the command's children free.
+func (p *Pool) release(s *handle) bool {
 	_ = s.socket.SetReadDeadline(time.Now().Add(killTime)) // fails only if Read will
-	if _, err := s.socket.Read(make([]byte, 1)); err != nil {
+	switch _, err := s.socket.Read(make([]byte, 1)); {
+	case errors.Is(err, os.ErrDeadlineExceeded):
+		s.socket.Close()
+		go func() { _ = s.Wait() }()
+		return false
+	case err != nil:
 		s.dismiss()
-		return
+	default:
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		p.idle = append(p.idle, s)
 	}
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.idle = append(p.idle, s)
+	return true
 }
 
-// A supervisor is our side of one.
-type supervisor struct {
+// A handle is our side of a supervisor.
+type handle struct {
 	*exec.Cmd
 	socket *net.UnixConn
 }
 
-func startSupervisor() (*supervisor, error) {
+func startSupervisor() (*handle, error) {
 	self, err := ownProgram()
 	if err != nil {
 		return nil, err
@@ -88,8 +97,8 @@ func startSupervisor() (*supervisor, error) {
 	}
 	theirs := os.NewFile(uintptr(ends[1]), "socket")
 	defer theirs.Close()
-	s := &supervisor{Cmd: &exec.Cmd{
-		Path: self, Args: []string{supervisorName, supervisorName}, Env: secret.Environ(), ExtraFiles: []*os.File{theirs},
+	s := &handle{Cmd: &exec.Cmd{
+		Path: self, Args: []string{supervisor.Name, supervisor.Name}, Env: secret.Environ(), ExtraFiles: []*os.File{theirs},
 		SysProcAttr: &syscall.SysProcAttr{Setsid: true}, // so that what kills our group spares it
 	}}
 	if s.socket, err = asSocket(ends[0]); err != nil {
@@ -111,12 +120,13 @@ func asSocket(fd int) (*net.UnixConn, error) {
 	return socket, err
 }
 
-func (s *supervisor) hand(pipes []int) error {
+func (s *handle) hand(pipes []int) error {
 	_, _, err := s.socket.WriteMsgUnix([]byte{0}, unix.UnixRights(pipes...), nil)
 	return err
 }
 
-func (s *supervisor) dismiss() {
+// dismiss ends a supervisor that has no command.
+func (s *handle) dismiss() {
 	s.socket.Close()
 	_ = s.Process.Kill()
 	_ = s.Wait() // its reports say more than its status

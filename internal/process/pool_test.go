@@ -1,8 +1,12 @@
 package process
 
 import (
+	"context"
+	"errors"
 	"fmt"
+	"os"
 	"os/exec"
+	"path/filepath"
 	"runtime"
 	"strconv"
 	"strings"
@@ -73,5 +77,35 @@ func TestALostSupervisorIsReplaced(t *testing.T) {
 		if after, _ := supervisorOf(t, &pool, ""); after == before {
 			t.Errorf("an idle supervisor has outlived its %v", signal)
 		}
+	}
+}
+
+func TestAStalledSupervisorStillEndsTheChildren(t *testing.T) {
+	defer func(was time.Duration) { killTime = was }(killTime)
+	killTime = 10 * time.Millisecond
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	var supervisor int
+	c := shell("exec 9>held; sleep 300 & kill -STOP $PPID; echo $PPID >&2; wait")
+	c.Dir, c.Stderr = t.TempDir(), func(line []byte) bool {
+		supervisor, _ = strconv.Atoi(string(line))
+		cancel()
+		return true
+	}
+	held := filepath.Join(c.Dir, "held")
+	if err := syscall.Mkfifo(held, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	gone := whenDone(func() { _, _ = os.ReadFile(held) })
+	if _, err := filter(ctx, c, nil); !errors.Is(err, context.Canceled) || supervisor == 0 {
+		t.Fatalf("got %v, and supervisor %d", err, supervisor)
+	}
+	if err := syscall.Kill(supervisor, syscall.SIGCONT); err != nil {
+		t.Fatalf("the supervisor has gone, and left the child: %v", err)
+	}
+	select {
+	case <-gone:
+	case <-time.After(2 * time.Minute):
+		t.Error("the child is still there")
 	}
 }

@@ -10,7 +10,6 @@ package process
 import (
 	"cmp"
 	"context"
-	"encoding/gob"
 	"errors"
 	"fmt"
 	"io"
@@ -23,6 +22,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/rddbatch/rddbatch/internal/process/supervisor"
 	"github.com/rddbatch/rddbatch/internal/retry"
 	"github.com/rddbatch/rddbatch/internal/secret"
 )
@@ -92,7 +92,7 @@ type run struct {
 	ctx    context.Context
 	cancel context.CancelCauseFunc
 
-	supervisor            *supervisor
+	supervisor            *handle
 	stdin, stdout, stderr *pipe
 	lifeline, report      *os.File
 
@@ -115,16 +115,16 @@ func (c Command) start(ctx context.Context) (_ *run, err error) {
 	if err != nil {
 		return nil, err
 	}
-	defer closeAll(theirs)
+	defer supervisor.CloseAll(theirs)
 	r := &run{Command: c, path: path, ended: make(chan struct{})}
 	if r.supervisor, err = c.Pool.assign(theirs); err != nil {
-		closeAll(ours)
+		supervisor.CloseAll(ours)
 		return nil, &Error{Status: -1, How: "could not start: " + cmp.Or(errors.Unwrap(err), err).Error()}
 	}
 	r.stdin, r.stdout, r.stderr = newPipe(r, ours[0], true), newPipe(r, ours[1], true), newPipe(r, ours[2], false)
-	r.lifeline, r.report = pollable(ours[lifelinePipe]), pollable(ours[reportPipe])
-	o := order{Path: path, Dir: c.Dir, Args: c.Args, Env: c.environment()}
-	go func() { _ = gob.NewEncoder(r.lifeline).Encode(o) }() // the report tells of a failure
+	r.lifeline, r.report = supervisor.Pollable(ours[supervisor.LifelinePipe]), supervisor.Pollable(ours[supervisor.ReportPipe])
+	o := supervisor.Order{Path: path, Dir: c.Dir, Args: c.Args, Env: c.environment()}
+	go func() { _ = o.Send(r.lifeline) }() // the report tells of a failure
 	r.ctx, r.cancel = context.WithCancelCause(ctx)
 	return r, nil
 }
@@ -153,7 +153,9 @@ func (r *run) watch(output *sync.WaitGroup) {
 	r.awaitExit(exited)
 	r.awaitLeftovers(drained)
 	r.lifeline.Close()
-	r.Pool.release(r.supervisor)
+	if !r.Pool.release(r.supervisor) {
+		r.report.Close() // none may ever come
+	}
 	for _, p := range []*pipe{r.stdin, r.stdout, r.stderr} {
 		p.orphaned.Store(true)
 	}
@@ -193,7 +195,7 @@ func (r *run) awaitLeftovers(drained <-chan struct{}) {
 		case <-r.ctx.Done():
 			return
 		case <-time.After(lingerTime / time.Duration(len(working))):
-			working[look] = atWork(r.supervisor.Process.Pid)
+			working[look] = supervisor.AtWork(r.supervisor.Process.Pid)
 		}
 	}
 	r.lingered = !r.stdout.hungUp()

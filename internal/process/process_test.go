@@ -113,7 +113,7 @@ func TestNothingIsLeftBehind(t *testing.T) {
 		want    string
 	}{
 		"it exits":        {rest: "cat >/dev/null", want: "<nil>"},
-		"it hangs":        {rest: "trap '' TERM; sleep 300", timeout: 2 * time.Second, want: "timed out"},
+		"it hangs":        {rest: "trap '' TERM; sleep 300", timeout: 200 * time.Millisecond, want: "timed out"},
 		"it is cancelled": {rest: "yes >&2", cancel: true, want: "context canceled"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -131,7 +131,12 @@ func TestNothingIsLeftBehind(t *testing.T) {
 				}
 				return true
 			}
-			if _, err := filter(ctx, command, large); !strings.Contains(fmt.Sprint(err), c.want) || len(ids) != 2 {
+			_, err := filter(ctx, command, large)
+			for ids == nil && command.Timeout > 0 && command.Timeout < time.Minute { // a slow machine had yet to start them
+				command.Timeout *= 2
+				_, err = filter(ctx, command, large)
+			}
+			if !strings.Contains(fmt.Sprint(err), c.want) || len(ids) != 2 {
 				t.Fatalf("got %v, and the ids %q", err, ids)
 			}
 			for _, id := range ids {

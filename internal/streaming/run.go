@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/rddbatch/rddbatch/internal/running"
@@ -64,7 +65,9 @@ func (j *Job) run(ctx context.Context, s *rdd.Session, log *Log, options []sink.
 	log.Info(jobLogger, "Running job: job_%s", plan.ID)
 	progress := newProgress(plan, log, cancel)
 	progress.show()
-	receipts, err := plan.stage(commit, s, progress)
+	var releasing sync.WaitGroup
+	defer releasing.Wait()
+	receipts, err := plan.stage(commit, s, progress, &releasing)
 	if err = cmp.Or(context.Cause(ctx), err, j.Scripts.checkCounters(s.Counters())); err == nil {
 		err = commit.Publish(ctx, receipts)
 	}
@@ -99,13 +102,13 @@ func (j *Job) begin(ctx context.Context, stores source.Resolver, options []sink.
 	return commit, output.Mode() == sink.Append, err
 }
 
-// stage runs the tasks.
-func (p *Plan) stage(commit *sink.Commit, s *rdd.Session, progress *progress) ([]sink.Receipt, error) {
+// stage runs the tasks. What they leave is cleared away while the output is published.
+func (p *Plan) stage(commit *sink.Commit, s *rdd.Session, progress *progress, releasing *sync.WaitGroup) ([]sink.Receipt, error) {
 	parts, release, err := p.buildFor(commit.Context(), s, progress.log)
 	if err != nil {
 		return nil, err
 	}
-	defer release()
+	defer releasing.Go(release)
 	// Tasks end their own attempts; this only leaves them room to.
 	attempts := max(p.MapRetries.Attempts, p.ReduceRetries.Attempts) + 1
 	ctx := scheduler.WithControl(commit.Context(), scheduler.Control{
