@@ -78,6 +78,13 @@ func (b *buckets) add(account *memory.Account, bucket uint32, key, value []byte)
 
 // addAll adds record i to bucket places[i].
 func (b *buckets) addAll(account *memory.Account, places []uint32, keys, values Batch) {
+	// Empty strings too need memory for whole moves to read.
+	if cap(keys.Data) == 0 {
+		keys.Data = noValues.Data
+	}
+	if cap(values.Data) == 0 {
+		values.Data = noValues.Data
+	}
 	for {
 		done := scatter(b.tails, places, &keys, &values)
 		if done == len(places) {
