@@ -93,8 +93,8 @@ func findSuspects(data []byte, entries []Entry, suspects *[256]int32) (count int
 	for _, i := range suspects[:ties] {
 		a, b := entries[i], entries[i+1]
 		suspects[uint8(count)] = i
-		if uint(max(a.Start, b.Start))+ShortKey > uint(len(data)) || a.Len > ShortKey ||
-			a.Rank^b.Rank|uint64(a.Len^b.Len)|shortDifference(data[a.Start:], data[b.Start:], a.Len) != 0 {
+		if x, y := uint(a.Start), uint(b.Start); x+ShortKey > uint(len(data)) || y+ShortKey > uint(len(data)) || a.Len > ShortKey ||
+			a.Rank^b.Rank|uint64(a.Len^b.Len)|shortDifference(data[x:x+ShortKey], data[y:y+ShortKey], a.Len) != 0 {
 			count++
 		}
 	}

@@ -20,10 +20,12 @@ func checkAppendAll[T any](t *testing.T, keys ...T) {
 		}
 	}
 	v := must(Value[T]())
-	data, bounds = v.AppendAll([]byte("before"), nil, []byte("side"), keys)
-	for i := range keys {
-		if got, want := data[bounds[2*i]:bounds[2*i+1]], v.Append([]byte("side"), &keys[i]); !bytes.Equal(got, want) {
-			t.Errorf("the value %T %v: got %x, want %x", keys[i], keys[i], got, want)
+	for _, prefix := range []string{"", "s", "side"} {
+		data, bounds = v.AppendAll([]byte("before"), nil, []byte(prefix), keys)
+		for i := range keys {
+			if got, want := data[bounds[2*i]:bounds[2*i+1]], v.Append([]byte(prefix), &keys[i]); !bytes.Equal(got, want) {
+				t.Errorf("the value %T %v: got %x, want %x", keys[i], keys[i], got, want)
+			}
 		}
 	}
 }
@@ -35,6 +37,13 @@ func TestAppendAllAgreesWithAppend(t *testing.T) {
 	checkAppendAll(t, math.MinInt, -1, 0, math.MaxInt)
 	checkAppendAll(t, [2]float64{1, -1}, [2]float64{})
 	checkAppendAll(t, "", "a\x00b")
+
+	random := rand.New(rand.NewPCG(1, 2))
+	var growing []int64
+	for shift := 63; shift >= 0; shift-- {
+		growing = append(growing, math.MaxInt64>>shift, int64(random.Uint64())>>shift, math.MinInt64>>shift)
+	}
+	checkAppendAll(t, growing...)
 }
 
 func TestWordsKeepTheirOrderAtEveryLength(t *testing.T) {

@@ -43,11 +43,17 @@ func appendUvarint(dst []byte, x uint64) []byte {
 	if x >= 1<<56 {
 		return binary.AppendUvarint(dst, x)
 	}
-	more := uint(bits.Len64(x|1)-1) * 37 >> 8 // bytes after the first
+	word, length := shortUvarint(x)
+	return binary.LittleEndian.AppendUint64(dst, word)[:len(dst)+length]
+}
+
+// shortUvarint returns the encoding of x, which is below 1<<56, at the start of a word.
+func shortUvarint(x uint64) (word uint64, length int) {
+	more := (bits.Len64(x|1) - 1) * 37 >> 8 // bytes after the first
 	x = x&0xfffffff | x>>28<<32
-	x = x&0x00003fff00003fff | x&0x0fffc0000fffc000<<2
-	x = x&0x007f007f007f007f | x&0x3f803f803f803f80<<1
-	return binary.LittleEndian.AppendUint64(dst, x|0x8080808080808080&(1<<(8*more&63)-1))[:uint(len(dst))+more+1]
+	x += x & 0x0fffc0000fffc000 * 3
+	x += x & 0x3f803f803f803f80
+	return x | 0x8080808080808080&(1<<(8*more&63)-1), more + 1
 }
 
 func zigzag(x int64) uint64 { return uint64(x<<1 ^ x>>63) }

@@ -81,19 +81,39 @@ func (p *program) appendValues(dst []byte, first unsafe.Pointer, n, depth int) [
 // appendEach is appendValues with a prefix before each, and notes their bounds.
 func (p *program) appendEach(dst []byte, bounds []uint32, prefix []byte, first unsafe.Pointer, n int) ([]byte, []uint32) {
 	bounds, own := moreBounds(bounds, n)
-	for i := range own {
+	done := 0
+	if p.word && len(prefix) <= 1 {
+		dst, done = appendShortWords(dst, own, prefix, unsafe.Slice((*int64)(first), n))
+	}
+	for i := done; i < n; i++ {
 		start := len(dst)
 		for _, b := range prefix { //nolint:staticcheck // a byte or none is not worth a call to memmove
 			dst = append(dst, b)
 		}
-		if v := p.element(first, i); p.word {
-			dst = appendUvarint(dst, zigzag(*(*int64)(v)))
-		} else {
-			dst = p.appendValue(dst, v, 0)
-		}
+		dst = p.appendValue(dst, p.element(first, i), 0)
 		own[i] = [2]uint32{uint32(start), uint32(len(dst))}
 	}
 	return dst, bounds
+}
+
+// appendShortWords is appendEach with no call, for as long as an encoding fits a word.
+func appendShortWords(dst []byte, bounds [][2]uint32, prefix []byte, numbers []int64) (_ []byte, done int) {
+	const room = 9
+	var mark [1]byte
+	at, skip := len(dst), copy(mark[:], prefix)
+	dst = slices.Grow(dst, room*len(numbers))[:at+room*len(numbers)]
+	for i, number := range numbers[:len(bounds)] {
+		if zigzag(number) >= 1<<56 {
+			return dst[:at], i
+		}
+		word, length := shortUvarint(zigzag(number))
+		to := (*[room]byte)(dst[at : at+room])
+		to[0] = mark[0]
+		binary.LittleEndian.PutUint64(to[skip&1:], word)
+		bounds[i][0], bounds[i][1] = uint32(at), uint32(at+skip+length)
+		at += skip + length
+	}
+	return dst[:at], len(numbers)
 }
 
 // moreBounds lengthens bounds by n starts and ends, which it also returns.
