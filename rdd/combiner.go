@@ -8,6 +8,9 @@ import (
 	"github.com/rddbatch/rddbatch/shuffle"
 )
 
+// largestInline is the size of the largest state that the table holds itself.
+const largestInline = 64
+
 // A combiner batches one task's pairs, and folds their values into the states
 // of the shuffle's table. It implements [shuffle.Combiner].
 type combiner[K, V, C any] struct {
@@ -29,7 +32,8 @@ type combiner[K, V, C any] struct {
 
 	inline bool // whether a state is the C itself, rather than an index in held
 	held   []C
-	word   uint64
+	folded []C      // inline states on their way out
+	places []uint32 // in held, of a batch's states
 
 	heap         heapEstimate // of what the held states refer to
 	sharedBefore int64
@@ -37,7 +41,7 @@ type combiner[K, V, C any] struct {
 
 func newCombiner[K, V, C any](t *Task, operator *node, w *shuffle.Writer, codecs codecs[K, C], create func(V) C, add func(C, V) C) *combiner[K, V, C] {
 	c := &combiner[K, V, C]{codecs: codecs, task: t, operator: operator, writer: w, create: create, add: add, batchLimit: batchRecords}
-	c.inline = codecs.values.Flat() && reflect.TypeFor[C]().Size() <= 8
+	c.inline = codecs.values.Flat() && reflect.TypeFor[C]().Size() <= largestInline
 	if values, err := codec.Value[V](); err != nil {
 		c.batchLimit = 1 // it may be a group, which cannot wait
 	} else if !values.Flat() {
@@ -50,8 +54,12 @@ func newCombiner[K, V, C any](t *Task, operator *node, w *shuffle.Writer, codecs
 // receiver returns the function that takes the pairs. The commonest kinds have
 // one of their own, since this is the innermost loop of many jobs.
 func (c *combiner[K, V, C]) receiver() func(Pair[K, V]) bool {
+	general := func(pair Pair[K, V]) bool {
+		c.key, c.pending = pair.Key, append(c.pending, pair.Value)
+		return c.push()
+	}
 	if c.measure != nil || c.batchLimit == 1 {
-		return c.push
+		return general
 	}
 	if canWait(reflect.TypeFor[K]()) {
 		return func(pair Pair[K, V]) bool {
@@ -70,13 +78,12 @@ func (c *combiner[K, V, C]) receiver() func(Pair[K, V]) bool {
 	}).(func(Pair[K, V]) bool); ok {
 		return text
 	}
-	return c.push
+	return general
 }
 
-func (c *combiner[K, V, C]) push(pair Pair[K, V]) bool {
-	c.key = pair.Key
+// push adds c.key to the batch, for the last value that is pending.
+func (c *combiner[K, V, C]) push() bool {
 	c.keyBatch.Extend(c.keys.Append(c.keyBatch.Data, &c.key))
-	c.pending = append(c.pending, pair.Value)
 	if c.measure != nil {
 		c.batchHeap += c.measure.HeapSize(&c.pending[len(c.pending)-1])
 	}
@@ -108,17 +115,28 @@ func (c *combiner[K, V, C]) Fold(first int, states shuffle.States) {
 		}
 		return
 	}
-	for i, value := range values {
+	c.prefetch(&states)
+	for i := range values {
 		if word, fresh := states.At(i); fresh {
 			*word = uint64(len(c.held))
-			c.held = append(c.held, c.create(value))
+			c.held = append(c.held, c.create(values[i]))
 		} else {
-			c.held[*word] = c.add(c.held[*word], value)
+			c.held[*word] = c.add(c.held[*word], values[i])
 		}
 	}
 	if !c.values.Flat() {
 		c.heap.add(len(values), c.batchHeap, c.measureHeld)
 	}
+}
+
+// prefetch asks for the held states, so that their cache misses overlap.
+func (c *combiner[K, V, C]) prefetch(states *shuffle.States) {
+	c.places = c.places[:0]
+	for i := range states.Len() {
+		word, _ := states.At(i)
+		c.places = append(c.places, uint32(*word))
+	}
+	memory.PrefetchItems(c.held, c.places)
 }
 
 func (c *combiner[K, V, C]) measureHeld() (bytes int64) {
@@ -128,11 +146,29 @@ func (c *combiner[K, V, C]) measureHeld() (bytes int64) {
 	return bytes
 }
 
-func (c *combiner[K, V, C]) Append(dst []byte, state uint64) []byte {
-	if c.inline {
-		c.word = state
-		return c.values.Append(dst, memory.InWord[C](&c.word))
+func (c *combiner[K, V, C]) StateWords() int {
+	if !c.inline {
+		return 1
 	}
+	return max(1, int(reflect.TypeFor[C]().Size()+7)/8)
+}
+
+func (c *combiner[K, V, C]) Bypassed() int { return 0 }
+
+func (c *combiner[K, V, C]) AppendAll(values *shuffle.Batch, states shuffle.States) {
+	c.folded = c.folded[:0]
+	for i := range states.Len() {
+		if word, _ := states.At(i); c.inline {
+			c.folded = append(c.folded, *memory.InWord[C](word))
+		} else {
+			values.Extend(c.Append(values.Data, *word))
+		}
+	}
+	values.Data, values.Bounds = c.values.AppendAll(values.Data, values.Bounds, nil, c.folded)
+}
+
+// Append encodes a state that is held.
+func (c *combiner[K, V, C]) Append(dst []byte, state uint64) []byte {
 	return c.values.Append(dst, &c.held[state])
 }
 

@@ -93,5 +93,17 @@ func Bytes[T any](s []T) []byte {
 	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(s))), len(s)*int(unsafe.Sizeof(zero)))
 }
 
-// InWord views a word as a T, which must hold no pointers and fit in it.
+// PrefetchItems is [Prefetch] for both ends of each items[index]. It overwrites the indexes.
+func PrefetchItems[T any](items []T, indexes []uint32) {
+	buffer, size := Bytes(items), unsafe.Sizeof(items[0])
+	for i := range indexes {
+		indexes[i] *= uint32(size)
+	}
+	if len(buffer) > 0 {
+		Prefetch(buffer, indexes)
+		Prefetch(buffer[size-1:], indexes)
+	}
+}
+
+// InWord views a word, and as many after it as it takes, as a T that holds no pointers.
 func InWord[T any](word *uint64) *T { return (*T)(unsafe.Pointer(word)) }
