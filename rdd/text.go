@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 	"strconv"
 
 	"github.com/rddbatch/rddbatch/internal/column/spelling"
@@ -51,7 +52,7 @@ func writeLines(t *Task, record any, each func(func() bool) error, files *sink.A
 	}
 	pending := memory.From(t).Alloc(2 * textBytes)[:0]
 	defer memory.From(t).Free(pending)
-	fields := formatters(record)
+	fields := fieldsOf(record)
 	block, isBytes := record.(*[]byte)
 	err := each(func() bool {
 		text := pending
@@ -60,8 +61,16 @@ func writeLines(t *Task, record any, each func(func() bool) error, files *sink.A
 			write(*block)
 			text = append(text[:0], '\n')
 		} else {
-			for _, format := range fields {
-				text = append(format(text), '\t')
+			for i := range fields {
+				switch f := &fields[i]; {
+				case f.number != nil:
+					text = spelling.AppendInt(text, int64(*f.number))
+				case f.text != nil:
+					text = append(text, *f.text...)
+				default:
+					text = f.format(text)
+				}
+				text = append(text, '\t')
 			}
 			text[len(text)-1] = '\n'
 		}
@@ -79,33 +88,33 @@ func writeLines(t *Task, record any, each func(func() bool) error, files *sink.A
 	return failure
 }
 
-// formatters returns a formatter for each field, between tabs, of what pointer points to.
-func formatters(pointer any) []func(dst []byte) []byte {
+// A field points to a part of a record that stands between tabs. The commonest types
+// are not worth a call through a function value, so just one of these is set.
+type field struct {
+	text   *string
+	number *int
+	format func(dst []byte) []byte
+}
+
+// fieldsOf returns the fields of what pointer points to.
+func fieldsOf(pointer any) []field {
 	if key, value, ok := splitPair(pointer); ok {
-		return append(formatters(key), formatters(value)...)
+		return append(fieldsOf(key), fieldsOf(value)...)
 	}
-	return []func([]byte) []byte{formatter(pointer)}
+	switch p := pointer.(type) {
+	case *string:
+		return []field{{text: p}}
+	case *int:
+		return []field{{number: p}}
+	}
+	return []field{{format: formatter(pointer)}}
 }
 
 // formatter returns the function that appends as text what pointer then points to.
 func formatter(pointer any) func(dst []byte) []byte {
 	switch p := pointer.(type) {
-	case *string:
-		return func(dst []byte) []byte { return append(dst, *p...) }
 	case *[]byte:
 		return func(dst []byte) []byte { return append(dst, *p...) }
-	case *int:
-		return intFormatter(p)
-	case *int32:
-		return intFormatter(p)
-	case *int64:
-		return intFormatter(p)
-	case *uint32:
-		return intFormatter(p)
-	case *uint64:
-		return func(dst []byte) []byte { return strconv.AppendUint(dst, *p, 10) }
-	case *float64:
-		return func(dst []byte) []byte { return strconv.AppendFloat(dst, *p, 'g', -1, 64) }
 	case textencoding.TextAppender:
 		return func(dst []byte) []byte {
 			dst, err := p.AppendText(dst)
@@ -116,9 +125,62 @@ func formatter(pointer any) func(dst []byte) []byte {
 		}
 	}
 	variable := reflect.ValueOf(pointer).Elem()
+	if isPlain(variable.Type()) {
+		return plainFormatter(variable)
+	}
 	return func(dst []byte) []byte { return fmt.Append(dst, variable.Interface()) }
 }
 
-func intFormatter[N int | int32 | int64 | uint32](n *N) func([]byte) []byte {
-	return func(dst []byte) []byte { return spelling.AppendInt(dst, int64(*n)) }
+// isPlain reports whether t is made of a few strings, numbers and bools, none of
+// which has a method that could change how it is printed.
+func isPlain(t reflect.Type) bool {
+	const largest = 1 << 10
+	if t.NumMethod() > 0 || t.Size() > largest {
+		return false
+	}
+	switch t.Kind() {
+	case reflect.Array:
+		return t.Len() <= largest && isPlain(t.Elem())
+	case reflect.Struct:
+		return !slices.ContainsFunc(slices.Collect(t.Fields()), func(f reflect.StructField) bool { return !isPlain(f.Type) })
+	}
+	return t.Kind() <= reflect.Float64 || t.Kind() == reflect.String
+}
+
+// plainFormatter prints a variable of a plain type as [fmt.Print] does, several times as fast.
+func plainFormatter(v reflect.Value) func(dst []byte) []byte {
+	var parts []func([]byte) []byte
+	brackets := "{}"
+	switch {
+	case v.CanInt():
+		return func(dst []byte) []byte { return spelling.AppendInt(dst, v.Int()) }
+	case v.CanUint():
+		return func(dst []byte) []byte { return strconv.AppendUint(dst, v.Uint(), 10) }
+	case v.CanFloat():
+		bits := v.Type().Bits()
+		return func(dst []byte) []byte { return strconv.AppendFloat(dst, v.Float(), 'g', -1, bits) }
+	case v.Kind() == reflect.Bool:
+		return func(dst []byte) []byte { return strconv.AppendBool(dst, v.Bool()) }
+	case v.Kind() == reflect.String:
+		return func(dst []byte) []byte { return append(dst, v.String()...) }
+	case v.Kind() == reflect.Array:
+		brackets = "[]"
+		for i := range v.Len() {
+			parts = append(parts, plainFormatter(v.Index(i)))
+		}
+	default:
+		for i := range v.NumField() {
+			parts = append(parts, plainFormatter(v.Field(i)))
+		}
+	}
+	return func(dst []byte) []byte {
+		dst = append(dst, brackets[0])
+		for i, format := range parts {
+			if i > 0 {
+				dst = append(dst, ' ')
+			}
+			dst = format(dst)
+		}
+		return append(dst, brackets[1])
+	}
 }
