@@ -44,13 +44,11 @@ func (c codecs[K, V]) decoder(t *Task) *decoder[K, V] {
 }
 
 func (d *decoder[K, V]) key(encoded []byte) K {
-	d.k = *new(K)
 	d.keys.Decode(encoded, &d.k, d.arena)
 	return d.k
 }
 
 func (d *decoder[K, V]) value(encoded []byte) V {
-	d.v = *new(V)
 	d.values.Decode(encoded, &d.v, d.arena)
 	return d.v
 }
@@ -105,7 +103,10 @@ type emitter[K, V any] struct {
 // receiver returns the function that takes the pairs.
 func (e *emitter[K, V]) receiver() func(Pair[K, V]) bool {
 	if e.assign != nil || e.appendKey != nil || !canWait(reflect.TypeFor[Pair[K, V]]()) {
-		return e.add
+		return func(pair Pair[K, V]) bool {
+			e.pair = pair
+			return e.add()
+		}
 	}
 	e.flatKeys, e.flatValues = make([]K, batchRecords), make([]V, batchRecords)
 	return func(pair Pair[K, V]) bool {
@@ -115,8 +116,9 @@ func (e *emitter[K, V]) receiver() func(Pair[K, V]) bool {
 	}
 }
 
-func (e *emitter[K, V]) add(pair Pair[K, V]) bool {
-	e.task.operator, e.pair = e.exchange.node, pair
+// add encodes e.pair.
+func (e *emitter[K, V]) add() bool {
+	e.task.operator = e.exchange.node
 	if e.appendKey != nil {
 		e.keyBatch.Extend(e.appendKey(e.keyBatch.Data, &e.pair))
 	} else {
@@ -126,7 +128,7 @@ func (e *emitter[K, V]) add(pair Pair[K, V]) bool {
 	if e.assign != nil {
 		partition, count := e.assign(&e.pair.Key), e.exchange.layout.partitions
 		if partition < 0 || partition >= count {
-			err := fmt.Errorf("the partitioner put the key %v in partition %d, but there are only %d", pair.Key, partition, count)
+			err := fmt.Errorf("the partitioner put the key %v in partition %d, but there are only %d", e.pair.Key, partition, count)
 			e.failure = Permanent(e.task.blame(e.exchange.node, err))
 			return false
 		}

@@ -44,7 +44,7 @@ func groupAs[K, V any](op string, d *Dataset[Pair[K, V]], opts []Option) *Datase
 				for l.err == nil && groups.NextValue() {
 					l.err = spool.Add(groups.Value())
 				}
-				if l.err != nil || r.Err() != nil || !yield(Pair[K, iter.Seq[V]]{decode.key(groups.Key()), lend(&l, spool, decode.value)}) {
+				if l.err != nil || r.Err() != nil || !yield(Pair[K, iter.Seq[V]]{decode.key(groups.Key()), lend(&l, spool, decode)}) {
 					return
 				}
 			}
@@ -97,13 +97,17 @@ func (l *lender) lendEach(loop func()) error {
 }
 
 // lend returns the values in a spool as a group.
-func lend[V any](l *lender, spool *shuffle.Spool, decode func([]byte) V) iter.Seq[V] {
+func lend[K, V any](l *lender, spool *shuffle.Spool, d *decoder[K, V]) iter.Seq[V] {
 	turn := l.turn
 	return func(yield func(V) bool) {
 		if l.turn != turn {
 			panic(errStaleGroup)
 		}
-		if _, err := spool.Each(func(value []byte) bool { return yield(decode(value)) }); err != nil {
+		_, err := spool.Each(func(value []byte) bool {
+			d.values.Decode(value, &d.v, d.arena)
+			return yield(d.v)
+		})
+		if err != nil {
 			l.err = err
 			panic(interruption{})
 		}

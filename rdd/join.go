@@ -3,6 +3,7 @@ package rdd
 import (
 	"cmp"
 	"iter"
+	"slices"
 
 	"github.com/rddbatch/rddbatch/shuffle"
 )
@@ -53,25 +54,71 @@ func joinAs[K, L, R, U any](op string, left *Dataset[Pair[K, L]], right *Dataset
 	emit func(*match[K, L, R], func(Pair[K, U]) bool) bool,
 ) *Dataset[Pair[K, U]] {
 	return twoSided(op, left, right, opts, func(t *Task, c *shuffle.CoGroups, lefts *decoder[K, L], rights *decoder[K, R], yield func(Pair[K, U]) bool) error {
-		var m match[K, L, R]
-		// What no receiver can change is decoded once for all the pairs that share it.
-		var keyStays, rightStays, again bool
-		decode := func(key, left, right []byte) bool {
-			if !again || !keyStays {
-				m.key = lefts.key(key)
+		j := &joiner[K, L, R, U]{task: t, lefts: lefts, rights: rights, emit: emit, yield: yield}
+		decodeAll := j.decodeAll
+		for more := true; more && c.NextKey(); {
+			if partners, ok := j.shareable(c, kind); ok {
+				more = j.share(c, partners)
+			} else {
+				more = c.Pairs(kind, decodeAll)
 			}
-			if !again || !rightStays {
-				decodeOptional(rights, right, &m.right)
-			}
-			decodeOptional(lefts, left, &m.left)
-			again = true
-			return emit(&m, yield) && t.alive()
-		}
-		for more := true; more && c.NextKey(); more = c.Pairs(kind, decode) {
-			keyStays, rightStays, again = lefts.keys.Immutable(), rights.values.Immutable() && c.Right().Len() <= 1, false
 		}
 		return nil
 	})
+}
+
+// A joiner decodes the matches of one task.
+type joiner[K, L, R, U any] struct {
+	task   *Task
+	lefts  *decoder[K, L]
+	rights *decoder[K, R]
+	emit   func(*match[K, L, R], func(Pair[K, U]) bool) bool
+	yield  func(Pair[K, U]) bool
+
+	match    match[K, L, R]
+	partners []R
+}
+
+// decodeAll yields a match that shares nothing with another.
+func (j *joiner[K, L, R, U]) decodeAll(key, left, right []byte) bool {
+	m := &j.match
+	m.key = j.lefts.key(key)
+	decodeOptional(j.lefts, left, &m.left)
+	decodeOptional(j.rights, right, &m.right)
+	return j.emit(m, j.yield) && j.task.alive()
+}
+
+// shareable returns the right values of a key whose left values are all kept, if they
+// are at hand and no receiver can change what its matches would have in common.
+func (j *joiner[K, L, R, U]) shareable(c *shuffle.CoGroups, kind shuffle.JoinKind) (partners *shuffle.Batch, ok bool) {
+	left, right := c.Has()
+	partners, ok = c.Right().Held()
+	return partners, ok && left && (right || kind.KeepLeft) && j.lefts.keys.Immutable() && j.rights.values.Immutable() &&
+		(partners.Len() <= 1 || j.lefts.values.Immutable())
+}
+
+// share yields the matches of a key, and decodes each value only once.
+func (j *joiner[K, L, R, U]) share(c *shuffle.CoGroups, partners *shuffle.Batch) bool {
+	m, arena := &j.match, j.lefts.arena
+	j.lefts.keys.Decode(c.Key(), &m.key, arena)
+	j.partners = slices.Grow(j.partners[:0], partners.Len())[:partners.Len()]
+	for i := range j.partners {
+		j.rights.values.Decode(partners.At(i), &j.partners[i], arena)
+	}
+	if m.left.OK, m.right.OK = true, partners.Len() > 0; !m.right.OK {
+		j.partners = append(j.partners, *new(R))
+	}
+	for data, bounds := c.NextLefts(); bounds != nil; data, bounds = c.NextLefts() {
+		for i := 1; i < len(bounds); i += 2 {
+			j.lefts.values.Decode(data[bounds[i-1]+1:bounds[i]], &m.left.Value, arena)
+			for _, m.right.Value = range j.partners {
+				if !j.emit(m, j.yield) || !j.task.alive() {
+					return false
+				}
+			}
+		}
+	}
+	return true
 }
 
 func decodeOptional[K, V any](d *decoder[K, V], encoded []byte, into *Optional[V]) {
@@ -96,7 +143,7 @@ func CoGroup[K, L, R any](left *Dataset[Pair[K, L]], right *Dataset[Pair[K, R]],
 				for value, ok := c.NextLeft(); ok && l.err == nil; value, ok = c.NextLeft() {
 					l.err = spool.Add(value)
 				}
-				both := groups{lend(&l, spool, lefts.value), lend(&l, c.Right(), rights.value)}
+				both := groups{lend(&l, spool, lefts), lend(&l, c.Right(), rights)}
 				if l.err != nil || c.Err() != nil || !yield(Pair[K, groups]{lefts.key(c.Key()), both}) {
 					return
 				}

@@ -58,8 +58,19 @@ func MapToPair[T, K, V any](d *Dataset[T], f func(T) (K, V)) *Dataset[Pair[K, V]
 }
 
 // KeyBy pairs each record with the key that f gives it.
-func KeyBy[T, K any](d *Dataset[T], f func(T) K) *Dataset[Pair[K, T]] {
-	return mapAs("KeyBy", d, func(record T) Pair[K, T] { return Pair[K, T]{f(record), record} })
+func KeyBy[T, K any](d *Dataset[T], f func(T) K) *Dataset[Pair[K, T]] { return keyAs("KeyBy", d, f) }
+
+// keyAs is not built on mapAs, since each call that a struct passes through copies it.
+func keyAs[T, K any](op string, d *Dataset[T], f func(T) K) *Dataset[Pair[K, T]] {
+	out := newDataset[Pair[K, T]](d.session, op, d.node)
+	out.compute = func(t *Task, partition int, yield func(Pair[K, T]) bool) error {
+		state, n := t.taskState, out.node
+		return d.each(t, partition, func(record T) bool {
+			state.operator = n
+			return yield(Pair[K, T]{f(record), record})
+		})
+	}
+	return out
 }
 
 // Keys keeps the key of each pair.

@@ -111,4 +111,11 @@ func TestJoinedPairsShareNothingThatCanChange(t *testing.T) {
 		return fmt.Sprint(string(p.Key), p.Value.Right)
 	})
 	wantEqual(t, "changed pairs", collected(t, texts), []string{"l[11]", "l[12]"})
+
+	lists := rdd.Parallelize(s, []rdd.Pair[int, []int]{{1, []int{1}}})
+	sums := rdd.Map(rdd.Join(lists, rdd.Parallelize(s, []intPair{{1, 10}, {1, 20}})), func(p rdd.Pair[int, rdd.Sides[[]int, int]]) int {
+		p.Value.Left[0] += p.Value.Right
+		return p.Value.Left[0]
+	})
+	wantEqual(t, "a left value with two partners", collected(t, sums), []int{11, 21})
 }

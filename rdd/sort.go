@@ -33,8 +33,7 @@ func SortByKey[K, V any](d *Dataset[Pair[K, V]], opts ...Option) *Dataset[Pair[K
 // SortBy sorts records by the key that f gives them, across all partitions. It
 // is stable. To sort by several fields, return a struct of them.
 func SortBy[T, K any](d *Dataset[T], f func(T) K, opts ...Option) *Dataset[T] {
-	keyed := mapAs("SortBy", d, func(record T) Pair[K, T] { return Pair[K, T]{f(record), record} })
-	return mapAs("SortBy", sortAs("SortBy", keyed, opts), func(p Pair[K, T]) T { return p.Value })
+	return mapAs("SortBy", sortAs("SortBy", keyAs("SortBy", d, f), opts), func(p Pair[K, T]) T { return p.Value })
 }
 
 func sortAs[K, V any](op string, d *Dataset[Pair[K, V]], opts []Option) *Dataset[Pair[K, V]] {
@@ -60,19 +59,17 @@ func movePairs[K, V any](op string, x *exchange, d *Dataset[Pair[K, V]], descend
 	}
 	x.inputs = []input{pairsOf(x, d, e)}
 	out := newWide(op, x, func(t *Task, r *shuffle.Reader, yield func(Pair[K, V]) bool) error {
-		decode := e.decoder(t)
-		key := decode.key
-		if descending {
-			var rising []byte
-			key = func(falling []byte) K {
-				rising, decode.k = append(rising[:0], falling...), *new(K)
+		pair := new(Pair[K, V])
+		var rising []byte
+		for more := true; more && t.alive() && r.Next(); more = yield(*pair) {
+			if descending {
+				rising = append(rising[:0], r.Key()...)
 				sortpartition.Invert(rising)
-				e.keys.DecodeDelimited(rising, &decode.k, decode.arena)
-				return decode.k
+				e.keys.DecodeDelimited(rising, &pair.Key, &t.arena)
+			} else {
+				e.keys.Decode(r.Key(), &pair.Key, &t.arena)
 			}
-		}
-		for more := true; more && t.alive() && r.Next(); {
-			more = yield(Pair[K, V]{key(r.Key()), decode.value(r.Value())})
+			e.values.Decode(r.Value(), &pair.Value, &t.arena)
 		}
 		return nil
 	})
