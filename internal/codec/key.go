@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 	"unsafe"
+
+	"github.com/rddbatch/rddbatch/internal/swar"
 )
 
 // A key is its fields one after another. Numbers are big-endian, with bits
@@ -100,7 +102,7 @@ func appendEscaped(dst []byte, s string) []byte {
 	if n, at := len(s), len(dst); n >= 8 && n <= 16 {
 		text := memory(unsafe.Pointer(unsafe.StringData(s)), n)
 		first, last := binary.LittleEndian.Uint64(text), binary.LittleEndian.Uint64(text[n-8:])
-		if zeroBytes(first)|zeroBytes(last) == 0 {
+		if swar.Zeros(first)|swar.Zeros(last) == 0 {
 			dst = binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint64(dst, first)[:at+n-8], last)
 			return append(dst, 0, endOfString)
 		}
@@ -198,16 +200,10 @@ func shortText(src []byte) (end int, ok bool) {
 		return 0, false
 	}
 	words := (*[shortBytes]byte)(src[:shortBytes])
-	if end = bits.TrailingZeros64(zeroBytes(binary.LittleEndian.Uint64(words[:]))) / 8; end == 8 {
-		end += bits.TrailingZeros64(zeroBytes(binary.LittleEndian.Uint64(words[8:]))) / 8
+	if end = bits.TrailingZeros64(swar.Zeros(binary.LittleEndian.Uint64(words[:]))) / 8; end == 8 {
+		end += bits.TrailingZeros64(swar.Zeros(binary.LittleEndian.Uint64(words[8:]))) / 8
 	}
 	return end, end < shortBytes && end+1 < len(src) && src[end+1] == endOfString
-}
-
-// zeroBytes sets the top bit of the lowest byte that is zero, and perhaps of higher ones.
-func zeroBytes(word uint64) uint64 {
-	const ones = 0x0101010101010101
-	return (word - ones) &^ word & (0x80 * ones)
 }
 
 // decodeKeySlice doubles the slice as it goes, since its length is not recorded.

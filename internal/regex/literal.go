@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"encoding/binary"
 	"math/bits"
+
+	"github.com/rddbatch/rddbatch/internal/swar"
 )
 
 // A literal is a sequence of one or more bytes to be found in a text.
@@ -36,15 +38,14 @@ func (l literal) index(text []byte, from int) int {
 		}
 		return -1
 	}
-	const ones = 0x0101010101010101
 	first, last := l[0], l[len(l)-1]
-	firstValue, firstFold := ones*uint64(first.value), ones*uint64(first.fold)
-	lastValue, lastFold := ones*uint64(last.value), ones*uint64(last.fold)
+	firstValue, firstFold := swar.Ones*uint64(first.value), swar.Ones*uint64(first.fold)
+	lastValue, lastFold := swar.Ones*uint64(last.value), swar.Ones*uint64(last.fold)
 	final := len(text) - len(l)
 	for ; from <= final && final >= 7; from += 8 {
 		at := min(from, final-7) // the last eight overlap those before
 		differences := (eight(text, at) | firstFold ^ firstValue) | (eight(text, at+len(l)-1) | lastFold ^ lastValue)
-		for likely := (differences - ones) &^ differences & (ones << 7); likely != 0; likely &= likely - 1 {
+		for likely := swar.Zeros(differences); likely != 0; likely &= likely - 1 {
 			if i := at + bits.TrailingZeros64(likely)/8; i >= from && l.isAt(text, i) {
 				return i
 			}

@@ -6,6 +6,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/rddbatch/rddbatch/internal/swar"
 	"github.com/rddbatch/rddbatch/sortpartition"
 )
 
@@ -123,17 +124,13 @@ func findText(data []byte, at uint32) (start, end uint32) {
 	return at + 5, at + 5 + binary.LittleEndian.Uint32(data[at+1:])
 }
 
-// belowTwo sets the top bit of the lowest byte of word that is 0 or 1, and
-// perhaps of higher ones.
-func belowTwo(word uint64) uint64 { return (word - 0x0202020202020202) &^ word & 0x8080808080808080 }
-
 // putSorting writes text so that it sorts, and returns where it ends.
 func putSorting(data []byte, at uint32, text []byte, flip int64) uint32 {
 	data[at] = present
 	at++
 	for len(text) > 0 {
 		word, n := sortpartition.Prefix(text), min(len(text), 8)
-		if belowTwo(word|^uint64(0)>>(8*n)) == 0 {
+		if swar.Below(word|^uint64(0)>>(8*n), 2) == 0 {
 			binary.BigEndian.PutUint64(data[at:], word^uint64(flip))
 			at, text = at+uint32(n), text[n:]
 			continue
@@ -155,7 +152,7 @@ func putSorting(data []byte, at uint32, text []byte, flip int64) uint32 {
 func cutSorting(dst, data []byte, at uint32, flip int64) ([]byte, uint32) {
 	for at++; ; {
 		word := binary.LittleEndian.Uint64(data[at:]) ^ uint64(flip)
-		n := bits.TrailingZeros64(belowTwo(word)) / 8
+		n := bits.TrailingZeros64(swar.Below(word, 2)) / 8
 		dst = binary.LittleEndian.AppendUint64(dst, word)[:len(dst)+n]
 		if at += uint32(n); n == 8 {
 			continue
