@@ -3,7 +3,6 @@ package rdd
 import (
 	"cmp"
 	"iter"
-	"slices"
 
 	"github.com/rddbatch/rddbatch/shuffle"
 )
@@ -54,67 +53,86 @@ func joinAs[K, L, R, U any](op string, left *Dataset[Pair[K, L]], right *Dataset
 	emit func(*match[K, L, R], func(Pair[K, U]) bool) bool,
 ) *Dataset[Pair[K, U]] {
 	return twoSided(op, left, right, opts, func(t *Task, c *shuffle.CoGroups, lefts *decoder[K, L], rights *decoder[K, R], yield func(Pair[K, U]) bool) error {
-		j := &joiner[K, L, R, U]{task: t, lefts: lefts, rights: rights, emit: emit, yield: yield}
-		decodeAll := j.decodeAll
+		j := &joiner[K, L, R, U]{task: t, kind: kind, lefts: lefts, rights: rights, emit: emit, yield: yield}
+		immutable, decode := lefts.keys.Immutable() && lefts.values.Immutable() && rights.values.Immutable(), j.decode
 		for more := true; more && c.NextKey(); {
-			if partners, ok := j.shareable(c, kind); ok {
-				more = j.share(c, partners)
-			} else {
-				more = c.Pairs(kind, decodeAll)
-			}
+			j.keyStays, j.rightStays, j.again = lefts.keys.Immutable(), rights.values.Immutable() && c.Right().Len() <= 1, false
+			more = c.Pairs(kind, decode) && (!immutable || j.joinWhole(c))
 		}
 		return nil
 	})
 }
 
-// A joiner decodes the matches of one task.
+// A joiner decodes the matches of one task. What no receiver can change is decoded
+// once for all the matches that share it.
 type joiner[K, L, R, U any] struct {
 	task   *Task
+	kind   shuffle.JoinKind
 	lefts  *decoder[K, L]
 	rights *decoder[K, R]
 	emit   func(*match[K, L, R], func(Pair[K, U]) bool) bool
 	yield  func(Pair[K, U]) bool
 
-	match    match[K, L, R]
-	partners []R
+	match                       match[K, L, R]
+	keyStays, rightStays, again bool // for decode
+	partners                    []R  // for joinKey
 }
 
-// decodeAll yields a match that shares nothing with another.
-func (j *joiner[K, L, R, U]) decodeAll(key, left, right []byte) bool {
+// decode yields one match of the current key.
+func (j *joiner[K, L, R, U]) decode(key, left, right []byte) bool {
 	m := &j.match
-	m.key = j.lefts.key(key)
+	if !j.again || !j.keyStays {
+		m.key = j.lefts.key(key)
+	}
+	if !j.again || !j.rightStays {
+		decodeOptional(j.rights, right, &m.right)
+	}
 	decodeOptional(j.lefts, left, &m.left)
-	decodeOptional(j.rights, right, &m.right)
+	j.again = true
 	return j.emit(m, j.yield) && j.task.alive()
 }
 
-// shareable returns the right values of a key whose left values are all kept, if they
-// are at hand and no receiver can change what its matches would have in common.
-func (j *joiner[K, L, R, U]) shareable(c *shuffle.CoGroups, kind shuffle.JoinKind) (partners *shuffle.Batch, ok bool) {
-	left, right := c.Has()
-	partners, ok = c.Right().Held()
-	return partners, ok && left && (right || kind.KeepLeft) && j.lefts.keys.Immutable() && j.rights.values.Immutable() &&
-		(partners.Len() <= 1 || j.lefts.values.Immutable())
+// joinWhole joins the keys that lie whole in the rest of c's batch, where they are.
+// The types must be immutable.
+func (j *joiner[K, L, R, U]) joinWhole(c *shuffle.CoGroups) bool {
+	keys, values, starts := c.Whole()
+	if len(starts) < 2 {
+		return true
+	}
+	c.SkipWhole()
+	for i, end := range starts[1:] {
+		if start := int(starts[i]); !j.joinKey(keys.At(start), values, start, int(end)) {
+			return false
+		}
+	}
+	return true
 }
 
-// share yields the matches of a key, and decodes each value only once.
-func (j *joiner[K, L, R, U]) share(c *shuffle.CoGroups, partners *shuffle.Batch) bool {
+// joinKey yields the matches of a key that has the values from at up to end.
+func (j *joiner[K, L, R, U]) joinKey(key []byte, values *shuffle.Batch, at, end int) bool {
 	m, arena := &j.match, j.lefts.arena
-	j.lefts.keys.Decode(c.Key(), &m.key, arena)
-	j.partners = slices.Grow(j.partners[:0], partners.Len())[:partners.Len()]
-	for i := range j.partners {
-		j.rights.values.Decode(partners.At(i), &j.partners[i], arena)
+	m.left.OK, m.right.OK = values.At(end - 1)[0] == shuffle.LeftSide, values.At(at)[0] == shuffle.RightSide
+	if !m.left.OK && !j.kind.KeepRight || !m.right.OK && !j.kind.KeepLeft {
+		return true
 	}
-	if m.left.OK, m.right.OK = true, partners.Len() > 0; !m.right.OK {
+	j.lefts.keys.Decode(key, &m.key, arena)
+	for j.partners = j.partners[:0]; at < end && values.At(at)[0] == shuffle.RightSide; at++ {
+		j.partners = append(j.partners, *new(R))
+		j.rights.values.Decode(values.At(at)[1:], &j.partners[len(j.partners)-1], arena)
+	}
+	if !m.right.OK {
 		j.partners = append(j.partners, *new(R))
 	}
-	for data, bounds := c.NextLefts(); bounds != nil; data, bounds = c.NextLefts() {
-		for i := 1; i < len(bounds); i += 2 {
-			j.lefts.values.Decode(data[bounds[i-1]+1:bounds[i]], &m.left.Value, arena)
-			for _, m.right.Value = range j.partners {
-				if !j.emit(m, j.yield) || !j.task.alive() {
-					return false
-				}
+	if !m.left.OK {
+		m.left.Value, at = *new(L), end-1 // one turn, with no value
+	}
+	for ; at < end; at++ {
+		if m.left.OK {
+			j.lefts.values.Decode(values.At(at)[1:], &m.left.Value, arena)
+		}
+		for _, m.right.Value = range j.partners {
+			if !j.emit(m, j.yield) || !j.task.alive() {
+				return false
 			}
 		}
 	}

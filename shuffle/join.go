@@ -54,18 +54,6 @@ func (c *CoGroups) NextLeft() (value []byte, ok bool) {
 	return c.groups.Value()[1:], true
 }
 
-// NextLefts is like NextLeft for as many values as lie together, as in a [Batch]. Each
-// still starts with its side. At the end, the bounds are nil.
-func (c *CoGroups) NextLefts() (data []byte, bounds []uint32) {
-	g := c.groups
-	if !c.onLeft && !g.NextValue() {
-		return nil, nil
-	}
-	first := g.at - 1
-	c.onLeft, g.at = false, g.end
-	return g.values.Data, g.values.Bounds[2*first : 2*g.end]
-}
-
 // NewSpool is [Reader.NewSpool].
 func (c *CoGroups) NewSpool() *Spool { return c.groups.reader.NewSpool() }
 

@@ -47,9 +47,6 @@ func (s *Spool) Each(yield func(value []byte) bool) (finished bool, err error) {
 	return true, nil
 }
 
-// Held returns the values, if they are few enough to be all at hand.
-func (s *Spool) Held() (values *Batch, ok bool) { return &s.recent, s.count == s.recent.Len() }
-
 // only returns the value, if there is just one and it is at hand.
 func (s *Spool) only() (value []byte, ok bool) {
 	if s.count != 1 || s.recent.Len() != 1 {
