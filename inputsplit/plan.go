@@ -5,9 +5,9 @@ import (
 	"maps"
 	"runtime"
 	"slices"
-	"strings"
 
 	"github.com/rddbatch/rddbatch/internal/format/compress"
+	"github.com/rddbatch/rddbatch/internal/readahead"
 )
 
 // PlanOptions adjust [Plan]. The zero value is ready to use.
@@ -90,7 +90,7 @@ func grainOf(files []File, opts PlanOptions) grain {
 	switch {
 	case opts.Distant:
 		return distant
-	case slices.ContainsFunc(files, func(f File) bool { return strings.Contains(f.URL, "://") && f.BlockSize == 0 }):
+	case slices.ContainsFunc(files, func(f File) bool { return readahead.IsObject(f.URL, f.File) }):
 		return objects
 	}
 	return nearby

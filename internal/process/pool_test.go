@@ -100,9 +100,7 @@ func TestAStalledSupervisorStillEndsTheChildren(t *testing.T) {
 	if _, err := filter(ctx, c, nil); !errors.Is(err, context.Canceled) || supervisor == 0 {
 		t.Fatalf("got %v, and supervisor %d", err, supervisor)
 	}
-	if err := syscall.Kill(supervisor, syscall.SIGCONT); err != nil {
-		t.Fatalf("the supervisor has gone, and left the child: %v", err)
-	}
+	_ = syscall.Kill(supervisor, syscall.SIGCONT) // it may have been done before it stopped
 	select {
 	case <-gone:
 	case <-time.After(2 * time.Minute):

@@ -44,7 +44,7 @@ func (in *Input) Read(ctx context.Context, number int, pieces []inputsplit.Piece
 		if err != nil {
 			return err
 		}
-		if ranges[i] = r; isObject(r) {
+		if ranges[i] = r; readahead.IsObject(piece.URL, r.File) {
 			store := &pieceStore{Store: r.Store, piece: r, onOpen: func() {}}
 			if ranges[i].Store = store; in.ends(number, piece) {
 				store.onOpen = sync.OnceFunc(func() { in.askAfter(number) })
@@ -74,20 +74,17 @@ func Anticipate(ctx context.Context, stores source.Resolver, splits []inputsplit
 	}
 }
 
-// askFor sends the request for a piece, and reports whether it was sent already.
+// askFor sends the request for a piece, and reports whether it was sent already. It is
+// only for objects: in a store with blocks, an open stream would hold a thread of the server.
 func askFor(ctx context.Context, stores source.Resolver, p inputsplit.Piece) (already bool) {
 	r, err := rangeOf(ctx, stores, p) // the piece's own task reports any error
-	return err == nil && isObject(r) && r.Length > 0 && unclaimed.send(ctx, r)
+	return err == nil && readahead.IsObject(p.URL, r.File) && r.Length > 0 && unclaimed.send(ctx, r)
 }
 
 func rangeOf(ctx context.Context, stores source.Resolver, p inputsplit.Piece) (readahead.Range, error) {
 	store, _, err := stores.Resolve(ctx, p.URL)
 	return readahead.Range{Store: store, File: p.File.File, Offset: p.Offset, Length: p.Length}, err
 }
-
-// isObject reports whether a range is remote and in no block. A store with blocks
-// answers at once, and an open stream would hold a thread of its server.
-func isObject(r readahead.Range) bool { return readahead.IsRemote(r.Store) && len(r.File.Blocks) == 0 }
 
 // ends reports whether p is the last piece of a split, and not just a sample of it.
 func (in *Input) ends(number int, p inputsplit.Piece) bool {

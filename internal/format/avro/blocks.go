@@ -10,6 +10,7 @@ import (
 	"io"
 
 	"github.com/rddbatch/rddbatch/internal/format/compress"
+	"github.com/rddbatch/rddbatch/internal/format/syncmark"
 	"github.com/rddbatch/rddbatch/internal/format/typed"
 	"github.com/rddbatch/rddbatch/internal/memory"
 	"github.com/rddbatch/rddbatch/source"
@@ -108,18 +109,12 @@ func (b *blockReader) headerBytes() []byte {
 
 // skipPastSync moves past the first sync marker, or else past the range.
 func (b *blockReader) skipPastSync() {
-	for b.at < b.end && b.file.Size-b.at >= syncSize {
-		if _, b.err = b.in.Peek(syncSize); b.err != nil {
-			return
-		}
-		window, _ := b.in.Peek(b.in.Buffered())
-		if i := bytes.Index(window, b.sync[:]); i >= 0 {
-			b.skipBuffered(i + syncSize)
-			return
-		}
-		b.skipBuffered(len(window) - syncSize + 1)
+	skipped, found, err := syncmark.Seek(b.in, b.sync[:], b.end-b.at, b.file.Size-b.at)
+	if b.at, b.err = b.at+skipped, err; found {
+		b.skipBuffered(syncSize)
+	} else {
+		b.at = b.file.Size
 	}
-	b.at = b.file.Size
 }
 
 func (b *blockReader) skipBuffered(n int) {

@@ -2,7 +2,6 @@ package sequence
 
 import (
 	"bufio"
-	"bytes"
 	"context"
 	"encoding/binary"
 	"errors"
@@ -10,6 +9,7 @@ import (
 	"io"
 
 	"github.com/rddbatch/rddbatch/internal/format/compress"
+	"github.com/rddbatch/rddbatch/internal/format/syncmark"
 	"github.com/rddbatch/rddbatch/internal/hadoop/vlong"
 	"github.com/rddbatch/rddbatch/internal/retry"
 	"github.com/rddbatch/rddbatch/source"
@@ -103,16 +103,7 @@ func (in *input) vlong() int64 {
 
 // skipToSync moves to the first sync, and reports whether it starts before end.
 func (in *input) skipToSync(sync []byte, end int64) bool {
-	for in.position < end && in.remaining() >= int64(len(sync)) {
-		if _, in.err = in.buffered.Peek(len(sync)); in.err != nil {
-			return false
-		}
-		window, _ := in.buffered.Peek(in.buffered.Buffered())
-		if i := bytes.Index(window, sync); i >= 0 {
-			in.skipBuffered(i)
-			return in.position < end
-		}
-		in.skipBuffered(len(window) - len(sync) + 1)
-	}
-	return false
+	skipped, found, err := syncmark.Seek(in.buffered, sync, end-in.position, in.remaining())
+	in.position, in.err = in.position+skipped, err
+	return found
 }
