@@ -79,3 +79,16 @@ func (b *bitReader) take(n int) int {
 
 // align goes on to the start of a byte.
 func (b *bitReader) align() { b.take(b.count % 8) }
+
+// takeBytes fills some of dst, which is not empty, from the start of a byte.
+func (b *bitReader) takeBytes(dst []byte) int {
+	if b.count == 0 && b.hasInput() {
+		n := copy(dst, b.input[b.at:])
+		b.at += n
+		return n
+	}
+	if dst[0] = byte(b.take(8)); b.err != nil {
+		return 0
+	}
+	return 1
+}

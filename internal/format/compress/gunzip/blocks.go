@@ -13,6 +13,8 @@ func (t *tokenizer) startBlock() {
 		t.align()
 		if t.next, t.left = storedBytes, t.take(16); t.take(16) != t.left^0xffff {
 			t.fail(errDeflate)
+		} else if t.left == 0 {
+			t.endBlock()
 		}
 	case fixed:
 		sizes := func(size uint8, n int) []uint8 { return slices.Repeat([]uint8{size}, n) }
@@ -27,21 +29,6 @@ func (t *tokenizer) startBlock() {
 func (t *tokenizer) endBlock() {
 	if t.next = blockHeader; t.final {
 		t.next = streamTrailer
-	}
-}
-
-func (t *tokenizer) readStored() {
-	for t.left > 0 && t.hasRoom() {
-		n := min(t.left, 2)
-		bytes := t.take(8 * n)
-		if t.err != nil {
-			return
-		}
-		t.tokens = binary.LittleEndian.AppendUint32(t.tokens, uint32(bytes|(literalMark+n)<<16))
-		t.left -= n
-	}
-	if t.left == 0 {
-		t.endBlock()
 	}
 }
 
@@ -67,7 +54,7 @@ func (t *tokenizer) readCodes() {
 			unused -= times << (maxSize - size)
 		}
 	}
-	if len(sizes) != lengths+distances {
+	if len(sizes) != lengths+distances || sizes[endOfBlock] == 0 {
 		t.fail(errDeflate)
 		return
 	}

@@ -22,13 +22,13 @@ type guess struct {
 
 const nowhere = 1 << 30
 
-// run goes on until the input or the room ends. It undoes a step that fails, and leaves
+// run goes on as far as it can. It undoes a step that fails, and leaves
 // it to the reader to find out whether that was for a fault.
 func (g *guess) run(final bool) {
 	if g.start = g.findBlock(final); g.start == nowhere {
 		return
 	}
-	for g.hasRoom() {
+	for g.canStep() {
 		cursor, progress, batch := g.cursor, g.progress, g.batch
 		if g.step(); g.err != nil {
 			g.cursor, g.progress, g.batch = cursor, progress, batch

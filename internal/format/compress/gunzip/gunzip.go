@@ -88,6 +88,8 @@ func (r *Reader) step() {
 		r.expand(len(r.tokens))
 	case r.tokenizer.err != nil:
 		r.err = r.tokenizer.err
+	case r.tokenizer.next == storedBytes:
+		r.copyStored()
 	default:
 		r.batch, r.expanded = r.nextBatch(), 0
 	}
@@ -100,7 +102,7 @@ func (r *Reader) nextBatch() batch {
 		return g.handOver(t)
 	}
 	t.batch = batch{t.tokens[:0], t.trailers[:0]}
-	for t.err == nil && t.hasRoom() && len(t.trailers) == 0 && !r.source.current.startsAt(t) {
+	for t.err == nil && t.canStep() && len(t.trailers) == 0 && !r.source.current.startsAt(t) {
 		t.step()
 	}
 	return t.batch
@@ -126,6 +128,14 @@ func (r *Reader) expand(end int) {
 	}
 	for r.written < to && r.err == nil { // a match may repeat its own output
 		r.written += copy(r.output[r.written:to], r.output[from:r.written])
+	}
+}
+
+func (r *Reader) copyStored() {
+	t := &r.tokenizer
+	n := t.takeBytes(r.output[r.written:min(r.written+t.left, outputSize)])
+	if r.written, t.left = r.written+n, t.left-n; t.left == 0 {
+		t.endBlock()
 	}
 }
 

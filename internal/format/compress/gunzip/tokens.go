@@ -54,20 +54,21 @@ const (
 	streamTrailer
 )
 
-func (t *tokenizer) hasRoom() bool { return cap(t.tokens)-len(t.tokens) > 2*tokenSlack }
+// canStep reports whether there is room for tokens, and not a stored block, which needs none.
+func (t *tokenizer) canStep() bool {
+	return t.next != storedBytes && cap(t.tokens)-len(t.tokens) > 2*tokenSlack
+}
 
-// step reads some of the input, and leaves only whole tokens. It needs room.
+// step reads some of the input, and leaves only whole tokens.
 func (t *tokenizer) step() {
 	switch t.next {
 	case streamHeader:
 		t.readHeader()
 	case blockHeader:
 		t.startBlock()
-	case storedBytes:
-		t.readStored()
 	case symbols:
 		t.readSymbols()
-	case streamTrailer:
+	default:
 		t.readTrailer()
 	}
 }
