@@ -169,8 +169,8 @@ func plainFormatter(v reflect.Value) func(dst []byte) []byte {
 			parts = append(parts, plainFormatter(v.Index(i)))
 		}
 	default:
-		for i := range v.NumField() {
-			parts = append(parts, plainFormatter(v.Field(i)))
+		for _, part := range v.Fields() {
+			parts = append(parts, plainFormatter(part))
 		}
 	}
 	return func(dst []byte) []byte {
