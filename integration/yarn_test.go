@@ -250,7 +250,7 @@ func TestYARNKeepsWorkersWithACacheAndGivesBackTheRest(t *testing.T) {
 	numbers, err := tracedNumbers(session, traces)
 	noError(t, err)
 	ctx := scheduler.WithControl(t.Context(), scheduler.Control{NoSpeculation: true}) // a slow task's copy would leave traces too
-	computed := func() int { // in one more count
+	computed := func() int {                                                          // in one more count
 		t.Helper()
 		before, _ := os.ReadDir(traces)
 		if n, err := rdd.Count(ctx, numbers); err != nil || n != 4 {

@@ -26,6 +26,7 @@ type wideReader struct {
 	owed    int64         // what the stream is yet to give, before the queue takes over
 	tried   int64
 	waited  time.Duration
+	longest time.Duration // of the waits
 	queue   *queue
 	chunk   int64
 	current int // how much of the queue's first fetch has been read
@@ -64,18 +65,19 @@ func (w *wideReader) Read(p []byte) (n int, err error) {
 	}
 	start := time.Now()
 	n, err = w.stream.Read(p)
+	wait := time.Since(start)
 	w.skip(int64(n))
-	w.tried, w.waited = w.tried+int64(n), w.waited+time.Since(start)
+	w.tried, w.waited, w.longest = w.tried+int64(n), w.waited+wait, max(w.longest, wait)
 	if err == nil && w.isSlow() && w.rest.Length >= 2*w.chunk {
-		w.tried, w.waited = 0, 0
+		w.tried, w.waited, w.longest = 0, 0, 0
 		w.widen()
 	}
 	return n, err
 }
 
-// isSlow judges by all that the stream has given, so that one pause does not count for much.
+// isSlow judges by all that the stream has given, and forgives it one pause.
 func (w *wideReader) isSlow() bool {
-	return w.tried >= trialBytes && float64(w.tried) < slowRate*w.waited.Seconds()
+	return w.tried >= trialBytes && float64(w.tried) < slowRate*(w.waited-w.longest).Seconds()
 }
 
 func (w *wideReader) skip(n int64) { w.rest.Offset, w.rest.Length = w.rest.Offset+n, w.rest.Length-n }
