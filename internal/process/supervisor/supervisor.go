@@ -78,7 +78,7 @@ func receivePipes(socket *os.File) []int {
 	control, n := make([]byte, syscall.CmsgSpace(4*PipeCount)), 0
 	_ = raw.Read(func(fd uintptr) bool { // a failure leaves no message
 		_, n, _, _, err = syscall.Recvmsg(int(fd), make([]byte, 1), control, 0)
-		return err != syscall.EAGAIN
+		return !errors.Is(err, syscall.EAGAIN)
 	})
 	messages, _ := syscall.ParseSocketControlMessage(control[:n])
 	if len(messages) == 0 {

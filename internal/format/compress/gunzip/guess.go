@@ -72,14 +72,15 @@ func (g *guess) startBlockAt(position int) bool {
 }
 
 // likelyStarts marks the bits of w that are followed by the type of a dynamic block,
-// and by counts of lengths and distances that are not too large.
+// by counts of lengths and distances that are not too large, and by a count of sizes that
+// is at least 12, as it is for nearly all text.
 func likelyStarts(w uint64, final bool) uint64 {
 	starts := ^w
 	if final {
 		starts = w
 	}
 	fourOnes := w & (w >> 1) & (w >> 2) & (w >> 3)
-	return starts &^ (w >> 1) & (w >> 2) &^ (fourOnes >> 4) &^ (fourOnes >> 9)
+	return starts &^ (w >> 1) & (w >> 2) &^ (fourOnes >> 4) &^ (fourOnes >> 9) & (w >> 16)
 }
 
 // weights say, for four sizes of three bits each, how many strings of sizeBits their codes take.

@@ -11,7 +11,9 @@ import (
 	"testing"
 	"testing/iotest"
 
+	"github.com/rddbatch/rddbatch/internal/format/formattest"
 	"github.com/rddbatch/rddbatch/internal/memory"
+	"github.com/rddbatch/rddbatch/internal/memory/memorytest"
 )
 
 func useChunksOf(t *testing.T, size int) {
@@ -105,6 +107,21 @@ func TestGuessesDoTheirPartOfAText(t *testing.T) {
 		got, guessed, err := readSpread(t, new(Reader), bytes.NewReader(compressed(t, plain, c.level)), func() int { return 1 })
 		if reads := len(plain) >> 12; !errors.Is(err, io.EOF) || !bytes.Equal(got, plain) || 100*guessed < c.percent*reads {
 			t.Errorf("level %d: got %d bytes and %v; %d of %d reads were guessed", c.level, len(got), err, guessed, reads)
+		}
+	}
+}
+
+func TestTheAssemblyStaysWithinItsBuffers(t *testing.T) {
+	random, r := rand.New(rand.NewPCG(9, 10)), new(Reader)
+	plain := formattest.MixedBytes(random, 100_000)
+	stored := compressed(t, plain, gzip.DefaultCompression)
+	input, tokens := memorytest.Guarded(t, len(stored)), memorytest.Guarded(t, batchSize)
+	for range 200 {
+		r.Reset(nil)
+		r.tokenizer.input, r.tokenizer.sourceErr = memorytest.Last(input, stored[:random.IntN(len(stored))]), io.EOF
+		r.tokenizer.tokens = tokens[len(tokens)-2*tokenSlack-1-random.IntN(1000):][:0]
+		if got, err := io.ReadAll(r); !errors.Is(err, io.ErrUnexpectedEOF) || !bytes.HasPrefix(plain, got) {
+			t.Fatalf("got %d bytes and %v", len(got), err)
 		}
 	}
 }

@@ -28,19 +28,19 @@
 
 // FOLLOW takes an entry, as readSymbols does. The next lookup waits only for a load and one instruction.
 #define FOLLOW \
-	MOVQ    (ENTRIES)(INDEX*8), ENTRY;                       \
-	MOVBLZX (const_advanceField/8)(ENTRIES)(INDEX*8), DX;    \
-	MOVWLZX (const_linkField/8+1)(ENTRIES)(INDEX*8), ENTRIES;\
-	BEXTRQ  ENTRY, BITS, INDEX;                              \
-	ADDQ    BASE, ENTRIES;                                   \
-	BZHIQ   ENTRY, BITS, BX;                                 \
-	SHRXQ   ENTRY, BITS, BITS;                               \
-	SUBL    ENTRY, COUNT;                                    \
-	RORXQ   $const_sizeField, ENTRY, CX;                     \
-	SHRXQ   CX, BX, BX;                                      \
-	RORXQ   $const_valueField, ENTRY, CX;                    \
-	ADDL    CX, BX;                                          \
-	MOVL    BX, (OUT);                                       \
+	MOVQ    (ENTRIES)(INDEX*8), ENTRY;                        \
+	MOVBLZX (const_advanceField/8)(ENTRIES)(INDEX*8), DX;     \
+	MOVWLZX (const_linkField/8+1)(ENTRIES)(INDEX*8), ENTRIES; \
+	BEXTRQ  ENTRY, BITS, INDEX;                               \
+	ADDQ    BASE, ENTRIES;                                    \
+	BZHIQ   ENTRY, BITS, BX;                                  \
+	SHRXQ   ENTRY, BITS, BITS;                                \
+	SUBL    ENTRY, COUNT;                                     \
+	RORXQ   $const_sizeField, ENTRY, CX;                      \
+	SHRXQ   CX, BX, BX;                                       \
+	RORXQ   $const_valueField, ENTRY, CX;                     \
+	ADDL    CX, BX;                                           \
+	MOVL    BX, (OUT);                                        \
 	ADDQ    DX, OUT
 
 // func readCommonSymbols(t *tokenizer) link
