@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/rddbatch/rddbatch/internal/format/text"
 )
@@ -49,7 +50,7 @@ func (p Protocol) IsText() bool { return p.Schema() == TextSchema }
 // Encode writes all the records of a feed. Like Hadoop it holds back a small
 // input to its end, which is thus read and counted even if the script takes none.
 func (p Protocol) Encode(w io.Writer, feed Feed) error {
-	var buffer []byte
+	buffer := make([]byte, 0, 2*batchBytes)
 	err := feed(func(b *Batch) (err error) {
 		if b.Joined && p.OmitKey && len(buffer) == 0 && len(b.Values.Data) > batchBytes-batchBytes/16 {
 			_, err = w.Write(b.Values.Data)
@@ -91,6 +92,7 @@ func (p Protocol) appendBatch(dst []byte, b *Batch) []byte {
 }
 
 func (b *Batch) appendTextLines(dst []byte, separator string) []byte {
+	dst = slices.Grow(dst, len(b.Values.Data)+b.Len()*(len(separator)+1))
 	for i := range b.Len() {
 		if dst = append(dst, b.Keys.At(i)...); len(separator) == 1 {
 			dst = append(dst, separator[0])
@@ -161,12 +163,13 @@ func (p Protocol) Decode(ctx context.Context, r io.Reader, emit Emit) error {
 
 // SplitLines makes b a view of the keys and values of a block.
 func (p Protocol) SplitLines(b *Batch, block *text.Block) {
-	keys, values := b.Keys.Bounds[:0], b.Values.Bounds[:0]
+	lines := block.Lines()
+	keys, values := slices.Grow(b.Keys.Bounds[:0], len(lines)), slices.Grow(b.Values.Bounds[:0], len(lines))
 	separator, fields := []byte(p.Separator), p.KeyFields
 	if p.ID == KeyOnlyText {
 		fields = 0
 	}
-	for lines := block.Lines(); len(lines) >= 2; lines = lines[2:] {
+	for ; len(lines) >= 2; lines = lines[2:] {
 		start, end := lines[0], lines[1]
 		keyEnd, valueStart := Cut(block.Data[start:end], separator, fields)
 		keys, values = append(keys, start, start+uint32(keyEnd)), append(values, start+uint32(valueStart), end)

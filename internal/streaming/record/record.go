@@ -67,7 +67,11 @@ type Builder struct {
 
 // Build emits the records that fill adds.
 func Build(s Schema, emit Emit, fill func(*Builder) error) error {
-	b := &Builder{Batch: Batch{Schema: s}, emit: emit}
+	// Pages that stay untouched cost nothing, while growing would touch five times as many.
+	empty := func() sortpartition.Batch {
+		return sortpartition.Batch{Data: make([]byte, 0, batchBytes+batchBytes/8), Bounds: make([]uint32, 0, 2*batchRecords)}
+	}
+	b := &Builder{Batch: Batch{Schema: s, Keys: empty(), Values: empty()}, emit: emit}
 	if err := fill(b); err != nil {
 		return err
 	}
