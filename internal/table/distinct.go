@@ -5,6 +5,8 @@ import (
 
 	"github.com/rddbatch/rddbatch/internal/column"
 	"github.com/rddbatch/rddbatch/internal/table/aggregate"
+	"github.com/rddbatch/rddbatch/internal/table/dense"
+	"github.com/rddbatch/rddbatch/sortpartition"
 )
 
 // groupDistinct groups twice. The first time, the values that must be distinct
@@ -12,7 +14,7 @@ import (
 //
 // If one such key will not do, then to read the input once, each row is sent in
 // several copies. Copy 0 feeds the plain aggregates, whose results the second grouping
-// only picks up. Each other copy holds one distinct column, and nulls for the others.
+// only picks up. Each other copy holds one distinct column, and blanks for the others.
 func groupDistinct(t Table, keys []int, aggregates []Aggregate) (Table, error) {
 	var sets []distinctSet
 	var plain []Aggregate
@@ -36,7 +38,7 @@ func groupDistinct(t Table, keys []int, aggregates []Aggregate) (Table, error) {
 	for i := range plain {
 		plain[i].Filter = append(slices.Clone(plain[i].Filter), copyColumn+1)
 	}
-	inner, err := Group(copies(t, sets, len(plain) > 0), span(slices.Clone(keys), len(t.Schema), copyColumn+1), plain)
+	inner, err := Group(copies(t, keys, sets, len(plain) > 0), span(slices.Clone(keys), len(t.Schema), copyColumn+1), plain)
 	if err != nil {
 		return Table{}, err
 	}
@@ -83,7 +85,7 @@ func setOf(a Aggregate) distinctSet {
 }
 
 // copies adds a column for each set, the number of the copy, and whether that is 0.
-func copies(t Table, sets []distinctSet, hasPlain bool) Table {
+func copies(t Table, keys []int, sets []distinctSet, hasPlain bool) Table {
 	// Copy 0 also keeps a group of which no row passes a filter.
 	sendsFirst := hasPlain || !slices.ContainsFunc(sets, func(set distinctSet) bool { return set.filter < 0 })
 	schema := slices.Clone(t.Schema)
@@ -93,17 +95,17 @@ func copies(t Table, sets []distinctSet, hasPlain bool) Table {
 	schema = append(schema, column.Field{Name: "copy", Type: column.Of(column.Int)}, column.Field{Name: "plain", Type: column.Of(column.Bool)})
 	return t.transform(schema, func() step {
 		own := column.NewBatch(schema).Columns[len(t.Schema):]
-		nulls, number, isPlain := own[:len(sets)], own[len(sets)], own[len(sets)+1]
+		blanks, number, isPlain := own[:len(sets)], own[len(sets)], own[len(sets)+1]
 		var out column.Batch
 		var selection column.BatchSelection
 		var rows []uint32
+		novelties := make([]novelty, len(sets))
+		for i, set := range sets {
+			novelties[i].seen = dense.New(t.Schema, append(slices.Clone(keys), set.column), mostListed)
+		}
 		send := func(b *column.Batch, n int, yield func(*column.Batch) bool) bool {
-			for _, v := range nulls {
-				if v.Len != b.Len {
-					for v.Reset(); v.Len < b.Len; {
-						v.AppendNull()
-					}
-				}
+			for _, v := range blanks {
+				fillBlank(v, b.Len)
 			}
 			fill(number, b.Len, int64(n))
 			fill(isPlain, b.Len, int64(1-min(n, 1)))
@@ -121,11 +123,53 @@ func copies(t Table, sets []distinctSet, hasPlain bool) Table {
 					rows = aggregate.Passing(rows[:0], b, []int{set.filter}, nil)
 					some = selection.Of(b, rows)
 				}
-				more = more && send(some, i+1, yield)
+				if some = novelties[i].of(some); some.Len > 0 {
+					more = more && send(some, i+1, yield)
+				}
 			}
 			return more
 		}
 	})
+}
+
+// fillBlank makes v hold n values that are all the same, and short. Nulls would keep
+// a key off the quick paths.
+func fillBlank(v *column.Vector, n int) {
+	if v.Len == n {
+		return
+	}
+	if t := v.Type; t.InInts() || t.InData() {
+		v.Resize(n)
+		clear(v.Ints)
+		clear(v.High)
+		clear(v.Bounds)
+		v.Data = resize(v.Data, sortpartition.ShortKey) // which lets whole words be read
+		return
+	}
+	for v.Reset(); v.Len < n; {
+		v.AppendNull()
+	}
+}
+
+// A novelty drops rows whose key it has seen, as long as keys are few or close together.
+type novelty struct {
+	seen      *dense.List // or nil
+	selection column.BatchSelection
+	ones      []uint32
+}
+
+func (n *novelty) of(b *column.Batch) *column.Batch {
+	if n.seen == nil || b.Len == 0 {
+		return b
+	}
+	_, rows, useful := n.seen.Find(b)
+	for len(n.ones) < len(rows) {
+		n.ones = append(n.ones, 1)
+	}
+	if n.seen.Add(0, n.ones[:len(rows)]); !useful {
+		n.seen = nil
+	}
+	return n.selection.Of(b, rows)
 }
 
 // flagCopies adds a Bool column for each of n copies, which says if a row is of it.

@@ -54,6 +54,9 @@ var aggregateSets = map[string][]Aggregate{
 	`count(word), sum(wide), count(distinct word), avg(small) filter (flag), max(odd), sum(small)`: {
 		call("count", word), call("sum", wide), distinct(call("count", word)), flagged(call("avg", small)), call("max", odd), call("sum", small),
 	},
+	`count(distinct small), count(distinct flag), sum(distinct wide), count(distinct word) filter (flag), first(id order by id)`: {
+		distinct(call("count", small)), distinct(call("count", flag)), distinct(call("sum", wide)), flagged(distinct(call("count", word))), call("first", id),
+	},
 	`count(distinct tags) filter (flag)`: {flagged(distinct(call("count", tags)))},
 	`count(*), count(distinct id), max(word) filter (flag), list(distinct word order by word desc) filter (flag),
 	 median(ratio), median(distinct ratio)`: {

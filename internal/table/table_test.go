@@ -259,6 +259,30 @@ func TestSumsByNumbersNearAndFar(t *testing.T) {
 	}
 }
 
+// A few groups are folded a batch at a time, and many are folded row by row.
+func TestDeviationsOfLargeCloseValues(t *testing.T) {
+	s, random := newSession(t, 1, 16<<20), rand.New(rand.NewPCG(3, 3))
+	schema := column.Schema{{Name: "key", Type: column.Of(column.Int)}, {Name: "x", Type: column.Of(column.Float)}}
+	for _, groups := range []int{1, 3, 40} {
+		b := column.NewBatch(schema)
+		sums, squares, counts := make([]float64, groups), make([]float64, groups), make([]float64, groups)
+		for ; b.Len < 20_000; b.Len++ {
+			key, small := random.IntN(groups), float64(random.IntN(1000))
+			b.Columns[0].AppendInt(int64(key))
+			b.Columns[1].AppendFloat(1e10 + small)
+			sums[key], squares[key], counts[key] = sums[key]+small, squares[key]+small*small, counts[key]+1
+		}
+		table := Table{schema, rdd.FromSource(s, generated{1, func(_ int, yield func(*column.Batch) bool) { yield(b) }})}
+		grouped, err := Group(table, []int{0}, []Aggregate{call("stddev", 1), call("min", 1), call("count")})
+		for key, row := range mustSpell(t, Project(Sort(grouped, []Order{up(0)}), []int{1}), err) {
+			got, _ := strconv.ParseFloat(row, 64)
+			if want := math.Sqrt((squares[key] - sums[key]*sums[key]/counts[key]) / (counts[key] - 1)); !(math.Abs(got-want) < 1e-4) {
+				t.Errorf("group %d of %d has %v, want %v", key, groups, got, want)
+			}
+		}
+	}
+}
+
 func TestSumsAreExactOrFail(t *testing.T) {
 	s, sum := newSession(t, 1, 16<<20), []Aggregate{call("sum", 0)}
 	table, err := Group(ints(s, math.MaxInt64, math.MaxInt64, math.MinInt64, -5), nil, sum)

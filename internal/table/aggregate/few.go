@@ -166,3 +166,25 @@ func (k *floatSum) updateFew(f *fewGroups, words []int64, first int) {
 		w[1] = asWord(asFloat(w[1]) + sum)
 	}
 }
+
+// updateFew takes each group's mean first, which spares a division for each row.
+func (k *deviation) updateFew(f *fewGroups, words []int64, first int) {
+	values := k.in.Floats[first:]
+	for group, state := range f.states {
+		rows := f.rows(group)
+		if len(rows) == 0 {
+			continue
+		}
+		// Distances from one of the values stay exact when all are large and close.
+		origin, sum, squares := values[rows[0]], 0.0, 0.0
+		for _, i := range rows {
+			sum += values[i] - origin
+		}
+		mean := sum / float64(len(rows))
+		for _, i := range rows {
+			distance := values[i] - origin - mean
+			squares += distance * distance
+		}
+		k.merge(nil, words[state:], []int64{int64(len(rows)), asWord(origin + mean), asWord(squares)})
+	}
+}

@@ -17,6 +17,7 @@ type Evaluator struct {
 	batch    *column.Batch
 	all      []uint32 // 0, 1, 2...
 	failures []Failure
+	kept     []uint8 // by row; see without
 }
 
 // NewEvaluator returns an evaluator of e.

@@ -96,7 +96,7 @@ func runCase(n *node, take func(*column.Vector, []uint32)) {
 	for k := 0; k < last; k += 2 {
 		chosen := n.kids[k].filter(open)
 		take(n.kids[k+1].eval(chosen), chosen)
-		open = without(n.unused, open, chosen)
+		open = n.ev.without(n.unused, open, chosen)
 	}
 	take(n.kids[last].eval(open), open)
 }

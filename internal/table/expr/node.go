@@ -87,7 +87,7 @@ func (n *node) filter(rows []uint32) []uint32 {
 		return n.kids[1].filter(n.kids[0].filter(rows))
 	case n.op == "or":
 		first := n.kids[0].filter(rows)
-		n.unused = without(sized(n.unused, len(rows)), rows, first)
+		n.unused = n.ev.without(sized(n.unused, len(rows)), rows, first)
 		return merge(n.passed, first, n.kids[1].filter(n.unused))
 	case n.pick != nil:
 		v := n.ev.batch.Columns[stored(n.args[0]).index]
@@ -209,16 +209,19 @@ func addNulls(dst, src *column.Vector) {
 }
 
 // without writes to dst, which may be rows, those of rows that are not in its subset taken.
-func without(dst, rows, taken []uint32) []uint32 {
-	count, next := 0, 0
-	for i, row := range rows {
-		if next == len(taken) {
-			count += copy(dst[count:], rows[i:])
-			break
-		}
-		gone := bit(taken[next] == row)
+func (ev *Evaluator) without(dst, rows, taken []uint32) []uint32 {
+	// With marks no step waits for the one before, as it would in a merge.
+	ev.kept = sized(ev.kept, ev.batch.Len)
+	kept, count := ev.kept, 0
+	for _, row := range rows {
+		kept[row] = 1
+	}
+	for _, row := range taken {
+		kept[row] = 0
+	}
+	for _, row := range rows {
 		dst[count] = row
-		count, next = count+1-gone, next+gone
+		count += int(kept[row])
 	}
 	return dst[:count]
 }
