@@ -162,7 +162,7 @@ func peersFolder(ctx context.Context) (string, error) {
 // shell runs a pipeline of the GNU tools.
 func shell(script string) program {
 	return program{name: coreutils, prepare: func(context.Context, *bench, job) ([]string, error) {
-		return []string{"bash", "-o", "pipefail", "-c", `mkdir "$OUT" && ` + script}, nil
+		return []string{"bash", "-o", "pipefail", "-c", `mkdir -p "$OUT" && ` + script}, nil
 	}}
 }
 

@@ -122,6 +122,11 @@ func gzipInput(ctx context.Context, b *bench) (string, error) {
 	})
 }
 
+// oneGzipInput is the events of csvInput, as the gzip command packs them.
+func oneGzipInput(ctx context.Context, b *bench) (string, error) {
+	return b.derived(ctx, "events-one-gzip", csvInput, shell(`gzip <"$IN/events.csv" >"$OUT/events.csv.gz"`))
+}
+
 // parquetInput is the events of csvInput, as DuckDB writes them.
 func parquetInput(ctx context.Context, b *bench) (string, error) {
 	return b.derived(ctx, "events-parquet", csvInput, python(duckdb, "make_parquet"))

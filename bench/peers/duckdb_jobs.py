@@ -80,11 +80,9 @@ def json(name: str, columns: str) -> str:
     return f"read_ndjson({path(name)}, columns = {{{columns}}})"
 
 
-EVENTS = csv(
-    "events.csv",
-    """id: 'BIGINT', ts: 'TIMESTAMP', store: 'VARCHAR', user_id: 'BIGINT', device: 'VARCHAR',
-    product: 'BIGINT', order_id: 'BIGINT', kind: 'VARCHAR', cents: 'BIGINT'""",
-)
+EVENT = """id: 'BIGINT', ts: 'TIMESTAMP', store: 'VARCHAR', user_id: 'BIGINT', device: 'VARCHAR',
+    product: 'BIGINT', order_id: 'BIGINT', kind: 'VARCHAR', cents: 'BIGINT'"""
+EVENTS = csv("events.csv", EVENT)
 JSON_EVENT = "store: 'VARCHAR', product: 'BIGINT', kind: 'VARCHAR', cents: 'BIGINT'"
 
 
@@ -108,6 +106,10 @@ def csv_sum_10m() -> None:
 
 def csv_distinct() -> None:
     save_rows(f"SELECT kind, count(DISTINCT user_id) FROM {EVENTS} GROUP BY kind")
+
+
+def csv_median() -> None:
+    save_rows(f"SELECT store, median(cents) FROM {EVENTS} GROUP BY store")
 
 
 def sum_joined(events: str, other: str, key: str, by: str) -> None:
@@ -156,6 +158,10 @@ def csv_quoted() -> None:
     save_rows(
         f"SELECT city, count(*), sum(stars) FROM {reviews} WHERE contains(body, 'refund') GROUP BY city"
     )
+
+
+def csv_one_gzip() -> None:
+    sum_by("store", csv("events.csv.gz", EVENT))
 
 
 def save_parquet(rows: str, output: str, options: str = "") -> None:
@@ -213,6 +219,11 @@ def compact() -> None:
 
 def parquet_sum() -> None:
     sum_by("store", path("events.parquet"))
+
+
+def parquet_rewrite() -> None:
+    kept = f"{path('events.parquet')} WHERE kind <> 'view'"
+    save_parquet(kept, OUT, ", PER_THREAD_OUTPUT true")
 
 
 LINEITEM = path("lineitem.parquet")

@@ -77,10 +77,10 @@ def parquet(name: str) -> pl.LazyFrame:
     return pl.scan_parquet(f"{IN}/{name}.parquet")
 
 
-def events() -> pl.LazyFrame:
+def events(file: str = "events.csv") -> pl.LazyFrame:
     """Parse times afterwards, which is several times faster than in the scan."""
     rows = csv(
-        "events.csv",
+        file,
         id=pl.Int64,
         ts=pl.String,
         store=pl.String,
@@ -120,6 +120,10 @@ def csv_sum_10m() -> None:
 
 def csv_distinct() -> None:
     save(events().select("kind", "user_id").unique().group_by("kind").len())
+
+
+def csv_median() -> None:
+    save(events().group_by("store").agg(pl.median("cents")))
 
 
 def sum_joined(rows: pl.LazyFrame, other: pl.LazyFrame, key: str, by: str) -> None:
@@ -175,6 +179,10 @@ def csv_quoted() -> None:
     save(kept.group_by("city").agg(pl.len(), pl.sum("stars")))
 
 
+def csv_one_gzip() -> None:
+    sum_by("store", events("events.csv.gz"))
+
+
 def csv_to_parquet() -> None:
     folders = pl.PartitionBy(OUT, key="kind", include_key=False)
     events().sink_parquet(
@@ -220,10 +228,18 @@ def log_regexp() -> None:
     save(groups.agg(pl.len(), pl.col("bytes").cast(pl.Int64).sum()))
 
 
-def compact() -> None:
-    parquet("*").sink_parquet(
+def save_parquet(frame: pl.LazyFrame) -> None:
+    frame.sink_parquet(
         f"{OUT}/part.parquet", compression="snappy", maintain_order=False
     )
+
+
+def compact() -> None:
+    save_parquet(parquet("*"))
+
+
+def parquet_rewrite() -> None:
+    save_parquet(parquet("events").filter(pl.col("kind") != "view"))
 
 
 def parquet_sum() -> None:
