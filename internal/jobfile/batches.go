@@ -58,6 +58,9 @@ func upTo(n int) []int {
 	return numbers
 }
 
+// cached returns t for several readers.
+func cached(t table.Table) table.Table { return unpack(rdd.Cache(pack(t)), t.Schema) }
+
 // pack turns batches into records that can be kept.
 func pack(t table.Table) *rdd.Dataset[shuffle.Batch] {
 	return rdd.MapPartitions(t.Rows, func(_ *rdd.Task, batches iter.Seq[*column.Batch], yield func(shuffle.Batch) bool) error {

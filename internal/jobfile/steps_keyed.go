@@ -38,6 +38,13 @@ func (k packing) call(c table.Aggregate) table.Aggregate {
 	return c
 }
 
+func (k packing) calls(calls []table.Aggregate) (packed []table.Aggregate) {
+	for _, c := range calls {
+		packed = append(packed, k.call(c))
+	}
+	return packed
+}
+
 func orderColumns(order []table.Order) (columns []int) {
 	for _, o := range order {
 		columns = append(columns, o.Column)
@@ -171,7 +178,11 @@ func (p *planner) window(in *relation, s step) *relation {
 	for _, a := range aggregates {
 		uses = append(uses, callColumns(a)...)
 	}
+	byRow := slices.ContainsFunc(split.Calls, func(c *expr.Call) bool { return !c.IsAggregate() })
 	r := p.byKey(s.Node, scaffolding.relation(), per, uses, results, func(t table.Table, k packing) (table.Table, error) {
+		if len(per) == 0 && order == nil && !byRow {
+			return withTotals(t, k.calls(aggregates))
+		}
 		calls := make([]table.WindowCall, len(aggregates))
 		for i, a := range aggregates {
 			calls[i] = table.WindowCall{Aggregate: k.call(a), Offset: split.Calls[i].Offset}
@@ -181,6 +192,17 @@ func (p *planner) window(in *relation, s step) *relation {
 	// The outer expressions read the columns of in, and then the results.
 	all := p.carried(r)
 	return p.project(p.project(r, slices.Concat(all[:len(in.columns)], all[len(all)-len(results):])), columns)
+}
+
+// withTotals adds aggregates of all the rows to each. A window would give the same, but
+// would take them all to one core.
+func withTotals(t table.Table, aggregates []table.Aggregate) (table.Table, error) {
+	t = cached(t)
+	totals, err := table.Group(t, nil, aggregates)
+	if err != nil {
+		return table.Table{}, err
+	}
+	return table.Join(t, totals, table.JoinSpec{Kind: table.Left, Broadcast: true})
 }
 
 func (p *planner) group(in *relation, s step) *relation {
@@ -225,15 +247,11 @@ func (p *planner) aggregate(at document.Node, in *relation, keys []expr.Key, cal
 	}
 	r.demand = func() { in.need(uses...) }
 	r.build = func() rows {
-		packed := make([]table.Aggregate, len(aggregates))
-		for i, a := range aggregates {
-			packed[i] = uses.call(a)
-		}
 		group := table.Group
 		if slices.Equal(by, in.together) {
 			group = table.GroupInPlace
 		}
-		t, err := group(in.table(uses), uses.all(by), packed)
+		t, err := group(in.table(uses), uses.all(by), uses.calls(aggregates))
 		at.Check(err)
 		return t.Rows
 	}

@@ -32,7 +32,7 @@ func (j *joining) broadcast() Table {
 			return nil
 		},
 	}, j.right.Rows)}
-	if t := j.left.Schema[j.Left[0]].Type; len(j.Left) == 1 && t.InInts() && !t.HasHigh() {
+	if keys := pick(j.left.Schema, j.Left); len(keys) == 1 && keys[0].Type.InInts() && !keys[0].Type.HasHigh() {
 		b.index.Numbering = rowcode.LeadingInts
 	}
 	return Table{j.schema, rdd.FromSource(j.left.Rows.Session(), b)}

@@ -35,7 +35,7 @@ func (k JoinKind) onlyFilters() bool   { return k == Semi || k == Anti }
 // A JoinSpec describes a [Join].
 type JoinSpec struct {
 	Kind        JoinKind
-	Left, Right []int // the key columns of each side
+	Left, Right []int // the key columns of each side; with none, all rows match
 
 	// Broadcast says that the right side is likely to fit in memory, so the left
 	// need not move. It changes the order, and so must follow from the
