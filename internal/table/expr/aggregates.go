@@ -125,8 +125,8 @@ func sumType(t *column.Type) *column.Type {
 
 func checkAverage(c *call, a *Call) { a.Args[0], a.Type = c.addend(a.Args[0]), floatType }
 
-// IsAggregate reports whether c has one result for many rows, as rank and lag do not.
-func (c *Call) IsAggregate() bool { return !aggregates[c.Name].window }
+// IsAggregate reports whether the call has one result for many rows, as rank and lag do not.
+func (a *Call) IsAggregate() bool { return !aggregates[a.Name].window }
 
 func checkDeviation(c *call, a *Call) { a.Args[0], a.Type = c.asFloat(a.Args[0]), floatType }
 
