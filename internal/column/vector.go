@@ -38,6 +38,9 @@ type Vector struct {
 	Dictionary uint64
 }
 
+// DictionaryStep is the least distance between the starts of two texts of a dictionary.
+const DictionaryStep = 4
+
 // NewVector returns an empty vector.
 func NewVector(t *Type) *Vector {
 	v := &Vector{Type: t}

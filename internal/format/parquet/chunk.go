@@ -24,7 +24,7 @@ const (
 type chunkWriter struct {
 	*node
 	shared *workspace
-	room   int // for the open page, and again for the dictionary
+	room   int // for the open page, and again for the dictionary and for known
 	packer packer
 
 	// Of the chunk.
@@ -33,6 +33,7 @@ type chunkWriter struct {
 	nulls      int64
 	extremes   extremes
 	dictionary dictionary
+	known      translation
 	onTrial    bool // whether plain has the chunk's first values, words in full
 	indexing   bool
 
@@ -53,6 +54,7 @@ func (c *chunkWriter) startChunk() {
 	c.pages, c.nulls, c.extremes, c.packer = nil, 0, extremes{}, packer{}
 	c.onTrial, c.indexing = c.physical != format.Boolean, false
 	c.dictionary.reset(c.width)
+	c.known = translation{indexes: c.known.indexes[:0]}
 	c.startPage()
 }
 
@@ -68,16 +70,23 @@ func (c *chunkWriter) pageIsFull() bool {
 	return c.entries >= pageEntries || c.pageMemory() >= min(c.room, maxPageBytes)
 }
 
-// reservePage spares the page's values being moved as they grow.
+// reservePage spares the page's values being moved as they grow. Its last batch may go beyond its room.
 func (c *chunkWriter) reservePage() {
 	size := maxPageBytes + maxPageBytes/4
 	if c.inWords() {
 		size = 8*(pageEntries+column.BatchRows) + 8
 	}
-	c.plain = reserve(c.plain, min(size, c.room))
+	c.plain = reserve(c.plain, min(size, c.room+c.room/4))
 }
 
-func (c *chunkWriter) memory() int64 { return int64(c.pageMemory() + c.dictionary.memory()) }
+// reserveNumbers does the same for its levels or indexes.
+func (c *chunkWriter) reserveNumbers(numbers []int32) []int32 {
+	return reserve(numbers, min(pageEntries+column.BatchRows, (c.room+c.room/4)/4))
+}
+
+func (c *chunkWriter) memory() int64 {
+	return int64(c.pageMemory() + c.dictionary.memory() + 4*len(c.known.indexes))
+}
 
 // unsealedSize guesses what the open page and the dictionary will add to the file.
 func (c *chunkWriter) unsealedSize() int64 {
@@ -98,23 +107,15 @@ func (c *chunkWriter) writeAll(v *column.Vector, n int) error {
 // writeSome is like writeAll, for an optional column that has nulls.
 func (c *chunkWriter) writeSome(v *column.Vector, n int) error {
 	c.fillDefs(c.entries)
-	c.defs, c.shared.picks = extend(c.defs, n), extend(c.shared.picks[:0], n)
-	defs, picks, present := c.defs[c.entries:], c.shared.picks, 0
-	for i, null := range v.Nulls[:n] {
-		def := 1
-		if null {
-			def = 0
-		}
-		defs[i], picks[present] = int32(def), int32(i)
-		present += def
-	}
+	c.defs = extend(c.defs, n)
+	picks := c.shared.present(c.defs[c.entries:], v.Nulls[:n])
 	c.entries += n
-	return c.writeValues(v, picks[:present], present)
+	return c.writeValues(v, picks, len(picks))
 }
 
 func (c *chunkWriter) fillDefs(n int) {
 	known := len(c.defs)
-	c.defs = extend(c.defs, n-known)
+	c.defs = extend(c.reserveNumbers(c.defs), n-known)
 	fill(c.defs[known:], c.defined)
 }
 
@@ -152,7 +153,7 @@ func (c *chunkWriter) writeValues(v *column.Vector, picks []int32, n int) (err e
 	if c.onTrial && (c.present >= dictionaryTrial || c.pageIsFull()) {
 		c.endTrial(repeatsOfMany(c.present))
 	}
-	full := c.indexing && c.dictionary.memory() > min(c.room, maxDictionary)
+	full := c.indexing && c.dictionary.need() > min(c.room, maxDictionary)
 	if full || c.pageIsFull() {
 		err = c.sealPage()
 		c.indexing = c.indexing && !full
@@ -165,8 +166,9 @@ func (c *chunkWriter) writeWords(v *column.Vector, picks []int32, n int) error {
 	switch {
 	case err != nil:
 	case c.physical == format.Boolean:
-		for _, word := range words {
-			c.indexes = append(c.indexes, int32(word&1))
+		flags := c.moreIndexes(n)[:len(words)]
+		for i, word := range words {
+			flags[i] = int32(word & 1)
 		}
 	case c.indexing:
 		c.dictionary.indexWords(c.moreIndexes(n), words)
@@ -180,16 +182,20 @@ func (c *chunkWriter) writeWords(v *column.Vector, picks []int32, n int) error {
 
 func (c *chunkWriter) writeRanges(v *column.Vector, picks []int32, n int) error {
 	data, ranges, err := c.shared.toRanges(c.node, v, picks, n)
-	if err == nil && c.indexing {
+	switch {
+	case err != nil:
+	case !c.indexing:
+		c.plain = appendValues(c.plain, data, ranges, c.width)
+	case c.typ.Form != column.UUID && c.known.follow(v, n, c.room):
+		c.known.index(&c.dictionary, c.moreIndexes(n), data, ranges)
+	default:
 		c.dictionary.indexRanges(c.moreIndexes(n), data, ranges)
-		return nil
 	}
-	c.plain = appendValues(c.plain, data, ranges, c.width)
 	return err
 }
 
 func (c *chunkWriter) moreIndexes(n int) []int32 {
-	c.indexes = extend(c.indexes, n)
+	c.indexes = extend(c.reserveNumbers(c.indexes), n)
 	return c.indexes[len(c.indexes)-n:]
 }
 
@@ -229,7 +235,7 @@ func (c *chunkWriter) seal(header *format.PageHeader, head, values []byte) ([]by
 	if size > maxPage {
 		return nil, typed.Refusef("a few rows hold more than %d bytes", maxPage)
 	}
-	packed := c.packer.pack(c.shared, head, values, c.width)
+	packed := c.packer.pack(c.shared, head, values, c.node)
 	header.UncompressedPageSize = int32(size)
 	page, err := c.shared.keep(header, packed)
 	c.metadata.TotalUncompressedSize += int64(len(page) - len(packed) + size)

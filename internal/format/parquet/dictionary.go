@@ -43,6 +43,9 @@ func (d *dictionary) size() int { return max(len(d.text), d.width*len(d.keys)) }
 
 func (d *dictionary) memory() int { return d.size() + 12*len(d.keys) + 4*len(d.slots) }
 
+// need is the least memory that would do. A small table has more slots than that.
+func (d *dictionary) need() int { return d.size() + (12+4*slotsPerKey)*len(d.keys) }
+
 // appendPlain appends the values that have these indexes, as a plain page has them.
 func (d *dictionary) appendPlain(dst []byte, indexes []int32) []byte {
 	if !d.holdsWords() {

@@ -91,6 +91,44 @@ func randomTexts(random *rand.Rand) (data []byte, ranges [][2]uint32, texts []st
 	return slices.Clip(data), ranges, texts
 }
 
+func TestATranslationNumbersTextsAsHashingDoes(t *testing.T) {
+	random := rand.New(rand.NewPCG(7, 8))
+	var sources [3]column.Vector // the first has no dictionary
+	for i := range sources {
+		v := &sources[i]
+		_, _, texts := randomTexts(random)
+		for _, text := range slices.Compact(slices.Sorted(slices.Values(texts))) {
+			v.Data = appendValue(v.Data, []byte(text), 0)
+			v.Bounds = append(v.Bounds, uint32(len(v.Data)-len(text)), uint32(len(v.Data)))
+		}
+		v.Dictionary = uint64(i)
+	}
+	var d dictionary
+	var through translation
+	d.reset(0)
+	known, translated := map[string]int32{}, 0
+	for range 100 {
+		v, ranges, texts := &sources[random.IntN(len(sources))], [][2]uint32{}, []string{}
+		for range 1 + random.IntN(1<<random.IntN(11)) {
+			i := random.IntN(len(v.Bounds) / 2)
+			ranges, texts = append(ranges, [2]uint32(v.Bounds[2*i:])), append(texts, string(v.Bytes(i)))
+		}
+		got := make([]int32, len(ranges))
+		if through.follow(v, len(ranges), 1<<20) {
+			through.index(&d, got, v.Data, ranges)
+			translated++
+		} else {
+			d.indexRanges(got, v.Data, ranges)
+		}
+		if !slices.Equal(got, firstComing(known, texts)) {
+			t.Fatal("the indexes differ")
+		}
+	}
+	if translated == 0 {
+		t.Error("no batch was translated")
+	}
+}
+
 func TestTextsAreNumberedCopiedAndComparedAsOneByOne(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 4))
 	var d dictionary

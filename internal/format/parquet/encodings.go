@@ -8,6 +8,7 @@ import (
 
 	"github.com/rddbatch/rddbatch/internal/format/typed"
 	"github.com/rddbatch/rddbatch/internal/memory"
+	"github.com/rddbatch/rddbatch/internal/simd"
 )
 
 // toPlain rewrites the values of a page in the plain encoding, so that each type
@@ -80,11 +81,11 @@ func (p *pageReader) undoByteDeltas(page []byte, prefixed bool) (_ []byte, err e
 		return nil, errDeltas
 	}
 	plain, previous := p.rewritten.Sized(size)[:0], []byte(nil)
+	if !prefixed {
+		return joinLengths(plain, lengths, page, p.width)
+	}
 	for i, length := range lengths {
-		kept, added := 0, int(uint32(length))
-		if prefixed {
-			kept = int(uint32(shared[i]))
-		}
+		kept, added := int(uint32(shared[i])), int(uint32(length))
 		if kept > len(previous) || added > len(page) {
 			return nil, errDeltas
 		}
@@ -95,6 +96,20 @@ func (p *pageReader) undoByteDeltas(page []byte, prefixed bool) (_ []byte, err e
 		previous, page = plain[len(plain)-kept-added:], page[added:]
 	}
 	return plain, nil
+}
+
+// joinLengths appends, as plain values, texts that lie end to end. It spoils lengths.
+func joinLengths(plain []byte, lengths []int64, texts []byte, width int) ([]byte, error) {
+	ranges, end := simd.View[[2]uint32](lengths), 0
+	for i, length := range lengths {
+		start := end
+		end += int(uint32(length))
+		ranges[i] = [2]uint32{uint32(start), uint32(end)}
+	}
+	if end > len(texts) {
+		return nil, errDeltas
+	}
+	return appendValues(plain, texts, ranges, width), nil
 }
 
 // decodeDeltas decodes at most limit numbers. It works in 64 bits for every

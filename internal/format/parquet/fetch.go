@@ -179,9 +179,8 @@ func (s *chunkStream) peek(n int, spare *typed.Buffer) ([]byte, error) {
 	if n < 0 || int64(n) > s.left() {
 		return nil, typed.Corruptf("a page runs past the end of its column")
 	}
-	for len(s.pieces) > 1 && s.pieces[0].end <= s.at {
-		s.fetcher.release(s.pieces[0])
-		s.pieces = s.pieces[1:]
+	if s.releasePassed(); len(s.pieces) == 0 {
+		return spare.Sized(0), nil
 	}
 	if first := s.pieces[0]; s.at+int64(n) <= first.end {
 		if err := s.fetcher.await(first); err != nil {
@@ -200,9 +199,15 @@ func (s *chunkStream) peek(n int, spare *typed.Buffer) ([]byte, error) {
 	return joined, nil
 }
 
-func (s *chunkStream) close() {
-	for _, p := range s.pieces {
-		s.fetcher.release(p)
+// releasePassed gives up the pieces that hold nothing of what is left.
+func (s *chunkStream) releasePassed() {
+	for len(s.pieces) > 0 && min(s.pieces[0].end, s.end) <= s.at {
+		s.fetcher.release(s.pieces[0])
+		s.pieces = s.pieces[1:]
 	}
-	s.pieces = nil
+}
+
+func (s *chunkStream) close() {
+	s.at = s.end
+	s.releasePassed()
 }

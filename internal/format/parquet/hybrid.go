@@ -106,11 +106,14 @@ func appendHybrid(dst []byte, values []int32, width int) []byte {
 	const minRun = 32
 	start := 0
 	for at := 0; at+minRun <= len(values); {
+		// Any run that starts in the next minRun values covers these.
+		if v := (*[8]int32)(values[at+minRun-8:]); v[0]^v[1]|(v[0]^v[2])|(v[0]^v[3])|(v[0]^v[4])|(v[0]^v[5])|(v[0]^v[6])|(v[0]^v[7]) != 0 {
+			at += minRun
+			continue
+		}
 		end := at
-		if values[at+minRun-1] == values[at] {
-			for end < len(values) && values[end] == values[at] {
-				end++
-			}
+		for end < len(values) && values[end] == values[at] {
+			end++
 		}
 		if end-at < minRun {
 			at += 8

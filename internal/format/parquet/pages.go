@@ -152,8 +152,19 @@ func (p *pageReader) inflate(stored []byte, size int, into *typed.Buffer) ([]byt
 	return page, decompress(p.codec, page, stored)
 }
 
+// inflateWhole is for a page of which nothing else is needed. The memory that it came
+// in then serves the next column.
+func (p *pageReader) inflateWhole(stored []byte, into *typed.Buffer) ([]byte, error) {
+	page, err := p.inflate(stored, int(p.header.UncompressedPageSize), into)
+	if p.codec != format.Uncompressed {
+		p.stream.releasePassed()
+		p.joined.Free()
+	}
+	return page, err
+}
+
 func (p *pageReader) openDictionary(stored []byte, n int) error {
-	page, err := p.inflate(stored, int(p.header.UncompressedPageSize), &p.dictionaryPage)
+	page, err := p.inflateWhole(stored, &p.dictionaryPage)
 	if err != nil {
 		return err
 	}
@@ -173,13 +184,15 @@ func (p *pageReader) openDictionary(stored []byte, n int) error {
 		return nil
 	}
 	p.dictionary.Resize(n)
-	p.dictionary.Data, p.dictionary.Dictionary = page, dictionaries.Add(1)
+	if p.dictionary.Data = page; p.width == 0 || p.width >= column.DictionaryStep {
+		p.dictionary.Dictionary = dictionaries.Add(1)
+	}
 	_, err = p.decodePlain(p.dictionary, 0, n, page, 0)
 	return err
 }
 
 func (p *pageReader) openV1(stored []byte, h *format.DataPageHeader) error {
-	page, err := p.inflate(stored, int(p.header.UncompressedPageSize), &p.inflated)
+	page, err := p.inflateWhole(stored, &p.inflated)
 	if err != nil {
 		return err
 	}

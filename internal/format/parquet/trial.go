@@ -44,7 +44,7 @@ func (c *chunkWriter) endTrial(repeats int) {
 		}
 		return
 	}
-	if c.indexes = reserve(c.indexes, min(pageEntries, c.room/4)); c.inWords() {
+	if c.inWords() {
 		c.dictionary.indexWords(c.moreIndexes(c.present), words)
 	} else {
 		c.dictionary.indexRanges(c.moreIndexes(c.present), c.plain, ranges)

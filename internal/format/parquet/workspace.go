@@ -9,6 +9,7 @@ import (
 	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/rddbatch/rddbatch/internal/memory"
+	"github.com/rddbatch/rddbatch/internal/simd"
 )
 
 // A workspace is what the columns of one writer share. It is pooled, as a
@@ -21,6 +22,7 @@ type workspace struct {
 
 	seen         sketch
 	picks        []int32
+	ones, rising []uint32
 	words        []uint64
 	bounds       [][2]uint32
 	text         []byte
@@ -52,6 +54,18 @@ func (w *workspace) chunk(i int) *chunkWriter {
 func (w *workspace) release() {
 	w.pages.free()
 	workspaces.Put(w)
+}
+
+// present sets the levels of a top-level column, and returns the places of those of its
+// values that are not null.
+func (w *workspace) present(defs []int32, nulls []bool) []int32 {
+	n := len(nulls)
+	for len(w.ones) < n {
+		w.ones, w.rising = append(w.ones, 1), append(w.rising, uint32(len(w.rising)))
+	}
+	simd.ZeroWhere(simd.View[uint32](defs), w.ones[:n], nulls)
+	w.picks = extend(w.picks[:0], n)
+	return w.picks[:simd.Keep(simd.View[uint32](w.picks), w.rising[:n], defs, simd.Bits{1 << 1}, 2)]
 }
 
 // keep completes the header of a compressed page, and returns a lasting copy of both.

@@ -18,6 +18,15 @@ const (
 	Texts         // each after its length in 4 bytes
 )
 
+// BigEndian is the shape of numbers of some width that have their upper bytes first.
+// They are treated as texts, since it is their starts that repeat.
+func BigEndian(width int) Shape {
+	if width <= lengthSize {
+		return Unknown
+	}
+	return Shape(width)
+}
+
 // An Encoder compresses the blocks of one column. In many columns all that repeats is
 // one end of each value: the upper bytes of a number, or the length and first letters
 // of a code. Looking for just that is several times as quick as searching at every
@@ -47,13 +56,13 @@ func (e *Encoder) Encode(dst, head, values []byte, shape Shape) []byte {
 func (s Shape) bestCut(dst, sample []byte) (best uint) {
 	spare, least := appendHead(dst, nil, sample), math.MaxInt
 	first, last := uint(1), uint(mostLow)
-	if s == Texts {
-		first, last = min(sharedLetters(sample)+1, mostLetters), mostLetters
+	if s != Words {
+		first, last = min(s.sharedLetters(sample)+1, mostLetters), mostLetters
 	}
 	for cut := first; cut <= last; cut++ {
 		if size := len(s.append(spare, sample, cut)); size < least {
 			best, least = cut, size
-		} else if s == Texts || size > least+least/64 {
+		} else if s != Words || size > least+least/64 {
 			break // and later ones would be worse yet
 		}
 	}
@@ -72,7 +81,7 @@ func (s Shape) append(dst, values []byte, cut uint) []byte {
 	case s == Words:
 		return appendWords(dst, values, cut)
 	}
-	return appendTexts(dst, values, cut)
+	return s.appendTexts(dst, values, cut)
 }
 
 func appendHead(dst, head, values []byte) []byte {

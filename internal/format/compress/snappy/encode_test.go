@@ -25,6 +25,8 @@ func randomColumn(random *rand.Rand, shape Shape) (values []byte) {
 		switch n := random.Uint64N(spread); {
 		case shape == Words:
 			values = binary.LittleEndian.AppendUint64(values, 1e15+n)
+		case shape > Texts:
+			values = append(values, binary.BigEndian.AppendUint64(make([]byte, 8), n)[16-shape:]...)
 		case random.IntN(4) == 0:
 			values = appendText(values, string(formattest.MixedBytes(random, random.IntN(longest))))
 		default:
@@ -34,15 +36,19 @@ func randomColumn(random *rand.Rand, shape Shape) (values []byte) {
 	return values
 }
 
+func randomShape(random *rand.Rand) Shape {
+	return [...]Shape{Unknown, Words, Texts, BigEndian(1 + random.IntN(16))}[random.IntN(4)]
+}
+
 func TestTheLibraryReadsWhatIsEncoded(t *testing.T) {
 	random := rand.New(rand.NewPCG(5, 6))
 	for range 400 {
-		shape := Shape(random.IntN(3))
+		shape := randomShape(random)
 		head, values := formattest.MixedBytes(random, random.IntN(1<<random.IntN(15))), randomColumn(random, shape)
 		if random.IntN(4) == 0 { // the shape is only a hint
-			shape, values = Shape(random.IntN(3)), values[random.IntN(len(values)/100+1):]
+			shape, values = randomShape(random), values[random.IntN(len(values)/100+1):]
 		}
-		e := Encoder{untilTrial: random.IntN(4), cut: random.UintN([...]uint{Words: mostLow, Texts: mostLetters}[shape] + 1)}
+		e := Encoder{untilTrial: random.IntN(4), cut: random.UintN([...]uint{Words: mostLow, Texts: mostLetters}[min(shape, Texts)] + 1)}
 		got, err := snappy.DecodeStrict(nil, e.Encode(nil, head, slices.Clip(values), shape))
 		if err != nil || !bytes.Equal(got, slices.Concat(head, values)) {
 			t.Fatalf("%d bytes of shape %d came back as %d: %v", len(head)+len(values), shape, len(got), err)
@@ -76,6 +82,7 @@ func TestAShortcutIsTakenOnlyIfItPacksAboutAsWell(t *testing.T) {
 	}{
 		"rising":    {func(i int) any { return uint64(i) }, true},
 		"prices":    {func(int) any { return random.Uint64N(100_000) }, true},
+		"decimals":  {func(int) any { return random.Uint32N(100_000) }, true},
 		"runs":      {func(i int) any { return uint64(i / 50) }, false},
 		"noise":     {func(int) any { return random.Uint64() }, false},
 		"codes":     {func(int) any { return fmt.Sprint("no-", random.Uint32()) }, true},
@@ -87,6 +94,8 @@ func TestAShortcutIsTakenOnlyIfItPacksAboutAsWell(t *testing.T) {
 			switch value := c.value(i).(type) {
 			case uint64:
 				shape, values = Words, binary.LittleEndian.AppendUint64(values, value)
+			case uint32:
+				shape, values = BigEndian(6), binary.BigEndian.AppendUint32(append(values, 0, 0), value)
 			case string:
 				shape, values = Texts, appendText(values, value)
 			}

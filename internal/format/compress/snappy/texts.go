@@ -21,10 +21,10 @@ type text struct {
 }
 
 // sharedLetters returns how many letters the first texts all start with.
-func sharedLetters(src []byte) uint {
+func (s Shape) sharedLetters(src []byte) uint {
 	var texts [64]text
 	shared := mostLetters
-	for _, t := range findTexts(texts[:], new(lastSeen), src, 0, new([2]uint64)) {
+	for _, t := range s.findTexts(texts[:], new(lastSeen), src, 0, new([2]uint64)) {
 		shared = min(shared, commonStart((*[reach]byte)(src[lengthSize:]), (*[reach]byte)(src[t.at+lengthSize:])))
 	}
 	return uint(shared)
@@ -32,13 +32,13 @@ func sharedLetters(src []byte) uint {
 
 // appendTexts gives each text as a copy from the last that had its length and its
 // first few letters, and a literal of the rest.
-func appendTexts(dst, src []byte, letters uint) []byte {
+func (s Shape) appendTexts(dst, src []byte, letters uint) []byte {
 	var seen lastSeen
 	var texts [256 + 1]text
 	keyBits := 8 * (lengthSize + letters)
 	start := [2]uint64{1<<keyBits - 1, 1<<(max(keyBits, 64)-64) - 1}
 	for at := 0; ; {
-		some := findTexts(texts[:], &seen, src, at, &start)
+		some := s.findTexts(texts[:], &seen, src, at, &start)
 		if len(some) == 1 {
 			return appendLiteral(dst, src[at:])
 		}
@@ -48,12 +48,15 @@ func appendTexts(dst, src []byte, letters uint) []byte {
 
 // findTexts fills texts from src[at] on, and gives the end of the last as one more.
 // It leaves out those that end within two reaches of the end of src.
-func findTexts(texts []text, seen *lastSeen, src []byte, at int, start *[2]uint64) []text {
+func (s Shape) findTexts(texts []text, seen *lastSeen, src []byte, at int, start *[2]uint64) []text {
 	n, last := 0, len(src)-2*reach
 	for ; n < len(texts)-1 && at < last; n++ {
 		value := src[at : at+reach]
 		first, second := binary.LittleEndian.Uint64(value), binary.LittleEndian.Uint64(value[word:])
-		end := at + lengthSize + int(uint32(first))
+		end := at + int(s)
+		if s == Texts {
+			end = at + lengthSize + int(uint32(first))
+		}
 		if end > last {
 			break
 		}
