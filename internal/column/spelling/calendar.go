@@ -30,10 +30,8 @@ func Civil(days int64) (year, month, day int) {
 	inYear := inCentury % 1461 / 4
 	m := (5*inYear + 2) / 153
 	year, month, day = int(n/146097*100+inCentury/1461)-shiftYears, int(m)+3, int(inYear-(153*m+2)/5)+1
-	if month > 12 {
-		return year + 1, month - 12, day
-	}
-	return year, month, day
+	late := (month + 3) / 16 // 1 past December, with no branch to mispredict
+	return year + late, month - 12*late, day
 }
 
 var monthLengths = [16]uint8{0, 31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31}

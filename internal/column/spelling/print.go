@@ -1,7 +1,6 @@
 package spelling
 
 import (
-	"bytes"
 	"encoding/binary"
 	"encoding/hex"
 	"math"
@@ -75,11 +74,8 @@ func (p *Printer) Append(dst []byte, v *column.Vector, i int) []byte {
 
 // eightDigits spreads n, which is below 10^8, over the bytes of a word.
 func eightDigits(n uint64) uint64 {
-	fours := n/1e4 | n%1e4<<32
-	upper := fours * 10486 >> 20 & 0x0000007f0000007f
-	twos := upper | (fours-100*upper)<<16
-	upper = twos * 103 >> 10 & 0x000f000f000f000f
-	return upper | (twos-10*upper)<<8
+	upper := uint32(n) / 1e4
+	return uint64(fourDigits[upper]) | uint64(fourDigits[uint32(n)-1e4*upper])<<32
 }
 
 // appendPadded appends n with leading zeros up to a width of at least one.
@@ -97,8 +93,7 @@ func appendPadded(dst []byte, n uint64, width int) []byte {
 // AppendInt appends a plain integer.
 func AppendInt(dst []byte, n int64) []byte {
 	if at := len(dst); uint64(n) < 1e8 && at+8 <= cap(dst) {
-		upper := uint32(n) / 1e4
-		digits := uint64(fourDigits[upper]) | uint64(fourDigits[uint32(n)-1e4*upper])<<32
+		digits := eightDigits(uint64(n))
 		skipped := bits.TrailingZeros64(digits|1<<56) & 56
 		binary.LittleEndian.PutUint64(dst[at:at+8], (digits|zeros)>>skipped)
 		return dst[:at+8-skipped>>3]
@@ -109,12 +104,12 @@ func AppendInt(dst []byte, n int64) []byte {
 	return appendPadded(dst, uint64(n), 1)
 }
 
-// fourDigits spreads each number over four bytes, in half the time of eightDigits.
+// fourDigits spreads each number over four bytes.
 var fourDigits [1e4]uint32
 
 func init() {
 	for n := range fourDigits {
-		fourDigits[n] = uint32(eightDigits(uint64(n)) >> 32)
+		fourDigits[n] = uint32(twoDigits(uint64(n/100))|twoDigits(uint64(n%100))<<16) &^ 0x30303030
 	}
 }
 
@@ -229,7 +224,9 @@ func appendClock(dst []byte, nanos int64) []byte {
 	if fraction == 0 {
 		return dst
 	}
-	return bytes.TrimRight(appendPadded(append(dst, '.'), fraction, 9), "0")
+	digits := eightDigits(fraction % 1e8)
+	dst = binary.LittleEndian.AppendUint64(append(dst, '.', '0'+byte(fraction/1e8)), digits|zeros)
+	return dst[:len(dst)-bits.LeadingZeros64(digits)/8]
 }
 
 func (p *Printer) appendTimestamp(dst []byte, v *column.Vector, i int) []byte {

@@ -131,9 +131,9 @@ func (s *speller) appendRow(dst []byte, batch *column.Batch, row int) []byte {
 }
 
 // appendShort appends fields from column c on, each with a delimiter, as long as they
-// are spelled and short. Two moves that run past its end are cheaper than a call.
+// are spelled and short. Moves that run past its end are cheaper than a call.
 func appendShort(dst []byte, columns []spelledColumn, c int, row uint, delimiter byte) (_ []byte, next int) {
-	const move, short = 16, 32
+	const move, short = 16, 64
 	at, dst := uint(len(dst)), dst[:cap(dst)]
 	for ; c < len(columns); c++ {
 		column := &columns[c]
@@ -147,6 +147,9 @@ func appendShort(dst []byte, columns []spelledColumn, c int, row uint, delimiter
 		}
 		to, from := (*[short]byte)(dst[at:at+short]), (*[short]byte)(column.data[start:start+short])
 		*(*[move]byte)(to[:]), *(*[move]byte)(to[move:]) = [move]byte(from[:]), [move]byte(from[move:])
+		if n > 2*move {
+			*(*[move]byte)(to[2*move:]), *(*[move]byte)(to[3*move:]) = [move]byte(from[2*move:]), [move]byte(from[3*move:])
+		}
 		to[n], at = delimiter, at+n+1
 	}
 	return dst[:at], c
