@@ -77,6 +77,25 @@ func TestOnlyAChunkWhoseValuesRepeatGetsADictionary(t *testing.T) {
 	}
 }
 
+func TestAColumnOfAWideTableKeepsASmallDictionary(t *testing.T) {
+	const room = 80 << 10 // as for 400 columns
+	shared := newWorkspace(memory.NewBudget(1<<30).Open(1<<30), format.Snappy)
+	defer shared.release()
+	c, days := shared.chunk(0), column.NewVector(column.Of(column.Date))
+	c.start(&node{physical: format.Int32, width: 4, typ: days.Type}, room)
+	for day := range int64(1500) {
+		days.AppendInt(day)
+	}
+	for range 30 {
+		if err := c.writeAll(days, days.Len); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if !c.indexing {
+		t.Error("it went over to plain pages")
+	}
+}
+
 // randomTexts are alike in their first bytes, or but for their length.
 func randomTexts(random *rand.Rand) (data []byte, ranges [][2]uint32, texts []string) {
 	start, longest := random.IntN(20)*random.IntN(2), 1+random.IntN(1<<random.IntN(7))
