@@ -6,9 +6,7 @@ import (
 
 	"github.com/rddbatch/rddbatch/internal/column"
 	"github.com/rddbatch/rddbatch/internal/table"
-	"github.com/rddbatch/rddbatch/internal/table/rowcode"
 	"github.com/rddbatch/rddbatch/rdd"
-	"github.com/rddbatch/rddbatch/shuffle"
 )
 
 // What is here works on batches, and knows nothing of the job.
@@ -46,49 +44,12 @@ func (step batchStep) over(batches iter.Seq[*column.Batch], yield func(*column.B
 	return nil
 }
 
-func allColumns(schema column.Schema) rowcode.Layout {
-	return rowcode.Layout{Values: upTo(len(schema))}
-}
-
 func upTo(n int) []int {
 	numbers := make([]int, n)
 	for i := range numbers {
 		numbers[i] = i
 	}
 	return numbers
-}
-
-// cached returns t for several readers.
-func cached(t table.Table) table.Table { return unpack(rdd.Cache(pack(t)), t.Schema) }
-
-// pack turns batches into records that can be kept.
-func pack(t table.Table) *rdd.Dataset[shuffle.Batch] {
-	return rdd.MapPartitions(t.Rows, func(_ *rdd.Task, batches iter.Seq[*column.Batch], yield func(shuffle.Batch) bool) error {
-		encoder := rowcode.NewEncoder(allColumns(t.Schema))
-		var packed shuffle.Batch
-		for b := range batches {
-			packed.Reset()
-			for i, records := 0, encoder.Encode(b); i < b.Len; i++ {
-				packed.Append(records.At(i))
-			}
-			if !yield(packed) {
-				break
-			}
-		}
-		return nil
-	})
-}
-
-func unpack(packed *rdd.Dataset[shuffle.Batch], schema column.Schema) table.Table {
-	return table.Table{Schema: schema, Rows: rdd.MapPartitions(packed, func(_ *rdd.Task, all iter.Seq[shuffle.Batch], yield func(*column.Batch) bool) error {
-		decoder := rowcode.NewDecoder(schema, allColumns(schema))
-		for records := range all {
-			if !yield(&column.Batch{Len: records.Len(), Columns: decoder.Decode(&records)}) {
-				break
-			}
-		}
-		return nil
-	})}
 }
 
 // A selector picks rows of batches that have gaps among their columns.

@@ -10,14 +10,13 @@ import (
 	"strings"
 
 	"github.com/rddbatch/rddbatch/internal/column"
+	"github.com/rddbatch/rddbatch/internal/column/packed"
 	"github.com/rddbatch/rddbatch/internal/format/jsonvalue"
 	"github.com/rddbatch/rddbatch/internal/jobfile/document"
 	"github.com/rddbatch/rddbatch/internal/table"
 	"github.com/rddbatch/rddbatch/internal/table/aggregate"
 	"github.com/rddbatch/rddbatch/internal/table/expr"
-	"github.com/rddbatch/rddbatch/internal/table/rowcode"
 	"github.com/rddbatch/rddbatch/rdd"
-	"github.com/rddbatch/rddbatch/shuffle"
 )
 
 // ErrCheck reports that one of a job's checks does not hold.
@@ -102,14 +101,13 @@ func (c *checklist) tap(in rows, round int) rows {
 }
 
 // results returns one row, with a column for each of the calls.
-func (r *run) results(ctx context.Context, c *checklist, totals *rdd.Dataset[shuffle.Batch]) (*column.Batch, error) {
+func (r *run) results(ctx context.Context, c *checklist, totals *rdd.Dataset[[]byte]) (*column.Batch, error) {
 	if c.totals != nil {
-		packed, err := rdd.Collect(ctx, totals)
+		batches, err := rdd.Collect(ctx, totals)
 		if err != nil {
 			return nil, err
 		}
-		schema := c.totals.schema()
-		return &column.Batch{Len: 1, Columns: rowcode.NewDecoder(schema, allColumns(schema)).Decode(&packed[0])}, nil
+		return packed.NewUnpacker(c.totals.schema()).Unpack(batches[0]), nil
 	}
 	sum, err := aggregate.NewAccumulator(ctx, c.arguments, c.aggregates)
 	if err != nil {

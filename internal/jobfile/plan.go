@@ -8,8 +8,8 @@ import (
 
 	"github.com/rddbatch/rddbatch/inputsplit"
 	"github.com/rddbatch/rddbatch/internal/jobfile/document"
+	"github.com/rddbatch/rddbatch/internal/table"
 	"github.com/rddbatch/rddbatch/rdd"
-	"github.com/rddbatch/rddbatch/shuffle"
 )
 
 // A blueprint is all that a job's graph follows from. It is plain data.
@@ -137,10 +137,10 @@ func (p *planner) listing(in *input) *listing {
 
 // A graph is the datasets that a job's driver acts on.
 type graph struct {
-	Files   []rdd.Files                   // of each output that is stored
-	Printed []*rdd.Dataset[[]byte]        // of the one that is not, if any
-	Totals  []*rdd.Dataset[shuffle.Batch] // of each checklist that has them
-	Rows    []rows                        // of every output, to explain
+	Files   []rdd.Files            // of each output that is stored
+	Printed []*rdd.Dataset[[]byte] // of the one that is not, if any
+	Totals  []*rdd.Dataset[[]byte] // of each checklist that has them
+	Rows    []rows                 // of every output, to explain
 }
 
 var buildGraph = rdd.Define("jobfile", func(s *rdd.Session, b blueprint) (g graph, err error) {
@@ -156,7 +156,7 @@ var buildGraph = rdd.Define("jobfile", func(s *rdd.Session, b blueprint) (g grap
 		}
 		for _, c := range p.checklists {
 			if c.totals != nil {
-				g.Totals = append(g.Totals, pack(c.totals.table(upTo(len(c.calls)))))
+				g.Totals = append(g.Totals, table.Pack(c.totals.table(upTo(len(c.calls)))))
 			}
 		}
 	})

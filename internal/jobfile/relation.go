@@ -192,7 +192,7 @@ func (r *relation) rows() rows {
 	if r.built == nil {
 		r.built = r.build()
 		if needed := r.neededColumns(); r.consumers > 1 {
-			r.built = spread(cached(r.table(needed)), needed, len(r.columns))
+			r.built = spread(table.Cache(r.table(needed)), needed, len(r.columns))
 		}
 	}
 	return r.built

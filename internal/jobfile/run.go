@@ -18,7 +18,6 @@ import (
 	"github.com/rddbatch/rddbatch/internal/retry"
 	"github.com/rddbatch/rddbatch/internal/scheduler"
 	"github.com/rddbatch/rddbatch/rdd"
-	"github.com/rddbatch/rddbatch/shuffle"
 	"github.com/rddbatch/rddbatch/sink"
 )
 
@@ -197,7 +196,7 @@ func (r *run) compute(ctx context.Context) (verdict, err error) {
 	}
 	totals := r.graph.Totals
 	for _, c := range r.checklists {
-		var own *rdd.Dataset[shuffle.Batch]
+		var own *rdd.Dataset[[]byte]
 		if c.totals != nil {
 			own, totals = totals[0], totals[1:]
 		}

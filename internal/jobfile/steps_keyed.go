@@ -197,7 +197,7 @@ func (p *planner) window(in *relation, s step) *relation {
 // withTotals adds aggregates of all the rows to each. A window would give the same, but
 // would take them all to one core.
 func withTotals(t table.Table, aggregates []table.Aggregate) (table.Table, error) {
-	t = cached(t)
+	t = table.Cache(t)
 	totals, err := table.Group(t, nil, aggregates)
 	if err != nil {
 		return table.Table{}, err
