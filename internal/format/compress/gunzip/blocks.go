@@ -17,8 +17,7 @@ func (t *tokenizer) startBlock() {
 			t.endBlock()
 		}
 	case fixed:
-		sizes := func(size uint8, n int) []uint8 { return slices.Repeat([]uint8{size}, n) }
-		t.useCodes(slices.Concat(sizes(8, 144), sizes(9, 112), sizes(7, 24), sizes(8, 8)), sizes(5, 32))
+		t.useFixedCodes()
 	case dynamic:
 		t.readCodes()
 	default:
@@ -32,8 +31,18 @@ func (t *tokenizer) endBlock() {
 	}
 }
 
+// useFixedCodes keeps them from block to block: a log that is flushed at each line has one for each.
+func (t *tokenizer) useFixedCodes() {
+	if !t.fixed {
+		sizes := func(size uint8, n int) []uint8 { return slices.Repeat([]uint8{size}, n) }
+		t.useCodes(slices.Concat(sizes(8, 144), sizes(9, 112), sizes(7, 24), sizes(8, 8)), sizes(5, 32))
+		t.fixed = true
+	}
+}
+
 // readCodes reads the size of each symbol's code. These have a code of their own.
 func (t *tokenizer) readCodes() {
+	t.fixed = false
 	lengths, distances, given := t.take(5)+257, t.take(5)+1, t.take(4)+4
 	order := [sizeSymbols]uint8{16, 17, 18, 0, 8, 7, 9, 6, 10, 5, 11, 4, 12, 3, 13, 2, 14, 1, 15}
 	var sizeSizes [sizeSymbols]uint8

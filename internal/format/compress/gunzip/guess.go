@@ -44,7 +44,7 @@ func (g *guess) startsAt(t *tokenizer) bool {
 
 // handOver moves t on to where g stopped, and returns what lies between.
 func (g *guess) handOver(t *tokenizer) batch {
-	t.cursor, t.progress, t.table, g.used = g.cursor, g.progress, g.table, true
+	t.cursor, t.progress, t.table, t.fixed, g.used = g.cursor, g.progress, g.table, g.fixed, true
 	return g.batch
 }
 

@@ -11,6 +11,8 @@ import (
 	"testing"
 	"testing/iotest"
 
+	other "github.com/klauspost/compress/gzip"
+
 	"github.com/rddbatch/rddbatch/internal/format/formattest"
 	"github.com/rddbatch/rddbatch/internal/memory"
 	"github.com/rddbatch/rddbatch/internal/memory/memorytest"
@@ -107,6 +109,33 @@ func TestGuessesDoTheirPartOfAText(t *testing.T) {
 		got, guessed, err := readSpread(t, new(Reader), bytes.NewReader(compressed(t, plain, c.level)), func() int { return 1 })
 		if reads := len(plain) >> 12; !errors.Is(err, io.EOF) || !bytes.Equal(got, plain) || 100*guessed < c.percent*reads {
 			t.Errorf("level %d: got %d bytes and %v; %d of %d reads were guessed", c.level, len(got), err, guessed, reads)
+		}
+	}
+}
+
+func TestFixedCodesAmongOthers(t *testing.T) {
+	random, r := rand.New(rand.NewPCG(11, 12)), new(Reader)
+	var plain []byte
+	var stored bytes.Buffer
+	w := other.NewWriter(&stored) // which gives short texts the fixed codes
+	for len(plain) < 1<<20 {
+		start := len(plain)
+		for range 1 + 1000*(random.IntN(3)/2) {
+			plain = fmt.Appendf(plain, "row %d\n", random.IntN(1<<20))
+		}
+		plain = append(plain, bytes.Repeat([]byte{'-'}, 200)...)
+		if _, err := w.Write(plain[start:]); err != nil || w.Flush() != nil {
+			t.Fatal(err)
+		}
+	}
+	if err := w.Close(); err != nil {
+		t.Fatal(err)
+	}
+	for cores := range 4 {
+		useChunksOf(t, 8000+random.IntN(8000))
+		got, guessed, err := readSpread(t, r, bytes.NewReader(stored.Bytes()), func() int { return cores })
+		if !errors.Is(err, io.EOF) || !bytes.Equal(got, plain) || (guessed > 0) != (cores > 0) {
+			t.Errorf("%d idle cores: got %d bytes and %v; %d reads were guessed", cores, len(got), err, guessed)
 		}
 	}
 }

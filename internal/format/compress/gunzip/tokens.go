@@ -24,6 +24,7 @@ type tokenizer struct {
 	progress
 	batch
 	table table
+	fixed bool // whether the table has the fixed codes
 }
 
 // A batch is some tokens, and the streams that end among them.
