@@ -25,11 +25,10 @@ func blockLengths(t *testing.T, store *hdfs.Store, path string) map[[2]uint64]ui
 	return lengths
 }
 
-// appendInSteps checks that no block grows under one stamp, by which alone the NameNode
-// can tell a replica that missed an append. It returns how many blocks the file ends with.
+// appendInSteps fills an empty file, and checks that no block grows under one stamp, by which alone
+// the NameNode can tell a replica that missed an append. It returns how many blocks the file ends with.
 func appendInSteps(t *testing.T, cluster *testbed.Cluster, store *hdfs.Store, path string) int {
 	data, size := seededBytes(9, 10_000), 0
-	storeFile(t, store, path, nil)
 	for _, step := range []int{0, 700, 1, 0, 3395, 0, 100, 5804} { // the fifth fills 4 KB
 		before := blockLengths(t, store, path)
 		noError(t, store.Append(t.Context(), path, bytes.NewReader(data[size:size+step])))
@@ -50,16 +49,19 @@ func appendInSteps(t *testing.T, cluster *testbed.Cluster, store *hdfs.Store, pa
 func TestHDFSAppendsUnderANewStamp(t *testing.T) {
 	cluster := testbed.HDFS(t)
 	// Of several replicas, one may be reported only after the next append has begun.
-	store := cluster.Store(t, map[string]string{"dfs.blocksize": "4096", "dfs.replication": "1"})
-	if blocks := appendInSteps(t, cluster, store, cluster.Dir(t)+"/log"); blocks != 3 {
+	path := cluster.Dir(t) + "/log"
+	storeFile(t, cluster.Store(t, map[string]string{"dfs.blocksize": "4096", "dfs.replication": "1"}), path, nil)
+	if blocks := appendInSteps(t, cluster, cluster.Store(t, nil), path); blocks != 3 { // the file's own block size holds
 		t.Errorf("the file has %d blocks", blocks)
 	}
 }
 
 func TestKerberosAppendsInNewBlocks(t *testing.T) {
 	cluster := testbed.SecureHDFS(t)
-	dir := cluster.Dir(t)
-	if blocks := appendInSteps(t, cluster.Cluster, cluster.Store(t, map[string]string{"dfs.blocksize": "4096"}), dir+"/log"); blocks != 6 {
+	path := cluster.Dir(t) + "/log"
+	store := cluster.Store(t, map[string]string{"dfs.blocksize": "4096"})
+	storeFile(t, store, path, nil)
+	if blocks := appendInSteps(t, cluster.Cluster, store, path); blocks != 6 {
 		t.Errorf("the file has %d blocks", blocks)
 	}
 }

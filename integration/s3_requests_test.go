@@ -70,7 +70,7 @@ func TestStreamingReadsEachSplitFromS3(t *testing.T) {
 	}
 }
 
-// The proxy holds the check for a publisher back until the job has asked for its data, and adds a file meanwhile.
+// The proxy holds the check for a publisher back until the job has been sent its data, and replaces that meanwhile.
 func TestAJobReadsFromS3WhileItChecksTheListing(t *testing.T) {
 	server := testbed.S3(t)
 	bucket := "s3://" + server.Bucket(t)
@@ -78,30 +78,31 @@ func TestAJobReadsFromS3WhileItChecksTheListing(t *testing.T) {
 	rddbatch(t, server.Env(), "fs", "-put", scratchFile(t, "n\n1\n"), bucket+"/in/part-0.csv")
 	read, noteRead := context.WithCancel(t.Context())
 	defer noteRead()
-	addFile := sync.OnceFunc(func() {
+	replace := sync.OnceFunc(func() {
 		if !comesTrue(func() bool { return read.Err() != nil }) {
 			t.Error("the job waits for the check")
 		}
-		const text = "n\n2\n"
-		if _, err := server.Client.PutObject(t.Context(), filepath.Base(bucket), "in/part-1.csv", strings.NewReader(text), int64(len(text)), minio.PutObjectOptions{}); err != nil {
-			t.Error(err)
+		for key, text := range map[string]string{"in/part-0.csv": "m\n2\n", "in/part-1.csv": "m\n4\n"} {
+			if _, err := server.Client.PutObject(t.Context(), filepath.Base(bucket), key, strings.NewReader(text), int64(len(text)), minio.PutObjectOptions{}); err != nil {
+				t.Error(err)
+			}
 		}
 	})
 	forward := httputil.NewSingleHostReverseProxy(server.Client.EndpointURL())
 	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.Header.Get("Range") != "" {
-			noteRead()
+			defer noteRead()
 		} else if r.URL.Query().Get("prefix") == "_rddbatch-in/" {
-			addFile()
+			replace()
 		}
 		forward.ServeHTTP(w, r)
 	}))
 	defer proxy.Close()
 	job := scratchFile(t, fmt.Sprintf(`
-from: {path: %s/in, columns: {n: int}}
-steps: [{aggregate: {total: sum(n)}}]
+from: {path: %s/in, columns: {m: int}}
+steps: [{aggregate: {total: sum(m)}}]
 to: {path: "-", format: tsv, header: false}`, bucket))
-	if output := rddbatch(t, append(server.Env(), "AWS_ENDPOINT_URL_S3="+proxy.URL), "run", job); output != "3\n" {
+	if output := rddbatch(t, append(server.Env(), "AWS_ENDPOINT_URL_S3="+proxy.URL), "run", job); output != "6\n" {
 		t.Errorf("the sum is %q, and not that of the second listing", output)
 	}
 }

@@ -11,7 +11,9 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
+	"testing/synctest"
 
 	"github.com/rddbatch/rddbatch/internal/memory"
 	"github.com/rddbatch/rddbatch/sink"
@@ -96,6 +98,34 @@ func TestATaskGoesOnWhileItsSmallFilesAreStored(t *testing.T) {
 			s.must(cmp.Or(err, commit.Publish(s.Context(), []sink.Receipt{receipt})))
 			s.want(files{"out/part-0": "a", "out/part-1": "b"})
 		}
+	}
+}
+
+func TestATaskWaitsForAFileThatItHasNoRoomToKeep(t *testing.T) {
+	const small = 5 << 20
+	for name, sizes := range map[string][]int{"a third small one": {small, 1, 1}, "a large one": {small + 1}} {
+		synctest.Test(t, func(t *testing.T) {
+			s := newSite(t, &world{}, "mem:///slow/root")
+			commit, store := s.begin("out"), slowStore{s.store.(*objects), make(chan error)}
+			defer commit.Abort()
+			account := memory.NewBudget(1 << 30).Open(8 * 2 * small)
+			defer account.Close()
+			attempt, err := commit.Stage(0).Open(memory.WithAccount(s.Context(), account), store, 0)
+			s.must(err)
+			defer attempt.Abort()
+			var closed atomic.Int64
+			go func() {
+				for _, size := range sizes {
+					s.write(attempt, "part-0", strings.Repeat("x", size))
+					closed.Add(1)
+				}
+			}()
+			if synctest.Wait(); int(closed.Load()) != len(sizes)-1 {
+				t.Errorf("%s: the task is past %d files", name, closed.Load())
+			}
+			close(store.verdict)
+			synctest.Wait()
+		})
 	}
 }
 

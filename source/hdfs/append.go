@@ -26,7 +26,8 @@ func (s *Store) Append(ctx context.Context, path string, r io.Reader) error {
 		err = checkLayout(status)
 	}
 	if err == nil {
-		err = (&appender{writer: writer{store: s, ctx: ctx, path: path}}).append(bufio.NewReader(r))
+		a := &appender{writer: writer{store: s, ctx: ctx, path: path, blockSize: int64(status.GetBlocksize())}}
+		err = a.append(bufio.NewReader(r))
 	}
 	return s.fail("append", path, err)
 }

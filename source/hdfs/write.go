@@ -69,7 +69,9 @@ type writer struct {
 	session *session // nil after a fault
 	file    *library.FileWriter
 	fileID  uint64
-	sent    int64 // from the start of a block
+
+	blockSize int64 // the file's own
+	sent      int64 // from the start of a block
 
 	buffer  []byte
 	hasSent bool  // so the buffer no longer holds the whole file
@@ -83,12 +85,12 @@ func (w *writer) create() error {
 		return err
 	}
 	settings := &w.store.settings
-	w.session, w.sent = session, 0
+	w.session, w.blockSize, w.sent = session, settings.blockSize, 0
 	replication := settings.replication
 	if w.isScratch {
 		replication = min(replication, scratchReplicas)
 	}
-	w.file, err = session.client.CreateFile(w.path, replication, settings.blockSize, fileMode&^settings.umask)
+	w.file, err = session.client.CreateFile(w.path, replication, w.blockSize, fileMode&^settings.umask)
 	return w.check(err)
 }
 
@@ -176,9 +178,9 @@ func (w *writer) Write(p []byte) (int, error) {
 // send syncs each block that it fills, since a DataNode syncs only the one in hand.
 func (w *writer) send(p []byte) error {
 	w.hasSent = true
-	for blockSize := w.store.settings.blockSize; len(p) > 0; {
-		n, err := w.file.Write(p[:min(int64(len(p)), blockSize-w.sent%blockSize)])
-		if p, w.sent = p[n:], w.sent+int64(n); err == nil && w.sent%blockSize == 0 {
+	for len(p) > 0 {
+		n, err := w.file.Write(p[:min(int64(len(p)), w.blockSize-w.sent%w.blockSize)])
+		if p, w.sent = p[n:], w.sent+int64(n); err == nil && w.sent%w.blockSize == 0 {
 			err = w.sync()
 		}
 		if err != nil {

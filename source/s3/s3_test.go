@@ -144,6 +144,26 @@ func TestUploadsStayWithinTheirShare(t *testing.T) {
 	}
 }
 
+// Recovery finds an upload only by what announce has stored.
+func TestNoUploadStartsUnannounced(t *testing.T) {
+	s := mockStore(t, func(w http.ResponseWriter, r *http.Request) {
+		t.Error("the server was sent", r.Method, r.URL)
+		refuse(w, http.StatusForbidden, "AccessDenied")
+	})
+	refusal := errors.New("no room")
+	for _, size := range []int{0, 100, 2*minPartSize + 1} {
+		budget := memory.NewBudget(memory.MinimumShare)
+		w, err := s.Upload(memory.WithAccount(t.Context(), budget.Open(memory.MinimumShare)), "/f", func() error { return refusal })
+		if err == nil {
+			_, _ = w.Write(make([]byte, size)) // Close repeats any error
+			err = w.Close()
+		}
+		if held, _ := budget.Used(); !errors.Is(err, refusal) || held != 0 {
+			t.Errorf("%d bytes: got %v, and %d bytes are still held", size, err, held)
+		}
+	}
+}
+
 func TestPartsHoldFiveTerabytes(t *testing.T) {
 	total := 0
 	for i := range maxParts {
