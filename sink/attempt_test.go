@@ -55,6 +55,19 @@ func TestOnlyTheChosenAttemptAppears(t *testing.T) {
 	})
 }
 
+func TestATaskThatOutlivesItsRunLeavesNothing(t *testing.T) {
+	onEachStore(t, func(s site) {
+		commit := s.begin("out", sink.NoMarker())
+		straggler := s.open(commit.Stage(0), 0)
+		_, err := straggler.Create("part-0")
+		s.must(err)
+		s.must(commit.Publish(s.Context(), s.task(commit, "first")))
+		_, _ = straggler.Finish() // nobody is there to be told
+		straggler.Abort()
+		s.want(files{"out/part-0": "first"})
+	})
+}
+
 // A slowStore holds each upload's Close until it is let go.
 type slowStore struct {
 	*objects
@@ -170,7 +183,8 @@ func TestNamesStayInsideTheOutput(t *testing.T) {
 
 func TestReopenedPartsKeepTheirOrder(t *testing.T) {
 	s := newSite(t, &world{}, "mem:///order/root")
-	attempt := s.open(sink.Stage{URL: s.root + "/out", Work: s.dir + "/work"}, 0)
+	s.put(files{"_rddbatch-out/run.claim": "{}"}) // a real run would take long to sweep so many
+	attempt := s.open(sink.Stage{URL: s.root + "/out", Run: "run", Work: s.dir + "/work"}, 0)
 	const parts = 10_002
 	for range parts {
 		s.write(attempt, "part-0.csv", "")

@@ -154,37 +154,42 @@ func (o *objects) Copy(ctx context.Context, from, to string) error {
 
 type upload struct {
 	bytes.Buffer
-	store          *objects
-	name, ticket   string
-	atOnce, closed bool
+	store        *objects
+	name, ticket string
+	begin        func() error // nil for an object that appears once it is closed
+	closed       bool
 }
 
-func (o *objects) start(ctx context.Context, name string, atOnce bool) (*upload, error) {
-	u := &upload{store: o, name: name, ticket: rand.Text(), atOnce: atOnce}
-	return u, o.locked(ctx, func() error {
-		o.uploads[u.ticket] = u
+func (u *upload) register(ctx context.Context) error {
+	return u.store.locked(ctx, func() error {
+		u.store.uploads[u.ticket] = u
 		return nil
 	})
 }
 
 func (o *objects) Create(ctx context.Context, name string) (source.Writer, error) {
-	return o.start(ctx, name, true)
+	u := &upload{store: o, name: name, ticket: rand.Text()}
+	return u, u.register(ctx)
 }
 
 func (o *objects) Upload(ctx context.Context, name string, announce func() error) (source.Upload, error) {
-	if err := announce(); err != nil {
-		return nil, err
+	u := &upload{store: o, name: name, ticket: rand.Text()}
+	u.begin = func() error { // as late as it may, like a small file's on S3
+		if err := announce(); err != nil {
+			return err
+		}
+		return u.register(ctx)
 	}
-	return o.start(ctx, name, false)
+	return u, nil
 }
 
 func (u *upload) Ticket() string { return u.ticket }
 
 func (u *upload) Close() error {
-	if u.closed = true; u.atOnce {
+	if u.closed = true; u.begin == nil {
 		return u.store.CompleteUpload(context.Background(), u.name, u.ticket)
 	}
-	return nil
+	return u.begin()
 }
 
 // Abort leaves the upload open, as a run that is killed does.

@@ -116,7 +116,7 @@ func (s Stage) Create(ctx context.Context, name Name) (*Writer, error) {
 }
 
 // A checkedUpload aborts itself if its intent has been swept, as nobody else
-// would find it then.
+// would find it then, or if its run has ended, as the intent may have come after that.
 type checkedUpload struct {
 	source.Upload
 	ctx    context.Context
@@ -129,13 +129,22 @@ func (u *checkedUpload) Close() error {
 	if err := u.Upload.Close(); err != nil {
 		return err
 	}
-	wanted, err := storeio.HasFile(u.ctx, u.stage.Store, u.intent)
-	if wanted {
+	var announced, claimed bool
+	err := storeio.Both(func() (err error) {
+		announced, err = storeio.HasFile(u.ctx, u.stage.Store, u.intent)
+		return err
+	}, func() (err error) {
+		claimed, err = u.stage.control().IsClaimed(u.ctx, u.stage.Run)
+		return err
+	})
+	if announced && claimed {
 		return nil
 	}
 	cleanup, stop := WithGrace(u.ctx)
 	defer stop()
-	_ = u.stage.Discard(cleanup, File{u.name, u.Ticket()}) // at worst it expires
+	if u.stage.Discard(cleanup, File{u.name, u.Ticket()}) == nil && err == nil { // else it is swept, or expires
+		_ = u.stage.Store.Remove(cleanup, u.intent)
+	}
 	return cmp.Or(err, u.stage.lost())
 }
 
