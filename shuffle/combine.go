@@ -81,17 +81,24 @@ type combining struct {
 
 // Combine is like Write, but has c fold the values, which only c knows. Every
 // call for one partition of the input must pass the same combiner.
-func (w *Writer) Combine(keys *Batch, c Combiner) error {
-	if w.combining == nil {
+func (w *Writer) Combine(keys *Batch, c Combiner) error { return w.CombineSection(0, 1, keys, c) }
+
+// CombineSection is [Writer.Combine] for records in so many sections that share no key. Each
+// has a combiner and a table of its own, so one whose keys hardly repeat slows no other.
+func (w *Writer) CombineSection(section, sections int, keys *Batch, c Combiner) error {
+	if w.sections == nil {
+		w.sections = make([]*combining, sections)
+	}
+	if w.sections[section] == nil {
 		batched, stateWords := batchCombiner(nil), 1
 		if batched, _ = c.(batchCombiner); batched != nil {
 			stateWords = batched.StateWords()
 		}
-		w.combining = &combining{writer: w, combiner: c, batched: batched, table: newTable(w.account, int(w.account.Share()/4), stateWords)}
+		w.sections[section] = &combining{writer: w, combiner: c, batched: batched, table: newTable(w.account, int(w.account.Share()/4)/sections, stateWords)}
 	}
 	for first := 0; first < keys.Len(); first += step {
 		some := keys.Slice(first, min(first+step, keys.Len()))
-		if err := w.combining.add(first, &some); err != nil {
+		if err := w.sections[section].add(first, &some); err != nil {
 			return err
 		}
 	}
@@ -100,13 +107,26 @@ func (w *Writer) Combine(keys *Batch, c Combiner) error {
 
 // EndCombining writes what has been folded, after which Combine may get another combiner.
 func (w *Writer) EndCombining() error {
-	if w.combining == nil {
-		return nil
+	defer w.freeSections()
+	for _, c := range w.sections {
+		if c == nil {
+			continue
+		}
+		if err := c.flush(); err != nil {
+			return err
+		}
 	}
-	err := w.combining.flush()
-	w.combining.free()
-	w.combining = nil
-	return err
+	return nil
+}
+
+func (w *Writer) freeSections() {
+	for _, c := range w.sections {
+		if c != nil {
+			c.table.free()
+			w.account.Release(c.reserved)
+		}
+	}
+	w.sections = nil
 }
 
 func (c *combining) add(first int, keys *Batch) error {
@@ -183,10 +203,4 @@ func (c *combining) write(keys *Batch, states States) error {
 		}
 	}
 	return c.writer.Write(keys, &c.values)
-}
-
-func (c *combining) free() {
-	c.table.free()
-	c.writer.account.Release(c.reserved)
-	c.reserved = 0
 }

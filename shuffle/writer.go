@@ -39,9 +39,9 @@ type Writer struct {
 	sieve   sieve
 	home    []uint32 // the partition of a confined writer, a step of times
 
-	combining *combining   // made on first use
-	sorter    *pieceSorter // likewise
-	sampling  *sampling    // only in a sampler
+	sections []*combining // each made on first use
+	sorter   *pieceSorter // likewise
+	sampling *sampling    // only in a sampler
 }
 
 // NewWriter returns a writer that draws on the memory of ctx's task.
@@ -229,9 +229,7 @@ func (w *Writer) Close() (*Output, error) {
 func (w *Writer) Abort() {
 	w.output.Free()
 	w.buckets.free(w.account)
-	if w.combining != nil {
-		w.combining.free()
-	}
+	w.freeSections()
 	if w.sorter != nil {
 		w.sorter.free()
 	}

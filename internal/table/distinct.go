@@ -5,7 +5,6 @@ import (
 
 	"github.com/rddbatch/rddbatch/internal/column"
 	"github.com/rddbatch/rddbatch/internal/table/aggregate"
-	"github.com/rddbatch/rddbatch/internal/table/dense"
 	"github.com/rddbatch/rddbatch/sortpartition"
 )
 
@@ -38,7 +37,11 @@ func groupDistinct(t Table, keys []int, aggregates []Aggregate) (Table, error) {
 	for i := range plain {
 		plain[i].Filter = append(slices.Clone(plain[i].Filter), copyColumn+1)
 	}
-	inner, err := Group(copies(t, keys, sets, len(plain) > 0), span(slices.Clone(keys), len(t.Schema), copyColumn+1), plain)
+	byCopy := sections{[][]int{keys}, func(b *column.Batch) int { return int(b.Columns[copyColumn].Ints[0]) }}
+	for i := range sets {
+		byCopy.varying = append(byCopy.varying, append(slices.Clone(keys), len(t.Schema)+i))
+	}
+	inner, err := groupSections(copies(t, sets, len(plain) > 0), span(slices.Clone(keys), len(t.Schema), copyColumn+1), plain, byCopy)
 	if err != nil {
 		return Table{}, err
 	}
@@ -85,7 +88,7 @@ func setOf(a Aggregate) distinctSet {
 }
 
 // copies adds a column for each set, the number of the copy, and whether that is 0.
-func copies(t Table, keys []int, sets []distinctSet, hasPlain bool) Table {
+func copies(t Table, sets []distinctSet, hasPlain bool) Table {
 	// Copy 0 also keeps a group of which no row passes a filter.
 	sendsFirst := hasPlain || !slices.ContainsFunc(sets, func(set distinctSet) bool { return set.filter < 0 })
 	schema := slices.Clone(t.Schema)
@@ -94,22 +97,23 @@ func copies(t Table, keys []int, sets []distinctSet, hasPlain bool) Table {
 	}
 	schema = append(schema, column.Field{Name: "copy", Type: column.Of(column.Int)}, column.Field{Name: "plain", Type: column.Of(column.Bool)})
 	return t.transform(schema, func() step {
-		own := column.NewBatch(schema).Columns[len(t.Schema):]
-		blanks, number, isPlain := own[:len(sets)], own[len(sets)], own[len(sets)+1]
+		blanks := column.NewBatch(schema).Columns[len(t.Schema):][:len(sets)]
+		marks := make([][]*column.Vector, len(sets)+1) // the last two columns of each copy
+		for n := range marks {
+			marks[n] = column.NewBatch(schema[len(schema)-2:]).Columns
+		}
 		var out column.Batch
 		var selection column.BatchSelection
 		var rows []uint32
-		novelties := make([]novelty, len(sets))
-		for i, set := range sets {
-			novelties[i].seen = dense.New(t.Schema, append(slices.Clone(keys), set.column), mostListed)
-		}
 		send := func(b *column.Batch, n int, yield func(*column.Batch) bool) bool {
 			for _, v := range blanks {
 				fillBlank(v, b.Len)
 			}
-			fill(number, b.Len, int64(n))
-			fill(isPlain, b.Len, int64(1-min(n, 1)))
-			out.Len, out.Columns = b.Len, append(append(out.Columns[:0], b.Columns...), own...)
+			if number, isPlain := marks[n][0], marks[n][1]; number.Len != b.Len {
+				fill(number, b.Len, int64(n))
+				fill(isPlain, b.Len, int64(1-min(n, 1)))
+			}
+			out.Len, out.Columns = b.Len, append(append(append(out.Columns[:0], b.Columns...), blanks...), marks[n]...)
 			if n > 0 {
 				out.Columns[len(t.Schema)+n-1] = b.Columns[sets[n-1].column]
 			}
@@ -123,7 +127,7 @@ func copies(t Table, keys []int, sets []distinctSet, hasPlain bool) Table {
 					rows = aggregate.Passing(rows[:0], b, []int{set.filter}, nil)
 					some = selection.Of(b, rows)
 				}
-				if some = novelties[i].of(some); some.Len > 0 {
+				if some.Len > 0 {
 					more = more && send(some, i+1, yield)
 				}
 			}
@@ -149,27 +153,6 @@ func fillBlank(v *column.Vector, n int) {
 	for v.Reset(); v.Len < n; {
 		v.AppendNull()
 	}
-}
-
-// A novelty drops rows whose key it has seen, as long as keys are few or close together.
-type novelty struct {
-	seen      *dense.List // or nil
-	selection column.BatchSelection
-	ones      []uint32
-}
-
-func (n *novelty) of(b *column.Batch) *column.Batch {
-	if n.seen == nil || b.Len == 0 {
-		return b
-	}
-	_, rows, useful := n.seen.Find(b)
-	for len(n.ones) < len(rows) {
-		n.ones = append(n.ones, 1)
-	}
-	if n.seen.Add(0, n.ones[:len(rows)]); !useful {
-		n.seen = nil
-	}
-	return n.selection.Of(b, rows)
 }
 
 // flagCopies adds a Bool column for each of n copies, which says if a row is of it.

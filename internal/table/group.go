@@ -24,11 +24,21 @@ func Group(t Table, keys []int, aggregates []Aggregate) (Table, error) {
 	if slices.ContainsFunc(aggregates, Aggregate.NeedsDistinct) {
 		return groupDistinct(t, keys, aggregates)
 	}
+	return groupSections(t, keys, aggregates, sections{[][]int{keys}, func(*column.Batch) int { return 0 }})
+}
+
+// sections divide the batches of a table so that no key is in two. They are combined apart.
+type sections struct {
+	varying [][]int // for each, the key columns in which its rows differ
+	of      func(*column.Batch) int
+}
+
+func groupSections(t Table, keys []int, aggregates []Aggregate, s sections) (Table, error) {
 	plan, err := aggregate.NewPlan(t.Schema, aggregates)
 	if err != nil {
 		return Table{}, err
 	}
-	g := &grouping{schema: t.Schema, keys: keys, plan: plan}
+	g := &grouping{schema: t.Schema, keys: keys, plan: plan, sections: s}
 	spec := shuffleSpec{Name: "group", LongWrites: len(keys) > 0, Write: g.write, Read: g.read}
 	if len(plan.Lanes) > 0 {
 		spec.Group = rowcode.Group
@@ -57,9 +67,10 @@ func GroupInPlace(t Table, keys []int, aggregates []Aggregate) (Table, error) {
 // with the number of a lane, counted from 1, and that lane's order. So a group's
 // states come first, and then each lane's values.
 type grouping struct {
-	schema column.Schema
-	keys   []int
-	plan   *aggregate.Plan
+	schema   column.Schema
+	keys     []int
+	plan     *aggregate.Plan
+	sections sections
 }
 
 func (g *grouping) keyEncoder(lane int, order []Order) *rowcode.Encoder {
@@ -70,13 +81,17 @@ func (g *grouping) keyEncoder(lane int, order []Order) *rowcode.Encoder {
 }
 
 func (g *grouping) write(task *rdd.Task, _ int, batches iter.Seq[*column.Batch], w *shuffle.Writer) error {
-	combiner, keys := g.plan.NewStates(task).NewCombiner(g.keys), g.keyEncoder(0, nil)
-	lanes := g.newLaneWriter(w)
+	var combiners []*aggregate.Combiner
+	for _, varying := range g.sections.varying {
+		combiners = append(combiners, g.plan.NewStates(task).NewCombiner(varying, len(g.sections.varying)))
+	}
+	keys, lanes := g.keyEncoder(0, nil), g.newLaneWriter(w)
 	for b := range portions(batches) {
 		meterKeys(task, b, g.keys)
 		covered, err := lanes.write(b)
 		if err == nil && (g.plan.HasStates() || !covered) { // even an empty state makes its group known
-			err = w.Combine(keys.Encode(combiner.Start(b)), combiner)
+			i := g.sections.of(b)
+			err = w.CombineSection(i, len(combiners), keys.Encode(combiners[i].Start(b)), combiners[i])
 		}
 		if err != nil {
 			return err

@@ -13,23 +13,25 @@ import (
 // once the keys prove too many or far apart. Emptying the table pauses it.
 type Combiner struct {
 	*States
-	keys   []int
-	listed *dense.List // or nil
-	paused bool
+	keys    []int
+	listed  *dense.List // or nil
+	longest int         // that the list may get
+	paused  bool
 
 	selection column.BatchSelection
 	bypassed  int
 }
 
-// NewCombiner returns a combiner of s, for groups with the given key columns.
-func (s *States) NewCombiner(keys []int) *Combiner {
-	c := &Combiner{States: s, keys: keys}
+// NewCombiner returns a combiner of s, for groups that differ in the given key columns.
+// The task has so many combiners.
+func (s *States) NewCombiner(keys []int, combiners int) *Combiner {
+	c := &Combiner{States: s, keys: keys, longest: int(min(s.buffer.account.Share()/128, 1<<22)) / combiners}
 	c.startList()
 	return c
 }
 
 func (c *Combiner) startList() {
-	c.listed, c.paused = dense.New(c.plan.schema, c.keys, int(min(c.buffer.account.Share()/128, 1<<22))), false
+	c.listed, c.paused = dense.New(c.plan.schema, c.keys, c.longest), false
 }
 
 // lastingStates are more than a table holds that is often emptied.
