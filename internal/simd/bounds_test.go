@@ -32,6 +32,13 @@ func TestNothingIsReadPastTheEnd(t *testing.T) {
 		SumFloatsByKey([4]uint32{}, rows, floats)
 		Select(small, rows, ints, 0, Greater)
 		Select(small, rows, floats, 0, Equal)
+		LeastByKey([4]uint32{}, rows, ints, 0)
+		RankFloats(ints, floats, 0)
+		for i := range bounds {
+			bounds[i] = uint32(i / 2)
+		}
+		SelectTexts(small, rows, bounds, memorytest.Last(rooms[8], make([]byte, n)), 0, 0, false)
+		OrZeros(flags, ints)
 		Or(flags, flags)
 		ZeroWhere(small, rows, flags)
 		Below(flags, View[int32](rows), 0)

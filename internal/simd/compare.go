@@ -35,3 +35,35 @@ func Select[T int64 | float64](dst, rows []uint32, values []T, limit T, wanted O
 	}
 	return done, kept
 }
+
+// SelectTexts is like [Select] for being equal, or else unequal, to a text of up to eight
+// bytes, which are the low ones of word. It stops short of a text that starts within eight
+// bytes of the end of data.
+func SelectTexts(dst, rows, bounds []uint32, data []byte, word uint64, length int, unequal bool) (done, kept int) {
+	if !Available || len(data) < 8 || len(data) >= 1<<31 {
+		return 0, 0
+	}
+	var gathered [256][2]uint32
+	for pairs := Pairs(bounds); len(rows)-done >= 16; {
+		some, own := rows[done:done+min(len(rows)-done, len(gathered))&^15], gathered[:]
+		if len(rows) == len(pairs) {
+			own = pairs[done:]
+		} else if !Gather(own, pairs, some) {
+			break
+		}
+		seen, n := selectTexts(dst[kept:][:len(some)], some, own, data, word, ^uint64(0)>>(64-8*length), length, -int(bit(unequal)))
+		if done, kept = done+seen, kept+n; seen < len(some) {
+			break
+		}
+	}
+	return done, kept
+}
+
+// RankFloats turns the first few floats into numbers that sort as they do, with -0 as 0 and
+// any NaN as the given one. It returns how many. The rest are for the caller's own loop.
+func RankFloats(dst []int64, floats []float64, nan float64) int {
+	if !Available {
+		return 0
+	}
+	return rankFloats(dst, floats[:len(dst)], nan)
+}

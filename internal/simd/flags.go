@@ -11,6 +11,17 @@ func Or(dst, src []bool) {
 	}
 }
 
+// OrZeros sets each of dst for which the number is 0.
+func OrZeros(dst []bool, numbers []int64) {
+	done := 0
+	if numbers = numbers[:len(dst)]; Available {
+		done = orZeros(dst, numbers)
+	}
+	for i := done; i < len(dst); i++ {
+		dst[i] = bit(dst[i])|bit(numbers[i] == 0) != 0
+	}
+}
+
 // bit compiles to no branch.
 func bit(b bool) uint32 {
 	if b {

@@ -21,6 +21,28 @@ done:
 	MOVQ AX, ret+48(FP)
 	RET
 
+// func orZeros(dst []bool, numbers []int64) int
+TEXT ·orZeros(SB), NOSPLIT, $0-56
+	MOVQ         dst_base+0(FP), DI
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         numbers_base+24(FP), SI
+	MOVL         $1, DX
+	VPBROADCASTB DX, X14
+	VPXORQ       Z2, Z2, Z2
+	START
+
+next:
+	VPCMPEQQ (SI)(AX*8), Z2, K1
+	VPCMPEQQ 64(SI)(AX*8), Z2, K2
+	KUNPCKBW K1, K2, K1
+	VMOVDQU8 X14, K1, (DI)(AX*1)
+	AGAIN
+
+done:
+	MOVQ AX, ret+48(FP)
+	VZEROUPPER
+	RET
+
 // func zeroWhere(dst, src []uint32, flags []bool) int
 TEXT ·zeroWhere(SB), NOSPLIT, $0-80
 	MOVQ dst_base+0(FP), DI

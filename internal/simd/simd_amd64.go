@@ -64,3 +64,15 @@ func selectInts(dst, rows []uint32, values []int64, limit int64, wanted int) int
 
 //go:noescape
 func selectFloats(dst, rows []uint32, values []float64, limit float64, wanted int) int
+
+//go:noescape
+func selectTexts(dst, rows []uint32, bounds [][2]uint32, data []byte, word, mask uint64, length, flip int) (done, kept int)
+
+//go:noescape
+func orZeros(dst []bool, numbers []int64) int
+
+//go:noescape
+func leastByKey(sums *[4]int64, wanted *[4]uint32, keys []uint32, values []int64, flip int64) int
+
+//go:noescape
+func rankFloats(dst []int64, floats []float64, nan float64) int

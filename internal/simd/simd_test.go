@@ -2,6 +2,7 @@ package simd
 
 import (
 	"cmp"
+	"encoding/binary"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -147,6 +148,16 @@ func TestSumsAndCountsByKey(t *testing.T) {
 				t.Fatalf("%d rows come to %v, not %d to %v", Count(keys, key), sum, counts[key], sums[key])
 			}
 		}
+		flip := -random.Int64N(2)
+		mustEqual(t, new(LeastByKey(wanted, keys, values, flip))[:], made(4, func(k int) int64 {
+			least := int64(math.MaxInt64)
+			for i, key := range keys {
+				if key == wanted[k] {
+					least = min(least, values[i]^flip)
+				}
+			}
+			return least
+		}))
 		floats, floatSums := made(n, func(int) float64 { return float64(random.IntN(4000)-2000) / 4 }), [7]float64{}
 		for i, key := range keys {
 			if key == 0 {
@@ -159,6 +170,35 @@ func TestSumsAndCountsByKey(t *testing.T) {
 	})
 }
 
+func TestSelectTexts(t *testing.T) {
+	looked := 0
+	rounds(func(random *rand.Rand, n int) {
+		data, bounds := made(400, func(int) byte { return byte(random.IntN(8) / 7) }), make([]uint32, 2*n)
+		var rows, want []uint32
+		length, unequal, gaps := random.IntN(9), random.IntN(2) == 0, random.IntN(2)
+		for row := range uint32(n) {
+			bounds[2*row] = random.Uint32N(394) // a few are too near the end
+			if bounds[2*row+1] = min(bounds[2*row]+uint32(length)+random.Uint32N(4)/3, 400); gaps*random.IntN(4) < 3 {
+				rows = append(rows, row)
+			}
+		}
+		var word [8]byte
+		copy(word[:], data[:length])
+		got := make([]uint32, len(rows))
+		done, kept := SelectTexts(got, rows, bounds, data, binary.LittleEndian.Uint64(word[:]), length, unequal)
+		for _, row := range rows[:done] {
+			if slices.Equal(data[bounds[2*row]:bounds[2*row+1]], data[:length]) != unequal {
+				want = append(want, row)
+			}
+		}
+		mustEqual(t, got[:kept], want)
+		looked += done
+	})
+	if Available && looked == 0 {
+		t.Error("no text was looked at")
+	}
+}
+
 func TestFlags(t *testing.T) {
 	rounds(func(random *rand.Rand, n int) {
 		levels, limit := made(n, func(int) int32 { return random.Int32N(9) }), random.Int32N(10)
@@ -166,6 +206,8 @@ func TestFlags(t *testing.T) {
 		flags := filled(t, n, func(dst []bool) { count = Below(dst, levels, limit) })
 		mustEqual(t, flags, made(n, func(i int) bool { return levels[i] < limit }))
 		mustEqual(t, filled(t, n, func(dst []bool) { copy(dst, others); Or(dst, flags) }), made(n, func(i int) bool { return flags[i] || others[i] }))
+		sparse := made(n, func(int) int64 { return random.Int64N(2) << random.IntN(64) })
+		mustEqual(t, filled(t, n, func(dst []bool) { copy(dst, others); OrZeros(dst, sparse) }), made(n, func(i int) bool { return sparse[i] == 0 || others[i] }))
 		zeroed, present := make([]uint32, n), []int64(nil)
 		for i, flag := range flags {
 			if !flag {

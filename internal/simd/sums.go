@@ -1,5 +1,7 @@
 package simd
 
+import "math"
+
 // Count returns how many of keys are the wanted one.
 func Count(keys []uint32, wanted uint32) (n int) {
 	done := 0
@@ -50,4 +52,21 @@ func SumFloatsByKey(wanted [4]uint32, keys []uint32, values []float64) (sums [4]
 		}
 	}
 	return sums
+}
+
+// LeastByKey is like [SumByKey], but finds the least value once each has had the bits of
+// flip inverted. That of none is the greatest number.
+func LeastByKey(wanted [4]uint32, keys []uint32, values []int64, flip int64) [4]int64 {
+	done, least := 0, [4]int64{math.MaxInt64, math.MaxInt64, math.MaxInt64, math.MaxInt64}
+	if values = values[:len(keys)]; Available {
+		done = leastByKey(&least, &wanted, keys, values, flip)
+	}
+	for k, key := range wanted {
+		for i := done; i < len(keys); i++ {
+			if keys[i] == key {
+				least[k] = min(least[k], values[i]^flip)
+			}
+		}
+	}
+	return least
 }

@@ -79,6 +79,39 @@ done:
 	VZEROUPPER
 	RET
 
+#define BEGIN_LEAST(k, first, second) VPBROADCASTQ (8*k)(DI), first; VMOVDQA64 first, second
+#define LOWER(key, first, second) VPCMPEQD Z0, key, K1; KSHIFTRW $8, K1, K2; VPMINSQ Z1, first, K1, first; VPMINSQ Z2, second, K2, second
+#define END_LEAST(k, first, second) VPMINSQ first, second, Z2; TOTAL(VPMINSQ, Z2, (8*k)(DI))
+
+// func leastByKey(sums *[4]int64, wanted *[4]uint32, keys []uint32, values []int64, flip int64) int
+TEXT ·leastByKey(SB), NOSPLIT, $0-80
+	SUMMING
+	VPBROADCASTQ flip+64(FP), Z3
+	BEGIN_LEAST(0, Z17, Z18)
+	BEGIN_LEAST(1, Z20, Z21)
+	BEGIN_LEAST(2, Z23, Z24)
+	BEGIN_LEAST(3, Z26, Z27)
+	START
+
+next:
+	VMOVDQU32 (BX)(AX*4), Z0
+	VPXORQ    (SI)(AX*8), Z3, Z1
+	VPXORQ    64(SI)(AX*8), Z3, Z2
+	LOWER(Z16, Z17, Z18)
+	LOWER(Z19, Z20, Z21)
+	LOWER(Z22, Z23, Z24)
+	LOWER(Z25, Z26, Z27)
+	AGAIN
+
+done:
+	END_LEAST(0, Z17, Z18)
+	END_LEAST(1, Z20, Z21)
+	END_LEAST(2, Z23, Z24)
+	END_LEAST(3, Z26, Z27)
+	MOVQ AX, ret+72(FP)
+	VZEROUPPER
+	RET
+
 // func count(keys []uint32, wanted uint64) (done, n int)
 TEXT ·count(SB), NOSPLIT, $0-48
 	MOVQ         keys_base+0(FP), SI

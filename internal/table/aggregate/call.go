@@ -159,9 +159,7 @@ func skipped(flags []bool, b *column.Batch, filter, notNull []int) []bool {
 	flags = resize(flags, b.Len)
 	clear(flags)
 	for _, c := range filter {
-		for i, passes := range b.Columns[c].Ints[:len(flags)] {
-			flags[i] = flags[i] || passes == 0
-		}
+		simd.OrZeros(flags, b.Columns[c].Ints)
 		simd.Or(flags, b.Columns[c].Nulls)
 	}
 	for _, c := range notNull {

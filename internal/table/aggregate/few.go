@@ -1,6 +1,10 @@
 package aggregate
 
-import "github.com/rddbatch/rddbatch/internal/simd"
+import (
+	"math"
+
+	"github.com/rddbatch/rddbatch/internal/simd"
+)
 
 // With only a few groups, row after row updates the same words, and each update
 // waits for the one before. So each group's rows are added up in registers: by
@@ -26,6 +30,7 @@ type fewGroups struct {
 
 	sums      []simd.Sum
 	floatSums []float64
+	lows      []int64
 
 	listed  bool
 	groupOf [fewWords]uint8 // by state
@@ -90,6 +95,20 @@ func (f *fewGroups) sum(values []int64) []simd.Sum {
 func (f *fewGroups) sumFloats(values []float64) []float64 {
 	f.floatSums = sumByGroup(f.floatSums[:0], f, values, simd.SumFloatsByKey, sumOfFloats)
 	return f.floatSums
+}
+
+// least returns the least of each group's values, once those are flipped.
+func (f *fewGroups) least(values []int64, flip int64) []int64 {
+	f.lows = sumByGroup(f.lows[:0], f, values, func(wanted [4]uint32, keys []uint32, values []int64) [4]int64 {
+		return simd.LeastByKey(wanted, keys, values, flip)
+	}, func(values []int64, rows []uint16) int64 {
+		least := int64(math.MaxInt64)
+		for _, i := range rows {
+			least = min(least, values[i]^flip)
+		}
+		return least
+	})
+	return f.lows
 }
 
 // sumByGroup appends the sums: four at a time with vectors, or else each from its list.
@@ -164,6 +183,14 @@ func (k *floatSum) updateFew(f *fewGroups, words []int64, first int) {
 	for group, sum := range f.sumFloats(k.in.Floats[first:]) {
 		w := words[f.states[group]:]
 		w[1] = asWord(asFloat(w[1]) + sum)
+	}
+}
+
+func (k *extreme) updateFew(f *fewGroups, words []int64, first int) {
+	for group, least := range f.least(k.ranks[first:], k.flip) {
+		if f.counts[group] > 0 {
+			lower((*[2]int64)(words[f.states[group]:]), least)
+		}
 	}
 }
 

@@ -214,9 +214,7 @@ func (k *extreme) load(b *column.Batch) {
 		return
 	}
 	k.ranks = resize(k.ranks, b.Len)
-	for i := range k.ranks {
-		k.ranks[i] = rowcode.FloatRank(k.in.Floats[i])
-	}
+	rowcode.FloatRanks(k.ranks, k.in.Floats)
 }
 
 func (k *extreme) update(_ *States, words []int64, states []uint32, first int) {

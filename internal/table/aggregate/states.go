@@ -1,6 +1,7 @@
 package aggregate
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"slices"
@@ -78,7 +79,7 @@ func (s *States) Load(b *column.Batch) {
 		if len(f.Filter) > 0 || slices.ContainsFunc(f.notNull, func(c int) bool { return len(b.Columns[c].Nulls) > 0 }) {
 			flags = skipped(flags, b, f.Filter, f.notNull)
 		}
-		if s.skipped[i], s.idle[i] = flags, len(flags) > 0 && !slices.Contains(flags, false); !s.idle[i] {
+		if s.skipped[i], s.idle[i] = flags, len(flags) > 0 && bytes.IndexByte(memory.Bytes(flags), 0) < 0; !s.idle[i] {
 			s.kernels[i].load(b)
 		}
 	}

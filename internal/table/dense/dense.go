@@ -4,7 +4,7 @@
 //
 // Three kinds of key will do: one number whose values lie close together, as ids,
 // codes and dates do; texts that come from small dictionaries; and any short texts
-// and whole numbers, as long as they are few.
+// and numbers, as long as they are few.
 package dense
 
 import (
@@ -38,7 +38,7 @@ const mostTextPlaces = 1 << 16
 // no such kind.
 func New(schema column.Schema, keys []int, longest int) *List {
 	for _, c := range keys {
-		if t := schema[c].Type; !t.InData() && (!t.InInts() || t.HasHigh()) {
+		if t := schema[c].Type; !t.InData() && t.Kind != column.Float && (!t.InInts() || t.HasHigh()) {
 			return nil
 		}
 	}

@@ -12,8 +12,8 @@ import (
 // A listed word must be that of the row's key, through nulls and changes of dictionary.
 func TestWordsFollowKeys(t *testing.T) {
 	text := column.Field{Type: column.Of(column.String)}
-	schema := column.Schema{{Type: column.Of(column.Int)}, text, text, {Type: column.Of(column.Int)}, text}
-	for _, keys := range [][]int{{}, {0}, {1}, {1, 2}, {0, 1}, {3}, {4}, {4, 0, 4}} {
+	schema := column.Schema{{Type: column.Of(column.Int)}, text, text, {Type: column.Of(column.Int)}, text, {Type: column.Of(column.Float)}}
+	for _, keys := range [][]int{{}, {0}, {1}, {1, 2}, {0, 1}, {3}, {4}, {4, 0, 4}, {5}, {1, 5}} {
 		random, list, words, hits := rand.New(rand.NewPCG(1, 2)), New(schema, keys, 1000), map[string]uint32{}, 0
 		for round := range 30 {
 			b := randomBatch(random, schema, uint64(round/3%4))
@@ -56,6 +56,8 @@ func randomBatch(random *rand.Rand, schema column.Schema, dictionary uint64) *co
 			case c == 4: // of lengths around those of pieces
 				v.Data, v.Dictionary = zeros, 0
 				v.Bounds[2*row], v.Bounds[2*row+1] = uint32(len(zeros))-16*n-random.Uint32N(18), uint32(len(zeros))
+			case c == 5:
+				v.Floats[row] = float64(n) / 4
 			case v.Type.InInts():
 				v.Ints[row] = 5000 + int64(n)*300
 			default:
@@ -74,6 +76,8 @@ func spell(b *column.Batch, keys []int, row int) (key string) {
 		switch v := b.Columns[c]; {
 		case v.IsNull(row):
 			key += "-"
+		case v.Type.Kind == column.Float:
+			key += fmt.Sprint(v.Floats[row])
 		case v.Type.InInts():
 			key += fmt.Sprint(v.Ints[row])
 		default:

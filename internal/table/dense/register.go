@@ -4,6 +4,7 @@ import (
 	"math/bits"
 
 	"github.com/rddbatch/rddbatch/internal/column"
+	"github.com/rddbatch/rddbatch/internal/simd"
 	"github.com/rddbatch/rddbatch/sortpartition"
 )
 
@@ -51,7 +52,11 @@ func (r *register) extend(numbers []int64, v *column.Vector) {
 		r.extendByTexts(numbers, v.Data[:cap(v.Data)], v.Bounds[:2*len(numbers)])
 		return
 	}
-	for i, x := range v.Ints[:len(numbers)] {
+	values := v.Ints
+	if v.Type.Kind == column.Float { // -0 and 0 get two numbers, which does no harm
+		values = simd.View[int64](v.Floats)
+	}
+	for i, x := range values[:len(numbers)] {
 		context := contextOf(numbers[i], 8)
 		if p := &r.slots[r.home(uint64(x), 0, context)]; p.is(uint64(x), 0, context) {
 			numbers[i] = int64(p.number)

@@ -45,8 +45,10 @@ func (c *call) compare(a, b *Expr) *Expr {
 		args = c.comparable([]*Expr{a, b})
 	}
 	e := &Expr{Type: boolType, args: c.measured(args), run: want.run}
-	if limit := e.args[1].value; stored(e.args[0]).op == opColumn && limit != nil && !limit.IsNull(0) {
-		e.pick = want.picker(limit)
+	if limit := e.args[1].value; limit != nil && !limit.IsNull(0) {
+		if e.pick = want.picker(limit); e.pick != nil {
+			e.run = anyOf(e.pick)
+		}
 	}
 	return c.build(e)
 }
@@ -77,7 +79,23 @@ func (want comparison) run(n *node) {
 	}
 }
 
-// picker returns the quick way to compare a column with a constant, if there is one.
+// anyOf makes a kernel that says whether any of the pickers takes a value.
+//
+//go:noinline
+func anyOf(pickers ...picker) kernel {
+	return func(n *node) {
+		out := n.out.Ints
+		clear(out)
+		n.picks = sized(n.picks, len(out))
+		for _, pick := range pickers {
+			for _, i := range n.picks[:pick(n.in[0], n.ev.all[:len(out)], n.picks)] {
+				out[i] = 1
+			}
+		}
+	}
+}
+
+// picker returns the quick way to compare values with a constant, if there is one.
 //
 // The makers of kernels are kept from being inlined, as the compiler then copies
 // the closure and inlines nothing within the copy.
@@ -142,8 +160,11 @@ func pickText(wanted []byte, unequal int) picker {
 	mask := ^uint64(0) >> (64 - 8*copy(padded[:], wanted))
 	head, length := binary.LittleEndian.Uint64(padded[:]), uint32(len(wanted))
 	return func(v *column.Vector, rows, dst []uint32) (count int) {
-		data, bounds, short := v.Data[:cap(v.Data)], v.Bounds, length <= word
-		for _, row := range rows {
+		data, bounds, short, done := v.Data[:cap(v.Data)], v.Bounds, length <= word, 0
+		if short {
+			done, count = simd.SelectTexts(dst, rows, bounds, data, head, len(wanted), unequal == 1)
+		}
+		for _, row := range rows[done:] {
 			start, end := uint(bounds[2*row]), uint(bounds[2*row+1])
 			differs, fits := uint64(uint32(end-start)^length), start+word <= uint(len(data))
 			if fits {
@@ -195,7 +216,9 @@ func checkIn(c *call) *Expr {
 
 // lookUpIn tests values for being among sorted members.
 func lookUpIn(members *column.Vector) kernel {
-	const few = 8
+	if pickers := pickersOf(members); pickers != nil {
+		return anyOf(pickers...)
+	}
 	switch t := members.Type; {
 	case t.InInts() && !t.HasHigh():
 		return func(n *node) {
@@ -205,18 +228,13 @@ func lookUpIn(members *column.Vector) kernel {
 			}
 		}
 	case t.InData():
-		texts, set := make([]string, members.Len), map[string]bool{}
-		for m := range texts {
-			texts[m] = string(members.Bytes(m))
-			set[texts[m]] = true
+		set := map[string]bool{}
+		for m := range members.Len {
+			set[string(members.Bytes(m))] = true
 		}
 		return func(n *node) {
 			for i := range n.out.Ints {
-				if text := n.in[0].Bytes(i); len(texts) > few {
-					n.out.Ints[i] = truth(set[string(text)])
-				} else {
-					n.out.Ints[i] = truth(slices.ContainsFunc(texts, func(member string) bool { return member == string(text) }))
-				}
+				n.out.Ints[i] = truth(set[string(n.in[0].Bytes(i))])
 			}
 		}
 	}
@@ -226,6 +244,20 @@ func lookUpIn(members *column.Vector) kernel {
 			n.out.Ints[i] = truth(found)
 		}
 	}
+}
+
+// pickersOf returns a picker for each member, if they are few and all have one.
+func pickersOf(members *column.Vector) (pickers []picker) {
+	const few = 8
+	var one column.Selection
+	for m := range uint32(members.Len) {
+		pick := equal.picker(one.Of(members, []uint32{m}))
+		if pick == nil || m == few {
+			return nil
+		}
+		pickers = append(pickers, pick)
+	}
+	return pickers
 }
 
 // checkExtreme is least and greatest, which pass over nulls.

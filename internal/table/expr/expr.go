@@ -56,7 +56,7 @@ type Expr struct {
 
 	mode     mode
 	run      kernel
-	pick     picker // if set, selects rows straight from the column in args[0]
+	pick     picker // if set, selects rows by the values of args[0]
 	fallible bool   // whether run itself can fail
 
 	zone   *time.Location

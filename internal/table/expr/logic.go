@@ -88,17 +88,25 @@ func checkCase(c *call) *Expr {
 	for i, value := range values[:len(values)-1] {
 		args = append(args, c.condition(c.args[2*i]), value)
 	}
-	return c.as("case").build(&Expr{Type: values[0].Type, mode: lazy, args: append(args, values[len(values)-1]), run: assembled(runCase)})
+	return c.as("case").build(&Expr{Type: values[0].Type, mode: lazy, args: append(args, values[len(values)-1]), run: assembled(values[0].Type, runCase)})
 }
 
 func runCase(n *node, take func(*column.Vector, []uint32)) {
 	open, last := n.rows, len(n.kids)-1
+	// An else that is there for the taking goes under all rows, which spares finding its own.
+	otherwise := n.kids[last]
+	underlies := isOneWord(n.Type) && (otherwise.value != nil || stored(otherwise.Expr).op == opColumn)
+	if underlies {
+		take(otherwise.eval(open), open)
+	}
 	for k := 0; k < last; k += 2 {
 		chosen := n.kids[k].filter(open)
-		take(n.kids[k+1].eval(chosen), chosen)
+		if take(n.kids[k+1].eval(chosen), chosen); underlies && k+2 == last {
+			return
+		}
 		open = n.ev.without(n.unused, open, chosen)
 	}
-	take(n.kids[last].eval(open), open)
+	take(otherwise.eval(open), open)
 }
 
 // checkCaseOf has the subject as a last argument, and values in place of conditions.
@@ -116,7 +124,7 @@ func checkNullIf(c *call) *Expr {
 
 func checkCoalesce(c *call) *Expr {
 	args := c.unify(c.args)
-	return c.as("coalesce").build(&Expr{Type: args[0].Type, mode: lazy, args: args, run: assembled(runCoalesce)})
+	return c.as("coalesce").build(&Expr{Type: args[0].Type, mode: lazy, args: args, run: assembled(args[0].Type, runCoalesce)})
 }
 
 func runCoalesce(n *node, take func(*column.Vector, []uint32)) {
@@ -132,39 +140,4 @@ func runCoalesce(n *node, take func(*column.Vector, []uint32)) {
 			return
 		}
 	}
-}
-
-// assembled makes a kernel whose result comes in pieces, each for some rows. The
-// pieces are laid end to end in out, and one selection puts them in order. A later
-// piece overrules an earlier one.
-func assembled(choose func(n *node, take func(values *column.Vector, rows []uint32))) kernel {
-	return perTask(func() kernel {
-		var pieces []*column.Vector
-		var places []uint32 // by row of the batch
-		var total int
-		take := func(values *column.Vector, rows []uint32) {
-			for i, row := range rows {
-				places[row] = uint32(total + i)
-			}
-			if total += len(rows); len(rows) > 0 {
-				pieces = append(pieces, values)
-			}
-		}
-		return func(n *node) {
-			pieces, places, total = pieces[:0], sized(places, n.ev.batch.Len), 0
-			n.unused, n.picks = sized(n.unused, len(n.rows)), sized(n.picks, len(n.rows))
-			if choose(n, take); len(pieces) == 1 {
-				n.result = pieces[0]
-				return
-			}
-			n.out.Reset()
-			for _, piece := range pieces {
-				n.out.AppendAll(piece)
-			}
-			for i, row := range n.rows {
-				n.picks[i] = places[row]
-			}
-			n.result = n.selection.Of(n.out, n.picks)
-		}
-	})
 }

@@ -89,7 +89,7 @@ func (n *node) filter(rows []uint32) []uint32 {
 		first := n.kids[0].filter(rows)
 		n.unused = n.ev.without(sized(n.unused, len(rows)), rows, first)
 		return merge(n.passed, first, n.kids[1].filter(n.unused))
-	case n.pick != nil:
+	case n.pick != nil && stored(n.args[0]).op == opColumn:
 		v := n.ev.batch.Columns[stored(n.args[0]).index]
 		passed := n.passed[:n.pick(v, rows, n.passed)]
 		if len(v.Nulls) == 0 {

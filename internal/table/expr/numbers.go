@@ -61,16 +61,24 @@ func checkRound(c *call) *Expr {
 func clampPlaces(places int64) int { return int(min(max(places, -400), 400)) }
 
 func roundFloats(n *node) {
+	out, digits := n.out.Floats, n.in[1].Ints
+	places, factor := int64(0), 1.0
 	for i, x := range n.in[0].Floats {
-		places := clampPlaces(n.in[1].Ints[i])
-		rounded, fallback := roundProduct(x, math.Pow10(places))/math.Pow10(places), x
-		if places < 0 {
-			rounded, fallback = math.Round(x/math.Pow10(-places))*math.Pow10(-places), 0
+		if digits[i] != places {
+			power := clampPlaces(digits[i])
+			places, factor = digits[i], math.Pow10(max(power, -power))
 		}
-		if n.out.Floats[i] = rounded; !isFinite(x) {
-			n.out.Floats[i] = x
-		} else if !isFinite(rounded) {
-			n.out.Floats[i] = fallback
+		rounded, fallback := 0.0, 0.0
+		if places < 0 {
+			rounded = math.Round(x/factor) * factor
+		} else {
+			rounded, fallback = roundProduct(x, factor)/factor, x
+		}
+		if out[i] = rounded; isFinite(rounded) {
+			continue
+		}
+		if out[i] = fallback; !isFinite(x) {
+			out[i] = x
 		}
 	}
 }
@@ -79,8 +87,12 @@ func roundFloats(n *node) {
 // that, though multiplying it by 100 gives 99.5.
 func roundProduct(x, factor float64) float64 {
 	product := float64(x * factor)
-	if whole := math.Trunc(product); math.Abs(product-whole) == 0.5 && math.FMA(x, factor, -product)*product < 0 {
-		return whole
+	nearest := math.RoundToEven(product) // which is one instruction
+	if math.Abs(product-nearest) != 0.5 {
+		return nearest
+	}
+	if math.FMA(x, factor, -product)*product < 0 {
+		return math.Trunc(product)
 	}
 	return math.Round(product)
 }

@@ -170,10 +170,10 @@ func (e *Encoder) putWide(v *column.Vector, s style) {
 
 func (e *Encoder) putFloats(floats []float64, nulls []bool, s style) {
 	e.numbers = resize(e.numbers, len(floats))
-	for i, f := range floats {
-		if s.key {
-			e.numbers[i] = FloatRank(f)
-		} else {
+	if s.key {
+		FloatRanks(e.numbers, floats)
+	} else {
+		for i, f := range floats {
 			e.numbers[i] = floatBits(f)
 		}
 	}

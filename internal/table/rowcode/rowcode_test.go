@@ -139,3 +139,18 @@ func TestCodingAllocatesNothingForEachRow(t *testing.T) {
 		t.Errorf("%v allocations for a batch", n)
 	}
 }
+
+func TestFloatRanksAreThoseOfEachFloat(t *testing.T) {
+	random, floats := rand.New(rand.NewPCG(4, 4)), make([]float64, 500)
+	for i := range floats {
+		bits := random.Uint64()
+		floats[i] = []float64{edgeFloats[i%len(edgeFloats)], math.Float64frombits(bits), math.Float64frombits(bits | 0x7ff<<52)}[random.IntN(3)]
+	}
+	ranks := make([]int64, len(floats))
+	FloatRanks(ranks, floats)
+	for i, f := range floats {
+		if ranks[i] != FloatRank(f) {
+			t.Errorf("float %d, %v, has rank %x, want %x", i, f, ranks[i], FloatRank(f))
+		}
+	}
+}

@@ -6,6 +6,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/rddbatch/rddbatch/internal/simd"
 	"github.com/rddbatch/rddbatch/internal/swar"
 	"github.com/rddbatch/rddbatch/sortpartition"
 )
@@ -86,6 +87,14 @@ func FloatRank(f float64) int64 {
 		f = math.NaN()
 	}
 	return floatBits(f + 0) // adding makes -0 into 0
+}
+
+// FloatRanks sets dst to the [FloatRank] of each float.
+func FloatRanks(dst []int64, floats []float64) {
+	floats = floats[:len(dst)]
+	for i := simd.RankFloats(dst, floats, math.NaN()); i < len(dst); i++ {
+		dst[i] = FloatRank(floats[i])
+	}
 }
 
 func floatBits(f float64) int64 { return foldSign(int64(math.Float64bits(f))) }
