@@ -2,13 +2,12 @@ package table
 
 import (
 	"context"
-	"encoding/binary"
 	"iter"
 	"slices"
 
 	"github.com/rddbatch/rddbatch/internal/column"
+	"github.com/rddbatch/rddbatch/internal/column/packed"
 	"github.com/rddbatch/rddbatch/internal/table/aggregate"
-	"github.com/rddbatch/rddbatch/internal/table/rowcode"
 	"github.com/rddbatch/rddbatch/rdd"
 	"github.com/rddbatch/rddbatch/shuffle"
 )
@@ -31,10 +30,9 @@ func (g totalling) apply(t Table) (Table, error) {
 		return Table{}, err
 	}
 	read := func(task *rdd.Task, r *shuffle.Reader, frames iter.Seq[*frame], yield func(*column.Batch) bool) error {
-		all := rowcode.Layout{Values: allBut(g.schema, nil)}
 		w := &totaller{
 			reducer: plan.NewReducer(task, nil), selections: make([]column.Selection, len(plan.Results)), yield: yield,
-			waiting: r.NewSpool(), encoder: rowcode.NewEncoder(all), decoder: rowcode.NewDecoder(g.schema, all),
+			waiting: r.NewSpool(), unpacker: packed.NewUnpacker(g.schema),
 		}
 		defer w.reducer.Free()
 		defer w.waiting.Reset()
@@ -62,12 +60,9 @@ type totaller struct {
 	yield   func(*column.Batch) bool
 	err     error
 
-	// Each value is the rows of one batch, each after its length in four bytes.
-	waiting *shuffle.Spool
-	encoder *rowcode.Encoder
-	decoder *rowcode.Decoder
-	chunk   []byte
-	records shuffle.Batch
+	waiting  *shuffle.Spool // of packed batches
+	packer   packed.Packer
+	unpacker *packed.Unpacker
 
 	starts, rows, groups []uint32
 	selection            column.BatchSelection
@@ -122,12 +117,7 @@ func (w *totaller) add(b *column.Batch, numbers []int64) bool {
 }
 
 func (w *totaller) hold(b *column.Batch) bool {
-	chunk, records := w.chunk[:0], w.encoder.Encode(b)
-	for i := range b.Len {
-		record := records.At(i)
-		chunk = append(binary.LittleEndian.AppendUint32(chunk, uint32(len(record))), record...)
-	}
-	w.chunk, w.err = chunk, w.waiting.Add(chunk)
+	w.err = w.waiting.Add(w.packer.Pack(b))
 	return w.err == nil
 }
 
@@ -138,16 +128,11 @@ func (w *totaller) release() (totals []*column.Vector, more bool) {
 		return nil, false
 	}
 	defer w.waiting.Reset()
-	more, w.err = w.waiting.Each(func(chunk []byte) bool {
-		w.records.Data, w.records.Bounds = chunk, w.records.Bounds[:0]
-		for at := uint32(0); int(at) < len(chunk); {
-			start := at + 4
-			at = start + binary.LittleEndian.Uint32(chunk[at:])
-			w.records.Bounds = append(w.records.Bounds, start, at)
-		}
-		w.groups = resize(w.groups, w.records.Len())
+	more, w.err = w.waiting.Each(func(data []byte) bool {
+		b := w.unpacker.Unpack(data)
+		w.groups = resize(w.groups, b.Len)
 		clear(w.groups)
-		return w.emit(w.decoder.Decode(&w.records), totals)
+		return w.emit(b.Columns, totals)
 	})
 	return totals, more
 }
