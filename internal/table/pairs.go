@@ -55,7 +55,7 @@ func (p *pairs) flush() bool {
 // left row. It reports whether to go on.
 func (p *pairs) addWhole(c *shuffle.CoGroups) bool {
 	keys, values, starts := c.Whole()
-	if p.resting--; len(starts) < 2 || p.kind == Full || p.resting >= 0 {
+	if p.resting--; len(starts) < 2 || p.resting >= 0 {
 		return true
 	}
 	w := &p.whole
@@ -70,7 +70,12 @@ func (p *pairs) addWhole(c *shuffle.CoGroups) bool {
 		return false
 	}
 	w.keys, w.values = pickRecords(w.keys, keys, w.lefts, 0), pickRecords(w.values, values, w.lefts, 1)
-	p.out.Len, p.out.Columns = len(w.lefts), append(p.out.Columns[:0], p.left(&w.keys, &w.values).Columns...)
+	lefts := &w.values
+	if p.kind == Full {
+		lefts = p.withNoLefts(lefts)
+		defer lefts.Reset()
+	}
+	p.out.Len, p.out.Columns = len(w.lefts), append(p.out.Columns[:0], p.left(&w.keys, lefts).Columns...)
 	if !p.kind.onlyFilters() {
 		p.rights.Append(p.noRight)
 		for _, i := range w.rights {
@@ -83,9 +88,21 @@ func (p *pairs) addWhole(c *shuffle.CoGroups) bool {
 	return p.yield(&p.out)
 }
 
+// withNoLefts copies values, each of which follows its side, with nulls for those of the right.
+func (p *pairs) withNoLefts(values *shuffle.Batch) *shuffle.Batch {
+	for i := range values.Len() {
+		value := values.At(i)
+		if values.Data[values.Bounds[2*i]-1] == shuffle.RightSide {
+			value = p.noLeft
+		}
+		p.lefts.Append(value)
+	}
+	return &p.lefts
+}
+
 // wholeKeys is the records of some keys, by their places in a batch.
 type wholeKeys struct {
-	lefts    []uint32 // that the join keeps
+	lefts    []uint32 // that the join keeps, and in a Full join the right records that are alone
 	partners []uint32 // of each: its place among rights, counted from 1, or 0
 	rights   []uint32
 
@@ -104,9 +121,12 @@ func (w *wholeKeys) pair(kind JoinKind, values *shuffle.Batch, starts []uint32) 
 	for _, start := range starts {
 		w.masks[start] = 0
 	}
-	var keeps uint32 // a bit for a left row that is alone, and above it one for any other
+	var keeps uint32 // a bit for a left row that is alone, above it one for any other, then one for a lone right row
+	if kind == Full {
+		keeps = 4
+	}
 	if kind.keepsLoneLeft() {
-		keeps = 1
+		keeps |= 1
 	}
 	if kind != Anti {
 		keeps |= 2
@@ -120,7 +140,7 @@ func (w *wholeKeys) pair(kind JoinKind, values *shuffle.Batch, starts []uint32) 
 		seen -= ifRight
 		partner, repeats = partner&w.masks[i]&^ifRight|seen&ifRight, repeats|w.masks[i]&ifRight
 		lefts[kept], partners[kept] = i, partner
-		kept += isLeft & (keeps >> (-partner >> 31))
+		kept += isLeft&(keeps>>(-partner>>31)) | ifRight&^w.masks[i+1]&(keeps>>2)
 	}
 	w.lefts, w.partners, w.rights = lefts[:kept], partners[:kept], rights[:seen]
 	return repeats != 0
