@@ -10,6 +10,9 @@ import (
 // first half gives its state as so many columns, which the second reads from a place on.
 // There are no columns if that cannot be done, as when the order of rows matters.
 func (c Call) Halves(schema column.Schema, place int) (first, second Call, columns int) {
+	if c.Func == "min" || c.Func == "max" {
+		return c, Call{Name: c.Name, Func: c.Func, Args: []int{place}}, 1
+	}
 	f, err := functionFor(schema, c)
 	if err != nil || f.blob || !c.Mergeable() {
 		return Call{}, Call{}, 0
