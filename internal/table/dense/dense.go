@@ -27,6 +27,10 @@ type List struct {
 	words   []uint32 // for each number from least on, and then a 0 for all others
 	longest int      // the most numbers that words may be for
 
+	// A close number's nulls have no place among the words.
+	nulls   []bool
+	forNull uint32
+
 	numbers        []int64
 	found, missing []uint32
 }
@@ -58,7 +62,7 @@ func (l *List) Find(b *column.Batch) (words, missing []uint32, useful bool) {
 		if word != 0 {
 			continue
 		}
-		if l.missing = append(l.missing, uint32(i)); uint64(l.numbers[i]-l.least) >= uint64(l.longest) && !l.hasNull(b, i) {
+		if l.missing = append(l.missing, uint32(i)); uint64(l.numbers[i]-l.least) >= uint64(l.longest) && !l.isNull(uint32(i)) {
 			far++
 		}
 	}
@@ -72,10 +76,18 @@ func (l *List) Find(b *column.Batch) (words, missing []uint32, useful bool) {
 func (l *List) lookUp() {
 	if len(l.words) == 0 {
 		clear(l.found)
-		return
+	} else {
+		simd.Places(l.found, l.numbers, l.least, uint32(len(l.words)-1))
+		simd.Gather(l.found, l.words, l.found)
 	}
-	simd.Places(l.found, l.numbers, l.least, uint32(len(l.words)-1))
-	simd.Gather(l.found, l.words, l.found)
+	found, forNull := l.found[:len(l.nulls)], l.forNull
+	for i, null := range l.nulls {
+		word := found[i]
+		if null {
+			word = forNull
+		}
+		found[i] = word
+	}
 }
 
 // tooManyKeys reports whether the register is full, or has hardly met a key twice.
@@ -84,14 +96,17 @@ func (l *List) tooManyKeys() bool {
 	return l.register.full() || count > mostPieces/8 && 16*count > 15*l.registered*len(l.keys)
 }
 
-func (l *List) hasNull(b *column.Batch, row int) bool {
-	return slices.ContainsFunc(l.keys, func(c int) bool { return b.Columns[c].IsNull(row) })
-}
+func (l *List) isNull(row uint32) bool { return len(l.nulls) > 0 && l.nulls[row] }
 
 // Add lists words[i] for the missing row first+i of the last Find, if it can.
 func (l *List) Add(first int, words []uint32) {
 	for i, word := range words {
-		place := uint64(l.numbers[l.missing[first+i]] - l.least)
+		row := l.missing[first+i]
+		if l.isNull(row) {
+			l.forNull = word
+			continue
+		}
+		place := uint64(l.numbers[row] - l.least)
 		if place >= uint64(l.longest) {
 			continue
 		}
@@ -104,11 +119,13 @@ func (l *List) Add(first int, words []uint32) {
 
 // number numbers the keys. One that cannot be listed gets a number out of range.
 func (l *List) number(b *column.Batch) {
-	switch l.numbers = resize(l.numbers, b.Len); {
+	switch l.numbers, l.nulls = resize(l.numbers, b.Len), nil; {
 	case l.close:
-		copy(l.numbers, b.Columns[l.keys[0]].Ints)
+		v := b.Columns[l.keys[0]]
+		copy(l.numbers, v.Ints)
+		l.nulls = v.Nulls
 		// Numbers that do not start near zero may go either way from the first.
-		if first := l.numbers[0]; len(l.words) == 0 && uint64(first) >= uint64(l.longest) {
+		if first := l.numbers[max(slices.Index(l.nulls, false), 0)]; len(l.words) == 0 && uint64(first) >= uint64(l.longest) {
 			l.least = first - int64(l.longest/2)
 		}
 	case l.hasSmallDictionaries(b):
@@ -119,13 +136,6 @@ func (l *List) number(b *column.Batch) {
 		for k, c := range l.keys {
 			l.follow(k, 0)
 			l.register.extend(l.numbers, b.Columns[c])
-		}
-	}
-	for _, c := range l.keys {
-		for i, null := range b.Columns[c].Nulls {
-			if null {
-				l.numbers[i] = l.least - 1
-			}
 		}
 	}
 }
@@ -141,14 +151,14 @@ func (l *List) hasSmallDictionaries(b *column.Batch) bool {
 	places := 1
 	for _, c := range l.keys {
 		v := b.Columns[c]
-		if places *= len(v.Data) + 1; v.Dictionary == 0 || !v.Type.InData() || places > min(l.longest, mostTextPlaces) {
+		if places *= len(v.Data) + 2; v.Dictionary == 0 || !v.Type.InData() || places > min(l.longest, mostTextPlaces) {
 			return false
 		}
 	}
 	return true
 }
 
-// numberByPlace takes each text's place in its dictionary for a digit.
+// numberByPlace takes each text's place in its dictionary for a digit. A null's is above all.
 func (l *List) numberByPlace(b *column.Batch) {
 	numbers, places := l.numbers, 1
 	clear(numbers)
@@ -156,7 +166,12 @@ func (l *List) numberByPlace(b *column.Batch) {
 		v := b.Columns[c]
 		l.follow(k, v.Dictionary)
 		simd.AddStarts(numbers, v.Bounds, uint32(places))
-		places *= len(v.Data) + 1
+		for i, null := range v.Nulls {
+			if null {
+				numbers[i] += int64(places * (len(v.Data) + 1 - int(v.Bounds[2*i])))
+			}
+		}
+		places *= len(v.Data) + 2
 	}
 }
 

@@ -14,6 +14,8 @@ type register struct {
 	slots []piece // mostly free, so that a piece is nearly always in its first
 	shift uint    // that leaves a place among them of a hash
 	count int
+
+	before []int64 // the numbers that are being extended, if some values are null
 }
 
 type piece struct {
@@ -29,6 +31,8 @@ const (
 	fewestSlots = 1 << 11
 	multiplier  = 0x5851f42d4c957f2d
 	longestText = 4 * pieceBytes
+
+	nullLength = pieceBytes + 2 // which no piece of a value has
 
 	// unnumbered stands for a key that is too long, or that came too late.
 	unnumbered = 1<<(32-lengthBits) - 1
@@ -48,10 +52,19 @@ func (r *register) extend(numbers []int64, v *column.Vector) {
 	if wanted := min(max(8*r.count, fewestSlots), 4*mostPieces); len(r.slots) < wanted {
 		r.resize(1 << bits.Len(uint(wanted-1)))
 	}
-	if v.Type.InData() {
+	if r.before = append(r.before[:0], numbers[:len(v.Nulls)]...); v.Type.InData() {
 		r.extendByTexts(numbers, v.Data[:cap(v.Data)], v.Bounds[:2*len(numbers)])
-		return
+	} else {
+		r.extendByNumbers(numbers, v)
 	}
+	for i, null := range v.Nulls {
+		if null {
+			numbers[i] = r.number(0, 0, contextOf(r.before[i], nullLength))
+		}
+	}
+}
+
+func (r *register) extendByNumbers(numbers []int64, v *column.Vector) {
 	values := v.Ints
 	if v.Type.Kind == column.Float { // -0 and 0 get two numbers, which does no harm
 		values = simd.View[int64](v.Floats)

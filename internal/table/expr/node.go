@@ -102,9 +102,12 @@ func (n *node) filter(rows []uint32) []uint32 {
 		}
 		return passed[:count]
 	}
-	v, passed, count := n.eval(rows), n.passed, 0
-	for i, row := range rows {
-		passed[count] = row
+	v, passed, done, count := n.eval(rows), n.passed, 0, 0
+	if len(rows) == n.ev.batch.Len && len(v.Nulls) == 0 {
+		done, count = simd.Select(passed, rows, v.Ints, 0, simd.Less|simd.Greater)
+	}
+	for i := done; i < len(rows); i++ {
+		passed[count] = rows[i]
 		count += bit(v.Ints[i] != 0) & bit(!v.IsNull(i))
 	}
 	return passed[:count]
