@@ -11,13 +11,14 @@ import (
 
 // A Layout is a format of strptime and strftime. It is not safe for concurrent use.
 type Layout struct {
-	format   string
+	mismatch error // made once, as a job that tries several formats meets it in most rows
 	location *time.Location
 	zone     *Zone
 
 	printing  []string // cut at each %g
 	parsing   string
-	dayProbe  string // reads the day of the month as the second, or is empty
+	pattern   pattern // of parsing, or nil
+	dayProbe  string  // reads the day of the month as the second, or is empty
 	hasOffset bool
 }
 
@@ -45,10 +46,11 @@ func NewLayout(format string, location *time.Location) *Layout {
 	if location == nil {
 		location = time.UTC
 	}
-	l := &Layout{format: format, location: location, zone: NewZone(location)}
+	l := &Layout{mismatch: fmt.Errorf("it does not match the format %q", format), location: location, zone: NewZone(location)}
 	format = shorthands.Replace(format)
 	l.printing = strings.Split(strings.NewReplacer("%%", "%%", "%g", "\x00").Replace(format), "\x00")
 	l.parsing = forParsing.Replace(format)
+	l.pattern = patternOf(l.parsing)
 	directives := strings.ReplaceAll(l.parsing, "%%", "")
 	l.hasOffset = strings.Contains(directives, "%z") || strings.Contains(directives, "%:z") || strings.Contains(directives, "%s")
 	if strings.Contains(directives, "%d") {
@@ -59,10 +61,23 @@ func NewLayout(format string, location *time.Location) *Layout {
 
 // Parse returns the instant that text spells, in microseconds.
 func (l *Layout) Parse(text []byte) (int64, error) {
+	if l.pattern != nil {
+		var parts timeParts
+		if !l.pattern.read(text, &parts) {
+			return 0, l.mismatch
+		}
+		if wall, ok := parts.wall(); ok {
+			return l.zone.Instant(wall), nil
+		}
+	}
+	return l.parseByLibrary(text)
+}
+
+func (l *Layout) parseByLibrary(text []byte) (int64, error) {
 	source := string(text)
 	t, err := timefmt.Parse(source, l.parsing)
 	if err != nil {
-		return 0, fmt.Errorf("it does not match the format %q", l.format)
+		return 0, l.mismatch
 	}
 	// The library turns February 31 into March 3.
 	if t.Day() <= 3 && l.dayProbe != "" {
