@@ -147,6 +147,34 @@ func FuzzParse(f *testing.F) {
 	})
 }
 
+func TestNullsLeaveOtherRowsAsTheyAre(t *testing.T) {
+	random, spellings := rand.New(rand.NewPCG(1, 2)), []string{"7", "-12.5", "1234567890123", " 3", "1,234.5", "n/a", ""}
+	for _, as := range []*column.Type{anInt, aFloat, money, wide} {
+		src, dst := column.NewVector(column.Of(column.String)), column.NewVector(as)
+		for i := range 1001 {
+			if src.AppendBytes([]byte(spellings[random.IntN(len(spellings))])); random.IntN(2) == 0 {
+				src.SetNull(i)
+			}
+		}
+		got := make([]string, src.Len)
+		for _, f := range NewParser(Options{}).Parse(dst, src, nil) {
+			got[f.Row] = "!" + f.Err.Error()
+		}
+		for i := range got {
+			var want string
+			if !src.IsNull(i) {
+				want = respell(Options{}, as, string(src.Bytes(i)))
+			}
+			if !dst.IsNull(i) {
+				got[i] = string(NewPrinter(nil).Append(nil, dst, i))
+			}
+			if got[i] != want {
+				t.Fatalf("row %d as %s is %q, want %q", i, as, got[i], want)
+			}
+		}
+	}
+}
+
 func TestIntegersOfEveryLength(t *testing.T) {
 	for power := int64(1); power <= 1e10; power *= 10 {
 		for n := power - 10_001; n <= power+10_001; n++ {

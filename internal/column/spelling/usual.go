@@ -39,7 +39,7 @@ func (p *Parser) parseUsual(dst, src *column.Vector, unusual []uint32) []uint32 
 	case kind == column.Bool:
 		return text.bools(dst.Ints, unusual)
 	case kind == column.Int:
-		return text.ints(dst.Ints, scan.Integers(dst.Ints, src.Data, text.bounds, unusual))
+		return text.ints(dst.Ints, notNull(src, scan.Integers(dst.Ints, src.Data, text.bounds, unusual)))
 	case kind == column.Float:
 		return text.floats(dst.Floats, point, p.parseShort(dst, src, point, unusual))
 	case kind == column.Decimal:
@@ -69,7 +69,21 @@ func (p *Parser) parseShort(dst, src *column.Vector, point byte, rest []uint32) 
 	for i := len(p.short); i < src.Len; i, count = i+1, count+1 {
 		rest[count] = uint32(i)
 	}
-	return rest[:count]
+	return notNull(src, rest[:count])
+}
+
+// notNull drops the rows that are null, which in a sparse column are most.
+func notNull(v *column.Vector, rows []uint32) []uint32 {
+	if len(v.Nulls) == 0 {
+		return rows
+	}
+	count := 0
+	for _, row := range rows {
+		if rows[count] = row; !v.Nulls[row] {
+			count++
+		}
+	}
+	return rows[:count]
 }
 
 func shortFloats(dst []float64, numbers []scan.Number, rest []uint32) (count int) {
@@ -98,6 +112,18 @@ func shortDecimals(dst []int64, numbers []scan.Number, rest []uint32, precision,
 // quotient divides two numbers that are exact as floats, so it rounds correctly.
 func quotient(digits uint64, places, minus uint) float64 {
 	return float64(int64(digits)) / floatPowers[minus&1][places&31]
+}
+
+// longQuotient is quotient for digits that are too many to be exact as a float. It
+// divides integers to 62 bits or more, and sets the last if anything remains, so the
+// one rounding is correct.
+func longQuotient(digits uint64, places, minus uint) float64 {
+	divisor := powersOfTen[places]
+	up, down := bits.LeadingZeros64(digits), bits.LeadingZeros64(divisor)
+	digits <<= up
+	scaled, remainder := bits.Div64(digits>>2, digits<<62, divisor<<down)
+	signedPowerOfTwo := math.Float64frombits(uint64(minus)<<63 | uint64(1023+down-up-62)<<52)
+	return float64(int64(scaled|min(remainder, 1))) * signedPowerOfTwo
 }
 
 // rescale adds the missing decimal places, and reports whether the result fits.
@@ -208,12 +234,14 @@ func (w *window) floats(dst []float64, point byte, rows []uint32) []uint32 {
 		i := int(row)
 		text, n := w.at(i)
 		sign := minus(text)
-		value, places, ok := fixedPoint(text, sign, n-sign, point)
-		if !ok || value > 1<<53 {
+		switch value, places, ok := fixedPoint(text, sign, n-sign, point); {
+		case !ok:
 			unusual = append(unusual, uint32(i))
-			continue
+		case value <= 1<<53:
+			dst[i] = quotient(value, places, sign)
+		default:
+			dst[i] = longQuotient(value, places, sign)
 		}
-		dst[i] = quotient(value, places, sign)
 	}
 	return unusual
 }

@@ -1,0 +1,45 @@
+package spelling
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"strconv"
+	"testing"
+
+	"github.com/rddbatch/rddbatch/internal/column"
+)
+
+func TestLongFloatsRoundAsInStrconv(t *testing.T) {
+	random, texts := rand.New(rand.NewPCG(1, 2)), column.NewVector(column.Of(column.String))
+	for range 30_000 {
+		digits := strconv.FormatUint(random.Uint64()>>random.IntN(64), 10)
+		point, sign := 1+random.IntN(len(digits)), "-"[:random.IntN(2)]
+		tie := 1<<52 + random.Uint64N(1<<52) // with a half, it lies midway between two floats
+		texts.AppendBytes(fmt.Appendf(nil, "%s%s.%s", sign, digits[:point], digits[point:]))
+		texts.AppendBytes([]byte(sign + digits))
+		texts.AppendBytes(strconv.AppendFloat(nil, 100*random.NormFloat64(), 'f', -1, 64))
+		texts.AppendBytes(fmt.Appendf(nil, "%d.%d", tie, 49+random.IntN(3)))
+	}
+	floats := column.NewVector(aFloat)
+	if failures := NewParser(Options{Decimal: '.'}).Parse(floats, texts, nil); len(failures) > 0 {
+		t.Fatal(failures[0].Err)
+	}
+	for i, got := range floats.Floats {
+		if want, _ := strconv.ParseFloat(string(texts.Bytes(i)), 64); math.Float64bits(got) != math.Float64bits(want) {
+			t.Fatalf("%s: got %v, want %v", texts.Bytes(i), got, want)
+		}
+	}
+}
+
+func FuzzLongQuotient(f *testing.F) {
+	f.Add(uint64(1<<53+1), uint8(0))
+	f.Add(uint64(1e19-1), uint8(17))
+	f.Fuzz(func(t *testing.T, digits uint64, places uint8) {
+		places %= 20
+		want, _ := strconv.ParseFloat(fmt.Sprintf("%de-%d", digits, places), 64)
+		if got := longQuotient(digits, uint(places), 0); got != want {
+			t.Errorf("got %v, want %v", got, want)
+		}
+	})
+}
