@@ -44,7 +44,7 @@ func (p *Parser) parseDate(text []byte) (int64, error) {
 	if err == nil && m.micros != 0 {
 		err = errHasTime
 	}
-	return m.days, advise(err, "date_format", "")
+	return m.days, p.advise(err, "date_format", "")
 }
 
 func (p *Parser) parseTimestamp(text []byte, zoneless bool) (int64, error) {
@@ -57,7 +57,7 @@ func (p *Parser) parseTimestamp(text []byte, zoneless bool) (int64, error) {
 	wall := m.days*microsPerDay + m.micros
 	switch {
 	case err != nil:
-		return 0, advise(err, "timestamp_format", " %H:%M:%S")
+		return 0, p.advise(err, "timestamp_format", " %H:%M:%S")
 	case m.zoneName != nil:
 		return p.inNamedZone(string(m.zoneName), wall)
 	case m.hasOffset || zoneless:
@@ -68,8 +68,10 @@ func (p *Parser) parseTimestamp(text []byte, zoneless bool) (int64, error) {
 
 func looksISO(text []byte) bool { return countDigits(text) == 4 && len(text) >= 10 && text[4] == '-' }
 
-func advise(err error, option, clock string) error {
+func (p *Parser) advise(err error, option, clock string) error {
 	switch {
+	case p.Terse:
+		return err
 	case errors.Is(err, errDayOrMonth):
 		return fmt.Errorf("%w: set %s, such as \"%%d/%%m/%%Y%s\" or \"%%m/%%d/%%Y%[3]s\"", err, option, clock)
 	case errors.Is(err, errShortYear), errors.Is(err, errUnknown):

@@ -66,7 +66,9 @@ func cutSign(text []byte) (rest []byte, negative bool) {
 
 // readNumber takes a sign, digits that may be grouped, a fraction and an exponent.
 func (p *Parser) readNumber(text []byte) (n number, err error) {
-	text, n.negative = cutSign(text)
+	if text, n.negative = cutSign(text); len(text) == 0 || isLetter(text[0]) {
+		return n, errUnreadable
+	}
 	mark, err := p.decimalMark(text)
 	if err != nil {
 		return n, err
@@ -189,7 +191,8 @@ func (p *Parser) parseFloat(text []byte) (float64, error) {
 	return f, nil
 }
 
-// isPlainFloat keeps hexadecimal, which only Go would read, from strconv.
+// isPlainFloat keeps from strconv hexadecimal, which only Go would read, and words,
+// at which it is slow to fail.
 func isPlainFloat(text []byte) bool {
-	return len(text) > 3 && text[1]|0x20 != 'x' && text[2]|0x20 != 'x'
+	return len(text) > 3 && !isLetter(text[0]) && text[1]|0x20 != 'x' && text[2]|0x20 != 'x'
 }

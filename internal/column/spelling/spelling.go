@@ -57,6 +57,9 @@ type Parser struct {
 	// for types other than text.
 	BlankIsNull bool
 
+	// Terse spares failures a message of their own, for a caller that shows none.
+	Terse bool
+
 	options      Options
 	zone         *Zone
 	dates, times *Layout // nil without a format
@@ -99,7 +102,10 @@ func (p *Parser) Parse(dst, src *column.Vector, failures []Failure) []Failure {
 			dst.SetNull(i)
 		} else if err := p.parseAny(dst, i, text); err != nil {
 			dst.SetNull(i)
-			failures = append(failures, Failure{i, &misfit{Excerpt(src.Bytes(i)), dst.Type, err}})
+			if !p.Terse {
+				err = &misfit{Excerpt(src.Bytes(i)), dst.Type, err}
+			}
+			failures = append(failures, Failure{i, err})
 		}
 	}
 	return failures
@@ -130,7 +136,7 @@ func (p *Parser) parseAny(dst *column.Vector, i int, text []byte) (err error) {
 // errUnreadable is the cause that needs no more words.
 var errUnreadable = errors.New("unreadable")
 
-// A misfit puts off making its message, which try_cast never wants.
+// A misfit puts off making its message, which may never be wanted.
 type misfit struct {
 	text  string
 	as    *column.Type

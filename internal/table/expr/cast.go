@@ -20,7 +20,7 @@ func checkCast(c *call) *Expr {
 func checkTryCast(c *call) *Expr {
 	value := c.args[0]
 	c.guarded++
-	cast := c.apart(value.Type, c.node.Type)
+	cast := checkTry(c.as("try", c.apart(value.Type, c.node.Type)))
 	c.guarded--
 	c.settings = append(c.settings, c.null(c.node.Type))
 	return c.build(&Expr{Type: c.node.Type, mode: lenient, args: c.args, run: perTask(func() kernel {
@@ -97,6 +97,7 @@ func (c *call) parse(e *Expr, to *column.Type, decimalMark byte) *Expr {
 		parser := spelling.NewParser(spelling.Options{Zone: c.Zone, Decimal: decimalMark})
 		var failures []spelling.Failure
 		return func(n *node) {
+			parser.Terse = n.forgiven
 			failures = parser.Parse(n.out, n.in[0], failures[:0])
 			for _, f := range failures {
 				n.report(f.Row, f.Err)

@@ -23,7 +23,7 @@ type Evaluator struct {
 // NewEvaluator returns an evaluator of e.
 func (e *Expr) NewEvaluator() *Evaluator {
 	ev := &Evaluator{}
-	ev.root = ev.newNode(e)
+	ev.root = ev.newNode(e, false)
 	return ev
 }
 

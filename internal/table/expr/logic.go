@@ -1,8 +1,6 @@
 package expr
 
 import (
-	"slices"
-
 	"github.com/rddbatch/rddbatch/internal/column"
 )
 
@@ -66,9 +64,13 @@ func checkTry(c *call) *Expr {
 				return
 			}
 			addNulls(n.out, n.result)
+			places := sized(n.picks, n.ev.batch.Len) // by row of the batch
+			for i, row := range n.rows {
+				places[row] = uint32(i)
+			}
+			n.picks = places
 			for _, f := range n.ev.failures[earlier:] {
-				i, _ := slices.BinarySearch(n.rows, uint32(f.Row))
-				n.out.SetNull(i)
+				n.out.SetNull(int(places[f.Row]))
 			}
 			view, n.ev.failures = *n.result, n.ev.failures[:earlier]
 			view.Nulls, n.result = n.out.Nulls, &view

@@ -35,6 +35,9 @@ type node struct {
 	ev   *Evaluator
 	kids []*node
 
+	// forgiven says that the node is inside a try, so nobody will ask why a row failed.
+	forgiven bool
+
 	rows        []uint32
 	in          []*column.Vector
 	out, result *column.Vector
@@ -46,13 +49,13 @@ type node struct {
 	own                   kernel // see perTask
 }
 
-func (ev *Evaluator) newNode(e *Expr) *node {
-	n := &node{Expr: e, ev: ev, in: make([]*column.Vector, len(e.args))}
+func (ev *Evaluator) newNode(e *Expr, forgiven bool) *node {
+	n := &node{Expr: e, ev: ev, forgiven: forgiven, in: make([]*column.Vector, len(e.args))}
 	if e.run != nil {
 		n.out = column.NewVector(e.Type)
 	}
 	for _, arg := range e.args {
-		n.kids = append(n.kids, ev.newNode(arg))
+		n.kids = append(n.kids, ev.newNode(arg, forgiven || e.op == "try"))
 	}
 	return n
 }

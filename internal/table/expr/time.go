@@ -230,7 +230,11 @@ func checkStrptime(c *call) *Expr {
 		return func(n *node) {
 			n.eachRow(func(i int) {
 				var err error
-				if n.out.Ints[i], err = layout.Parse(n.in[0].Bytes(i)); err != nil {
+				switch n.out.Ints[i], err = layout.Parse(n.in[0].Bytes(i)); {
+				case err == nil:
+				case n.forgiven:
+					n.fail(i, err)
+				default:
 					n.fail(i, fmt.Errorf("cannot read %q as a time: %w", spelling.Excerpt(n.in[0].Bytes(i)), err))
 				}
 			})
