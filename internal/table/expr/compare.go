@@ -220,13 +220,8 @@ func lookUpIn(members *column.Vector) kernel {
 		return anyOf(pickers...)
 	}
 	switch t := members.Type; {
-	case t.InInts() && !t.HasHigh():
-		return func(n *node) {
-			for i, x := range n.in[0].Ints {
-				_, found := slices.BinarySearch(members.Ints, x)
-				n.out.Ints[i] = truth(found)
-			}
-		}
+	case t.InInts() && !t.HasHigh() && members.Len > 0:
+		return func(n *node) { searchAll(n.out.Ints, n.in[0].Ints, members.Ints) }
 	case t.InData():
 		set := map[string]bool{}
 		for m := range members.Len {
@@ -243,6 +238,23 @@ func lookUpIn(members *column.Vector) kernel {
 			_, found := sort.Find(members.Len, func(m int) int { return column.Compare(n.in[0], i, members, m) })
 			n.out.Ints[i] = truth(found)
 		}
+	}
+}
+
+// searchAll says of each value whether it is among some sorted ones. It takes each step
+// of a binary search for all values, so that no step waits for the one before, and
+// no branch is mispredicted.
+func searchAll(found, values, sorted []int64) {
+	places, values := found, values[:len(found)]
+	clear(places)
+	for span := int64(len(sorted)); span > 1; span -= span / 2 {
+		half := span / 2
+		for i, at := range places {
+			places[i] = at + half&-truth(sorted[at+half] <= values[i])
+		}
+	}
+	for i, at := range places {
+		found[i] = truth(sorted[at] == values[i])
 	}
 }
 
