@@ -2,7 +2,6 @@ package expr
 
 import (
 	"bytes"
-	"encoding/binary"
 	"encoding/hex"
 	"hash"
 	"slices"
@@ -37,46 +36,6 @@ func checkConcat(c *call) *Expr {
 		e.args = mapped(c.args, func(arg *Expr) *Expr { return c.convert(arg, stringType) })
 	}
 	return c.build(e)
-}
-
-func checkLower(c *call) *Expr { return c.changeCase(c.args[0], 'A', unicode.ToLower) }
-
-func checkUpper(c *call) *Expr {
-	return c.changeCase(c.args[0], 'a', func(r rune) rune {
-		if r == 'ß' {
-			return 'ẞ' // as in DuckDB
-		}
-		return unicode.ToUpper(r)
-	})
-}
-
-// changeCase flips the 26 ASCII letters from first on, and asks change about the
-// rest. Bytes that are not UTF-8 stay as they are.
-func (c *call) changeCase(e *Expr, first byte, change func(rune) rune) *Expr {
-	return c.total(stringType, func(n *node) {
-		n.writeText(func(dst []byte, i int) []byte {
-			text := n.in[0].Bytes(i)
-			for ; len(text) >= 8; text = text[8:] {
-				const ones, tops = 0x0101010101010101, 0x8080808080808080
-				w := binary.LittleEndian.Uint64(text)
-				if w&tops != 0 {
-					break
-				}
-				letters := (w + uint64(128-first)*ones) &^ (w + uint64(128-26-first)*ones) & tops
-				dst = binary.LittleEndian.AppendUint64(dst, w^letters>>2)
-			}
-			for at := 0; at < len(text); at++ {
-				if b := text[at]; b < utf8.RuneSelf {
-					dst = append(dst, b^byte(bit(b-first < 26))<<5)
-				} else if r, size := utf8.DecodeRune(text[at:]); size == 1 {
-					dst = append(dst, b)
-				} else {
-					dst, at = utf8.AppendRune(dst, change(r)), at+size-1
-				}
-			}
-			return dst
-		})
-	}, c.asText(e))
 }
 
 // checkTrim removes the given characters, or else spaces, but not tabs or line breaks.

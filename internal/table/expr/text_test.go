@@ -5,16 +5,18 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"github.com/rddbatch/rddbatch/internal/column"
 )
 
 // The letters' neighbours in ASCII are among the characters, in every place of a word.
 func TestCaseChangesAsInTheStandardLibrary(t *testing.T) {
-	random, characters := rand.New(rand.NewPCG(1, 2)), []rune("@AMZ[`amz{0\x7féÉ")
+	const others = "éÉжЖİıȺ\u07ff\u0800\u212a\ufffd語𐐀" // some change their length
+	random, characters := rand.New(rand.NewPCG(1, 2)), []rune("@AMZ[`amz{0\x7f"+others)
 	var texts, lower, upper []string
 	for range 500 {
-		text, kinds := make([]rune, 1+random.IntN(30)), len(characters)-2*random.IntN(2)
+		text, kinds := make([]rune, 1+random.IntN(30)), len(characters)-utf8.RuneCountInString(others)*random.IntN(2)
 		for i := range text {
 			text[i] = characters[random.IntN(kinds)]
 		}
@@ -24,5 +26,12 @@ func TestCaseChangesAsInTheStandardLibrary(t *testing.T) {
 	tb := newTable(t, "UTC").addUndeclared("s", column.String, texts...)
 	if !slices.Equal(tb.eval(t, "lower(s)"), lower) || !slices.Equal(tb.eval(t, "upper(s)"), upper) {
 		t.Errorf("%q gives %q and %q", texts, tb.eval(t, "lower(s)"), tb.eval(t, "upper(s)"))
+	}
+}
+
+func TestCaseChangesLeaveBytesThatAreNotUTF8(t *testing.T) {
+	tb := newTable(t, "UTC").addUndeclared("s", column.String, "\xc3A\xc1\x81\x80É\xc3")
+	if got := tb.eval(t, "lower(s)")[0]; got != "\xc3a\xc1\x81\x80é\xc3" {
+		t.Errorf("got %q", got)
 	}
 }
