@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"slices"
 
+	"github.com/segmentio/asm/utf8"
+
 	"github.com/rddbatch/rddbatch/internal/column"
 	"github.com/rddbatch/rddbatch/internal/column/spelling"
 	"github.com/rddbatch/rddbatch/internal/scan"
@@ -18,7 +20,7 @@ type Decoder struct {
 	scanner
 	root                *node
 	parser, jsonNumbers *spelling.Parser
-	ascii, escapes      bool // of the whole buffer
+	isUTF8, escapes     bool // of the whole buffer
 
 	copied      []byte
 	bounds      []uint32
@@ -90,7 +92,7 @@ func (d *Decoder) decode(bounds []uint32, failures []spelling.Failure) (*column.
 
 func (d *Decoder) finish(rows int, failures []spelling.Failure) (*column.Vector, []spelling.Failure) {
 	data := d.data[:len(d.data)-padding]
-	d.ascii, d.escapes = scan.IsASCII(data), bytes.IndexByte(data, '\\') >= 0
+	d.isUTF8, d.escapes = scan.IsASCII(data) || utf8.Valid(data), bytes.IndexByte(data, '\\') >= 0
 	return d.root.out, d.convert(d.root, rows, failures)
 }
 

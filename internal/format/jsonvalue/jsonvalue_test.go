@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -55,6 +56,26 @@ func TestDecode(t *testing.T) {
 			if got := show(d.Decode(texts(strings.Split(c.in, "|")...), nil)); got != c.want {
 				t.Errorf("%.80s as %s gives %s, want %s", c.in, c.as, got, c.want)
 			}
+		}
+	}
+}
+
+func TestOnlyValuesThatAreNotUTF8Fail(t *testing.T) {
+	random, pieces := rand.New(rand.NewPCG(1, 2)), []string{"a", "é", "語", "😀", `\ud83d`, "\xc3", "\xa9", "\xed\xa0\x80"}
+	d := NewDecoder(stringType, spelling.Options{})
+	for range 5000 {
+		rows, want, kinds := make([]string, 1+random.IntN(20)), []int(nil), 1+random.IntN(len(pieces))
+		for i := range rows {
+			for range random.IntN(5) {
+				rows[i] += pieces[random.IntN(kinds)]
+			}
+			if rows[i] = `"` + rows[i] + `"`; !utf8.ValidString(rows[i]) {
+				want = append(want, i)
+			}
+		}
+		_, failures := d.Decode(texts(rows...), nil)
+		if !slices.EqualFunc(failures, want, func(f spelling.Failure, row int) bool { return f.Row == row }) {
+			t.Fatalf("%q gives %v", rows, failures)
 		}
 	}
 }

@@ -78,7 +78,7 @@ func (d *Decoder) convert(n *node, rows int, failures []spelling.Failure) []spel
 	default:
 		raw = n.unquoter.of(raw, d.escapes)
 	}
-	if n.out.Type.Kind != column.Bytes && n.out.Type.InData() && !d.ascii {
+	if n.out.Type.Kind != column.Bytes && n.out.Type.InData() && !d.isUTF8 {
 		failures = spelling.CheckUTF8(raw, failures)
 	}
 	return d.parser.Parse(n.out, raw, failures)
@@ -187,7 +187,7 @@ func (d *Decoder) respell(n *node) {
 	raw := &n.raw
 	n.own = rewrite(raw, n.own, func(dst []byte, i int) []byte {
 		value := raw.Bytes(i)
-		if value[0] != '"' || bytes.IndexByte(value, '\\') < 0 || !d.ascii && !utf8.Valid(value) {
+		if value[0] != '"' || bytes.IndexByte(value, '\\') < 0 || !d.isUTF8 && !utf8.Valid(value) {
 			return append(dst, value...)
 		}
 		d.scratch = AppendText(d.scratch[:0], value)

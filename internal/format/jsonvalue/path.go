@@ -59,7 +59,7 @@ func NewExtractor(steps []Step) *Extractor {
 func (e *Extractor) Text(src *column.Vector, failures []spelling.Failure) (*column.Vector, []spelling.Failure) {
 	d := e.decoder
 	d.loadCopy(src)
-	d.ascii, d.escapes = true, true
+	d.isUTF8, d.escapes = true, true
 	d.root.resize(0, src.Len)
 	for d.row = 0; d.row < src.Len; d.row++ {
 		err := d.whole(uint(d.bounds[2*d.row]), uint(d.bounds[2*d.row+1]), d.root)
