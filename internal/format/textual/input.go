@@ -7,6 +7,7 @@
 package textual
 
 import (
+	"bufio"
 	"bytes"
 	"context"
 	"fmt"
@@ -108,7 +109,9 @@ func (e Encoding) Open(ctx context.Context, r tabular.Request) (*Input, error) {
 		if e.other == nil {
 			e.other = unicode.UTF8
 		}
-		in.text = transform.NewReader(io.MultiReader(bytes.NewReader(bytes.Clone(in.Data)), in.stored), unicode.BOMOverride(e.other.NewDecoder()))
+		// The decoder would read only 4 KB at a time.
+		stored := bufio.NewReaderSize(io.MultiReader(bytes.NewReader(bytes.Clone(in.Data)), in.stored), BlockSize/2)
+		in.text = transform.NewReader(stored, unicode.BOMOverride(e.other.NewDecoder()))
 		in.Data, in.Final, in.Seekable = in.Data[:0], false, false
 	}
 	return in, nil
