@@ -81,10 +81,7 @@ func (g *grouping) keyEncoder(lane int, order []Order) *rowcode.Encoder {
 }
 
 func (g *grouping) write(task *rdd.Task, _ int, batches iter.Seq[*column.Batch], w *shuffle.Writer) error {
-	var combiners []*aggregate.Combiner
-	for _, varying := range g.sections.varying {
-		combiners = append(combiners, g.plan.NewStates(task).NewCombiner(varying, len(g.sections.varying)))
-	}
+	combiners := g.plan.NewCombiners(task, g.sections.varying)
 	keys, lanes := g.keyEncoder(0, nil), g.newLaneWriter(w)
 	for b := range portions(batches) {
 		meterKeys(task, b, g.keys)

@@ -9,6 +9,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -341,5 +342,41 @@ func TestAccumulatorsMerge(t *testing.T) {
 		if want, _ := strconv.ParseFloat(text, 64); !(math.Abs(got[i]-want) < 1e-9) {
 			t.Errorf("%s is %v, want %v", calls[i].Name, got[i], want)
 		}
+	}
+}
+
+func liveHeap() int64 {
+	var stats runtime.MemStats
+	runtime.GC()
+	runtime.ReadMemStats(&stats)
+	return int64(stats.HeapAlloc)
+}
+
+func TestManyDistinctCountsKeepToTheBudget(t *testing.T) {
+	const columns, values, budget = 40, 3000, 64 << 20
+	schema := slices.Repeat(column.Schema{{Type: column.Of(column.Int)}}, columns)
+	var counts []Aggregate
+	for c := range columns {
+		counts = append(counts, Aggregate{Func: "count", Args: []int{c}, Distinct: true})
+	}
+	var grown int64
+	rows := rdd.FromSource(newSession(t, 1, budget), generated{1, func(_ int, yield func(*column.Batch) bool) {
+		b, before := column.NewBatch(schema), liveHeap()
+		for first := 0; first < 2*values; first += 1000 { // half of each batch is new, at first
+			for b.Reset(); b.Len < 2000; b.Len++ {
+				for _, v := range b.Columns {
+					v.AppendInt(int64((first+b.Len)/2%values) << 32)
+				}
+			}
+			yield(b)
+		}
+		grown = liveHeap() - before
+	}})
+	table, err := Group(Table{schema, rows}, nil, counts)
+	if got := mustSpell(t, table, err); len(got) != 1 || strings.Count(got[0], strconv.Itoa(values)) != columns {
+		t.Errorf("got %q", got)
+	}
+	if grown > budget/4 {
+		t.Errorf("the heap grew by %d MB, of a budget of %d", grown>>20, budget>>20)
 	}
 }

@@ -1,6 +1,8 @@
 package aggregate
 
 import (
+	"context"
+
 	"github.com/rddbatch/rddbatch/internal/column"
 	"github.com/rddbatch/rddbatch/internal/memory"
 	"github.com/rddbatch/rddbatch/internal/table/dense"
@@ -13,25 +15,29 @@ import (
 // once the keys prove too many or far apart. Emptying the table pauses it.
 type Combiner struct {
 	*States
-	keys    []int
-	listed  *dense.List // or nil
-	longest int         // that the list may get
-	paused  bool
+	keys   []int
+	listed *dense.List // or nil
+	share  int64       // of the task's memory, by which the list is limited
+	paused bool
 
-	selection column.BatchSelection
+	selection *column.BatchSelection // shared, as many combiners come with as many columns
 	bypassed  int
 }
 
-// NewCombiner returns a combiner of s, for groups that differ in the given key columns.
-// The task has so many combiners.
-func (s *States) NewCombiner(keys []int, combiners int) *Combiner {
-	c := &Combiner{States: s, keys: keys, longest: int(min(s.buffer.account.Share()/128, 1<<22)) / combiners}
-	c.startList()
-	return c
+// NewCombiners returns a combiner for each set of columns in which some groups differ.
+// They draw on the memory of ctx's task, and must take turns with their batches.
+func (p *Plan) NewCombiners(ctx context.Context, keys [][]int) (combiners []*Combiner) {
+	share, selection := memory.From(ctx).Share()/int64(len(keys)), new(column.BatchSelection)
+	for _, own := range keys {
+		c := &Combiner{States: p.NewStates(ctx), keys: own, share: share, selection: selection}
+		c.startList()
+		combiners = append(combiners, c)
+	}
+	return combiners
 }
 
 func (c *Combiner) startList() {
-	c.listed, c.paused = dense.New(c.plan.schema, c.keys, c.longest), false
+	c.listed, c.paused = dense.New(c.plan.schema, c.keys, int(min(c.share/128, 1<<22))), false
 }
 
 // lastingStates are more than a table holds that is often emptied.
@@ -65,7 +71,7 @@ func (c *Combiner) Start(b *column.Batch) *column.Batch {
 // foldListed returns the rows that are left.
 func (c *Combiner) foldListed(b *column.Batch) *column.Batch {
 	states, unlisted, useful := c.listed.Find(b)
-	if !useful || c.HeapSize() > c.buffer.account.Share()/8 {
+	if !useful || c.listed.RegisterBytes() > c.share/16 || c.HeapSize() > c.buffer.account.Share()/8 {
 		c.listed, c.bypassed = nil, 0
 		return b
 	}

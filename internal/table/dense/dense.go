@@ -96,6 +96,9 @@ func (l *List) tooManyKeys() bool {
 	return l.register.full() || count > mostPieces/8 && 16*count > 15*l.registered*len(l.keys)
 }
 
+// RegisterBytes returns the memory, up to 768 KB, in which keys of the third kind are numbered.
+func (l *List) RegisterBytes() int64 { return int64(len(l.register.slots)) * slotBytes }
+
 func (l *List) isNull(row uint32) bool { return len(l.nulls) > 0 && l.nulls[row] }
 
 // Add lists words[i] for the missing row first+i of the last Find, if it can.

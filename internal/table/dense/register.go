@@ -26,6 +26,7 @@ type piece struct {
 
 const (
 	pieceBytes  = sortpartition.ShortKey
+	slotBytes   = pieceBytes + 8
 	lengthBits  = 5
 	mostPieces  = 1 << 13
 	fewestSlots = 1 << 11
