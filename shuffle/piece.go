@@ -44,27 +44,38 @@ func (s *pieceSorter) start(input stream, limit int64) {
 }
 
 // next returns the next sorted piece, which is valid until the one after.
-func (s *pieceSorter) next(ctx context.Context) (_ piece, last bool, err error) {
+func (s *pieceSorter) next(ctx context.Context) (p piece, last bool, err error) {
+	if p, err = s.cut(ctx, s.spec.Order == ByHash); err != nil {
+		return piece{}, false, err
+	}
+	if scratch := s.space()[s.room:]; s.spec.Order == ByHash {
+		p.exact = s.sorter.SortByRank(p.data, p.entries, scratch)
+	} else {
+		s.sorter.SortByKey(p.data, p.entries, scratch)
+	}
+	return p, s.finished(), nil
+}
+
+// cut is like next, but leaves the records in the order in which they lie.
+func (s *pieceSorter) cut(ctx context.Context, hashed bool) (piece, error) {
 	s.buffer = s.buffer[:copy(s.buffer, s.buffer[s.parsed:])]
 	// What stays free lets readers of the last record move whole words.
 	filled, err := s.input.fill(ctx, s.buffer[:len(s.buffer):cap(s.buffer)-sortpartition.ShortKey])
 	if s.buffer = s.buffer[:len(filled)]; err != nil {
-		return piece{}, false, err
+		return piece{}, err
 	}
-	space := memory.As[sortpartition.Entry](s.entries.buffer)
-	entries := s.parse(space[:s.room])
-	exact := false
-	if s.spec.Order == ByHash {
-		exact = s.sorter.SortByRank(s.buffer, entries, space[s.room:])
-	} else {
-		s.sorter.SortByKey(s.buffer, entries, space[s.room:])
-	}
-	return piece{data: s.buffer, entries: entries, exact: exact}, len(s.input) == 0 && s.parsed == len(s.buffer), nil
+	return piece{data: s.buffer, entries: s.parse(s.space()[:s.room], hashed)}, nil
+}
+
+func (s *pieceSorter) finished() bool { return len(s.input) == 0 && s.parsed == len(s.buffer) }
+
+func (s *pieceSorter) space() []sortpartition.Entry {
+	return memory.As[sortpartition.Entry](s.entries.buffer)
 }
 
 // parse makes entries for the whole records in the buffer, while there is room.
-func (s *pieceSorter) parse(entries []sortpartition.Entry) []sortpartition.Entry {
-	data, hashed := s.buffer, s.spec.Order == ByHash
+func (s *pieceSorter) parse(entries []sortpartition.Entry, hashed bool) []sortpartition.Entry {
+	data := s.buffer
 	n, at, longest := 0, 0, uint32(0)
 	for n < len(entries) {
 		count, size, length := parseShort(data, at, entries[n:], hashed)
@@ -127,6 +138,8 @@ type piece struct {
 	key, value []byte
 }
 
+func (p *piece) keyOf(e sortpartition.Entry) []byte { return p.data[e.Start : e.Start+e.Len] }
+
 // cacheBytes is the size from which a piece's records are unlikely to be cached.
 const cacheBytes = 1 << 20
 
@@ -140,7 +153,7 @@ func (p *piece) next() bool {
 	e := p.entries[p.done]
 	p.done++
 	start, end := field(p.data, int(e.Start+e.Len))
-	p.key, p.value = p.data[e.Start:e.Start+e.Len], p.data[start:end]
+	p.key, p.value = p.keyOf(e), p.data[start:end]
 	return true
 }
 

@@ -25,6 +25,7 @@ type Reader struct {
 	segments          stream
 	sorter            *pieceSorter
 	piece             piece   // the current bucket, if it was sorted whole
+	passing           bool    // or a piece of it, if it lies in order
 	merger            *merger // otherwise
 	own               []*Output
 	lasting           *Output // what the reader owns until it is closed
@@ -63,11 +64,18 @@ func (r *Reader) Next() bool {
 			r.err = m.err
 			r.endMerge()
 		}
-		if r.err != nil || r.bucket == r.endBucket {
+		switch {
+		case r.err != nil:
 			return false
+		case r.passing:
+			r.piece, r.err = r.sorter.cut(r.ctx, false)
+			r.passing = !r.sorter.finished()
+		case r.bucket == r.endBucket:
+			return false
+		default:
+			r.err = r.load(r.bucket)
+			r.bucket++
 		}
-		r.err = r.load(r.bucket)
-		r.bucket++
 	}
 	return true
 }
@@ -102,7 +110,7 @@ func (r *Reader) Close() {
 	if r.origin != nil && r.origin.err == nil {
 		r.origin.err = r.err
 	}
-	r.piece, r.bucket = piece{}, r.endBucket
+	r.piece, r.passing, r.bucket = piece{}, false, r.endBucket
 }
 
 // load makes a bucket the current one.
@@ -138,7 +146,7 @@ func (r *Reader) load(bucket int) error {
 		}
 		return r.merge(sorted)
 	}
-	return r.sort(r.segments)
+	return r.passOrSort(r.segments)
 }
 
 // sort sorts a bucket whole if it fits, and otherwise merges sorted pieces.

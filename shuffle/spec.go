@@ -12,7 +12,8 @@
 //  3. A [Reader] takes the buckets of one partition in turn: it gathers one from
 //     every run, sorts it, and hands out its records.
 //  4. A bucket that is too large, as a hot key's is, is sorted in pieces that
-//     become runs again, and those are merged, a bounded number at a time.
+//     become runs again, and those are merged, a bounded number at a time. If
+//     it lies in order already, it is handed out as it is.
 //
 // Of a file that is about in order, [Writer.WriteStretch] notes only where each
 // bucket's records lie, and the reader takes them from there.
