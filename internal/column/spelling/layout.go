@@ -15,18 +15,21 @@ type Layout struct {
 	location *time.Location
 	zone     *Zone
 
-	printing  []string // cut at each %g
-	parsing   string
-	pattern   pattern // of parsing, or nil
-	dayProbe  string  // reads the day of the month as the second, or is empty
-	hasOffset bool
+	printing     []string // cut at each %g
+	parsing      string
+	pattern      pattern // of parsing, or nil
+	dayProbe     string  // reads the day of the month as the second, or is empty
+	yearEndProbe string  // matches only a year's 366th day, or is empty
+	hasOffset    bool
+	hasZoneName  bool
 }
 
 var (
 	shorthands = strings.NewReplacer("%%", "%%", "%F", "%Y-%m-%d", "%x", "%Y-%m-%d", "%D", "%m/%d/%y",
 		"%T", "%H:%M:%S", "%X", "%H:%M:%S", "%c", "%Y-%m-%d %H:%M:%S")
-	forParsing = strings.NewReplacer("%%", "%%", "%-", "%", "%g", "%f")
-	forProbing = strings.NewReplacer("%%", "%%", "%d", "%S", "%S", "%M")
+	forParsing      = strings.NewReplacer("%%", "%%", "%-", "%", "%g", "%f")
+	forDayProbe     = strings.NewReplacer("%%", "%%", "%d", "%S", "%e", "%S", "%S", "%y")
+	forYearEndProbe = strings.NewReplacer("%%", "%%", "%j", "366")
 )
 
 // CheckFormat reports a directive that a [Layout] does not know.
@@ -53,42 +56,87 @@ func NewLayout(format string, location *time.Location) *Layout {
 	l.pattern = patternOf(l.parsing)
 	directives := strings.ReplaceAll(l.parsing, "%%", "")
 	l.hasOffset = strings.Contains(directives, "%z") || strings.Contains(directives, "%:z") || strings.Contains(directives, "%s")
-	if strings.Contains(directives, "%d") {
-		l.dayProbe = forProbing.Replace(l.parsing)
+	l.hasZoneName = strings.Contains(directives, "%Z")
+	if strings.Contains(directives, "%d") || strings.Contains(directives, "%e") {
+		l.dayProbe = forDayProbe.Replace(l.parsing)
+	} else if strings.Contains(directives, "%j") {
+		l.yearEndProbe = forYearEndProbe.Replace(l.parsing)
 	}
 	return l
 }
 
 // Parse returns the instant that text spells, in microseconds.
 func (l *Layout) Parse(text []byte) (int64, error) {
+	written, err := l.read(text)
+	switch {
+	case err != nil:
+		return 0, err
+	case l.hasOffset:
+		return written.wall - written.offset, nil
+	case l.hasZoneName:
+		return l.inAbbreviatedZone(written.zoneName, written.wall)
+	}
+	return l.zone.Instant(written.wall), nil
+}
+
+// A clockReading is a time as it was written, in microseconds.
+type clockReading struct {
+	wall, offset int64
+	zoneName     string
+}
+
+func (l *Layout) read(text []byte) (clockReading, error) {
 	if l.pattern != nil {
 		var parts timeParts
 		if !l.pattern.read(text, &parts) {
-			return 0, l.mismatch
+			return clockReading{}, l.mismatch
 		}
 		if wall, ok := parts.wall(); ok {
-			return l.zone.Instant(wall), nil
+			return clockReading{wall: wall}, nil
 		}
 	}
-	return l.parseByLibrary(text)
+	return l.readByLibrary(string(text))
 }
 
-func (l *Layout) parseByLibrary(text []byte) (int64, error) {
-	source := string(text)
-	t, err := timefmt.Parse(source, l.parsing)
+func (l *Layout) readByLibrary(text string) (clockReading, error) {
+	t, err := timefmt.ParseInLocation(text, l.parsing, time.UTC)
 	if err != nil {
-		return 0, l.mismatch
+		return clockReading{}, l.mismatch
 	}
-	// The library turns February 31 into March 3.
-	if t.Day() <= 3 && l.dayProbe != "" {
-		if probe, err := timefmt.Parse(source, l.dayProbe); err == nil && probe.Second() > 28 {
-			return 0, errNoSuchDay
+	if l.overran(text, t) {
+		return clockReading{}, errNoSuchDay
+	}
+	name, seconds := t.Zone()
+	offset := int64(seconds) * 1e6
+	return clockReading{t.UnixMicro() + offset, offset, name}, nil
+}
+
+// overran reports whether text has a day past the end of its month or year. The library
+// turns February 31 into March 3, and a leap second may add one day more.
+func (l *Layout) overran(text string, t time.Time) bool {
+	switch {
+	case l.dayProbe != "" && t.Day() <= 4:
+		probe, err := timefmt.Parse(text, l.dayProbe)
+		return err == nil && probe.Second() > 28 && probe.Second() != t.Add(-time.Second).Day()
+	case l.yearEndProbe != "" && t.YearDay() <= 2:
+		probe, err := timefmt.Parse(text, l.yearEndProbe)
+		return err == nil && !isDay(probe.Year(), 2, 29)
+	}
+	return false
+}
+
+// inAbbreviatedZone knows UTC and the location's own abbreviations. Others, such as CST,
+// mean different zones in different countries.
+func (l *Layout) inAbbreviatedZone(name string, wall int64) (int64, error) {
+	if name == "UTC" || name == "GMT" {
+		return wall, nil
+	}
+	for _, nearby := range [...]int64{wall - microsPerDay, wall + microsPerDay} {
+		if used, seconds := time.UnixMicro(nearby).In(l.location).Zone(); used == name {
+			return wall - int64(seconds)*1e6, nil
 		}
 	}
-	if l.hasOffset {
-		return t.UnixMicro(), nil
-	}
-	return l.zone.Instant(t.UnixMicro()), nil
+	return 0, fmt.Errorf("%q is not what clocks in %s go by on that day: set timezone to the zone that it stands for", name, l.location)
 }
 
 // Append appends an instant, given in microseconds.

@@ -34,9 +34,9 @@ func (p *Parser) zoneFor(zoneless bool) *Zone {
 
 func (p *Parser) parseDate(text []byte) (int64, error) {
 	if p.dates != nil {
-		micros, err := p.dates.Parse(text)
+		written, err := p.dates.read(text)
 		if err == nil || !looksISO(text) {
-			days, _ := floorDivide(micros, microsPerDay)
+			days, _ := floorDivide(written.wall, microsPerDay)
 			return days, err
 		}
 	}

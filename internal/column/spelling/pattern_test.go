@@ -14,10 +14,10 @@ var patternFormats = []string{
 
 func comparePattern(t *testing.T, l *Layout, text []byte) {
 	t.Helper()
-	got, err := l.Parse(text)
-	want, wantErr := l.parseByLibrary(text)
-	if got != want || !errors.Is(err, wantErr) {
-		t.Fatalf("%q as %q: got %d, %v; want %d, %v", text, l.parsing, got, err, want, wantErr)
+	got, err := l.read(text)
+	want, wantErr := l.readByLibrary(string(text))
+	if got.wall != want.wall || !errors.Is(err, wantErr) {
+		t.Fatalf("%q as %q: got %d, %v; want %d, %v", text, l.parsing, got.wall, err, want.wall, wantErr)
 	}
 }
 
