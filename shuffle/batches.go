@@ -2,8 +2,8 @@ package shuffle
 
 import (
 	"iter"
-	"slices"
 
+	"github.com/rddbatch/rddbatch/internal/reuse"
 	"github.com/rddbatch/rddbatch/sortpartition"
 )
 
@@ -80,7 +80,7 @@ func (b *batcher) next(n int) bool {
 // take points keys and values at up to n more records.
 func (p *piece) take(n int, keys, values *Batch) {
 	data, entries := p.data, p.entries[p.done:min(p.done+n, len(p.entries))]
-	keyBounds, valueBounds := slices.Grow(keys.Bounds[:0], 2*len(entries))[:2*len(entries)], slices.Grow(values.Bounds[:0], 2*len(entries))[:2*len(entries)]
+	keyBounds, valueBounds := reuse.Slice(keys.Bounds, 2*len(entries)), reuse.Slice(values.Bounds, 2*len(entries))
 	taken, room, stride := 0, batchBytes, len(entries)
 	if len(data) > cacheBytes {
 		stride = prefetchAhead

@@ -1,8 +1,7 @@
 package shuffle
 
 import (
-	"slices"
-
+	"github.com/rddbatch/rddbatch/internal/reuse"
 	"github.com/rddbatch/rddbatch/sortpartition"
 )
 
@@ -79,7 +78,7 @@ func (g *Groups) nextBatch() bool {
 
 // rankChanges is [Batch.Changes] for entries whose ranks tell their keys apart.
 func rankChanges(dst []uint32, entries []sortpartition.Entry, firstChanges bool) []uint32 {
-	dst = slices.Grow(dst[:0], len(entries))[:len(entries)]
+	dst = reuse.Slice(dst, len(entries))
 	count := 0
 	if dst[0] = 0; firstChanges {
 		count++

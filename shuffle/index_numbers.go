@@ -4,11 +4,11 @@ import (
 	"encoding/binary"
 	"math"
 	"math/bits"
-	"slices"
 	"sync"
 	"sync/atomic"
 
 	"github.com/rddbatch/rddbatch/internal/memory"
+	"github.com/rddbatch/rddbatch/internal/reuse"
 	"github.com/rddbatch/rddbatch/internal/simd"
 )
 
@@ -105,7 +105,7 @@ func (x *index) fillFilter() {
 // [Numbering]. It leaves out the unsure rows, which Find must be asked about.
 func (p *Probe) FindNumbers(numbers []int64) (matches []Match, unsure []uint32) {
 	n := &p.index.numbers
-	p.byNumber = slices.Grow(p.byNumber[:0], len(numbers))[:len(numbers)]
+	p.byNumber = reuse.Slice(p.byNumber, len(numbers))
 	matches = p.byNumber
 	if n.filter == nil && n.ranks == nil {
 		for first := 0; first < len(numbers); first += step {
@@ -134,7 +134,7 @@ func (p *Probe) NumberRange() (least, greatest int64) {
 // Candidates returns the rows whose numbers are keys, and maybe a few others. They are
 // valid until the next call, of this or of FindNumbers.
 func (p *Probe) Candidates(numbers []int64) []uint32 {
-	p.unsure = slices.Grow(p.unsure[:0], len(numbers))[:len(numbers)]
+	p.unsure = reuse.Slice(p.unsure, len(numbers))
 	n, rows, count := &p.index.numbers, p.unsure, 0
 	switch {
 	case n.filter != nil:
@@ -152,7 +152,7 @@ func (p *Probe) Candidates(numbers []int64) []uint32 {
 		for len(p.rowNumbers) < len(numbers) {
 			p.rowNumbers = append(p.rowNumbers, uint32(len(p.rowNumbers)))
 		}
-		p.offsets = slices.Grow(p.offsets[:0], len(numbers))[:len(numbers)]
+		p.offsets = reuse.Slice(p.offsets, len(numbers))
 		simd.Places(p.offsets, numbers, n.least, uint32(n.span+1))
 		count = simd.Keep(rows, p.rowNumbers[:len(numbers)], p.offsets, n.present, int(n.span+2))
 	default:

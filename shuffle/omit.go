@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/rddbatch/rddbatch/inputsplit"
+	"github.com/rddbatch/rddbatch/internal/reuse"
 	"github.com/rddbatch/rddbatch/source"
 )
 
@@ -86,7 +87,7 @@ const inside, outside = true, false
 
 // sift returns the records that are inside a bucket, or those outside it.
 func (s *sieve) sift(spec *Spec, keys, values *Batch, bucket uint32, side bool) (_, _ *Batch) {
-	s.places = slices.Grow(s.places[:0], keys.Len())[:keys.Len()]
+	s.places = reuse.Slice(s.places, keys.Len())
 	spec.Ranges.Find(spec.groupsOf(keys, &s.groups), s.places)
 	pick := func(all, some *Batch) *Batch {
 		if all == nil {

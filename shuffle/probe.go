@@ -2,9 +2,9 @@ package shuffle
 
 import (
 	"encoding/binary"
-	"slices"
 
 	"github.com/rddbatch/rddbatch/internal/memory"
+	"github.com/rddbatch/rddbatch/internal/reuse"
 	"github.com/rddbatch/rddbatch/sortpartition"
 )
 
@@ -68,7 +68,7 @@ func (p *Probe) Firsts(bounds []uint32, matches []Match) {
 
 // Find returns a match for each key, which are valid until the next call.
 func (p *Probe) Find(keys *Batch) []Match {
-	p.matches = slices.Grow(p.matches[:0], keys.Len())[:keys.Len()]
+	p.matches = reuse.Slice(p.matches, keys.Len())
 	for first := 0; first < keys.Len(); first += step {
 		some := keys.Slice(first, min(first+step, keys.Len()))
 		p.match(&some, p.findRanges(&some), p.matches[first:][:some.Len()])

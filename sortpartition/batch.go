@@ -11,7 +11,8 @@ package sortpartition
 
 import (
 	"encoding/binary"
-	"slices"
+
+	"github.com/rddbatch/rddbatch/internal/reuse"
 )
 
 // A Batch is a list of byte strings that lie in one buffer.
@@ -34,7 +35,7 @@ func (b *Batch) Slice(i, j int) Batch { return Batch{b.Data, b.Bounds[2*i : 2*j]
 // Changes returns the index of each string that differs from the one before it,
 // in the memory of dst. The first is compared with last.
 func (b *Batch) Changes(dst []uint32, last []byte) []uint32 {
-	dst = slices.Grow(dst[:0], b.Len())[:b.Len()]
+	dst = reuse.Slice(dst, b.Len())
 	if len(dst) == 0 {
 		return dst
 	}

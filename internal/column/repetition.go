@@ -1,5 +1,7 @@
 package column
 
+import "github.com/rddbatch/rddbatch/internal/reuse"
+
 // A Repetition is a view of one value many times. Its zero value is ready to use.
 type Repetition struct {
 	selection Selection
@@ -13,6 +15,6 @@ func (r *Repetition) Of(src *Vector, n int) *Vector {
 		v.Resize(n)
 		return v
 	}
-	r.zeros = resize(r.zeros, n)
+	r.zeros = reuse.Slice(r.zeros, n)
 	return r.selection.Of(src, r.zeros)
 }

@@ -1,6 +1,9 @@
 package column
 
-import "github.com/rddbatch/rddbatch/internal/simd"
+import (
+	"github.com/rddbatch/rddbatch/internal/reuse"
+	"github.com/rddbatch/rddbatch/internal/simd"
+)
 
 // A Selection is a view of some values of another vector. It copies numbers and
 // bounds, and shares text and the elements of lists, so it is valid only as long
@@ -18,7 +21,7 @@ func (s *Selection) Of(src *Vector, rows []uint32) *Vector {
 	v.Type, v.Data, v.Children = src.Type, src.Data, src.Children
 	v.Resize(len(rows))
 	if v.Dictionary = src.Dictionary; len(src.Nulls) > 0 {
-		v.Nulls = resize(v.Nulls, len(rows))
+		v.Nulls = reuse.Slice(v.Nulls, len(rows))
 		pickNulls(v.Nulls, src.Nulls, rows)
 	}
 	switch t := src.Type; {
@@ -29,7 +32,7 @@ func (s *Selection) Of(src *Vector, rows []uint32) *Vector {
 	case t.Kind == Float:
 		gather(v.Floats, src.Floats, rows)
 	case t.Kind == Struct:
-		s.fields, s.own = resize(s.fields, len(src.Children)), resize(s.own, len(src.Children))
+		s.fields, s.own = reuse.Slice(s.fields, len(src.Children)), reuse.Slice(s.own, len(src.Children))
 		for c, child := range src.Children {
 			s.own[c] = s.fields[c].Of(child, rows)
 		}
@@ -61,7 +64,7 @@ type BatchSelection struct {
 
 // Of returns the given rows of src. The result is valid until the next call.
 func (s *BatchSelection) Of(src *Batch, rows []uint32) *Batch {
-	s.columns, s.batch.Columns = resize(s.columns, len(src.Columns)), resize(s.batch.Columns, len(src.Columns))
+	s.columns, s.batch.Columns = reuse.Slice(s.columns, len(src.Columns)), reuse.Slice(s.batch.Columns, len(src.Columns))
 	for c, v := range src.Columns {
 		s.batch.Columns[c] = s.columns[c].Of(v, rows)
 	}

@@ -1,6 +1,6 @@
 package column
 
-import "slices"
+import "github.com/rddbatch/rddbatch/internal/reuse"
 
 // BatchRows is about how many rows a batch should have: enough to pay for a call
 // for each column, and few enough for its vectors to stay in the cache.
@@ -76,17 +76,15 @@ func (v *Vector) Resize(n int) {
 	v.Len, v.Nulls, v.Dictionary = n, v.Nulls[:0], 0
 	switch t := v.Type; {
 	case t.InInts():
-		if v.Ints = resize(v.Ints, n); t.HasHigh() {
-			v.High = resize(v.High, n)
+		if v.Ints = reuse.Slice(v.Ints, n); t.HasHigh() {
+			v.High = reuse.Slice(v.High, n)
 		}
 	case t.Kind == Float:
-		v.Floats = resize(v.Floats, n)
+		v.Floats = reuse.Slice(v.Floats, n)
 	case t.Kind != Struct && t.Kind != Null:
-		v.Bounds = resize(v.Bounds, 2*n)
+		v.Bounds = reuse.Slice(v.Bounds, 2*n)
 	}
 }
-
-func resize[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }
 
 // IsNull reports whether value i is null.
 func (v *Vector) IsNull(i int) bool { return len(v.Nulls) > 0 && v.Nulls[i] }

@@ -4,6 +4,8 @@ import (
 	"encoding/binary"
 	"math/bits"
 	"slices"
+
+	"github.com/rddbatch/rddbatch/internal/reuse"
 )
 
 // A Mask has a bit for each byte of a buffer, lowest bit first, and then at
@@ -16,7 +18,7 @@ const Reach = 56
 // Mask returns the bits of the members in data, in the memory of dst.
 func (s *Set) Mask(dst Mask, data []byte) Mask {
 	words := len(data)/64 + 2
-	dst = slices.Grow(dst[:0], words)[:words]
+	dst = reuse.Slice(dst, words)
 	done := 0
 	if hasVectors && len(data) >= 64 {
 		done = len(data) &^ 63

@@ -3,6 +3,8 @@ package scan
 import (
 	"math"
 	"slices"
+
+	"github.com/rddbatch/rddbatch/internal/reuse"
 )
 
 // A Number is text of up to eight bytes that has digits, and perhaps a leading
@@ -23,7 +25,7 @@ func Numbers(dst []Number, data []byte, bounds []uint32, point byte) []Number {
 	if !hasVectors || count == 0 || cap(data)-len(data) < 8 {
 		return dst[:0]
 	}
-	dst = slices.Grow(dst[:0], count)[:count]
+	dst = reuse.Slice(dst, count)
 	numberVectors(dst, data, bounds, point)
 	return dst
 }

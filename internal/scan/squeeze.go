@@ -3,6 +3,8 @@ package scan
 import (
 	"math/bits"
 	"slices"
+
+	"github.com/rddbatch/rddbatch/internal/reuse"
 )
 
 // A Squeezed is a copy of a buffer without some of its bytes.
@@ -15,7 +17,7 @@ type Squeezed struct {
 
 // Fill copies the bytes of data whose bits are not set in dropped, which it keeps.
 func (s *Squeezed) Fill(data []byte, dropped Mask) {
-	s.dropped, s.before = dropped, slices.Grow(s.before[:0], len(dropped))[:len(dropped)]
+	s.dropped, s.before = dropped, reuse.Slice(s.before, len(dropped))
 	count := 0
 	for w, word := range dropped {
 		s.before[w] = uint32(count)

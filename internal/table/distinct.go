@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/rddbatch/rddbatch/internal/column"
+	"github.com/rddbatch/rddbatch/internal/reuse"
 	"github.com/rddbatch/rddbatch/internal/table/aggregate"
 	"github.com/rddbatch/rddbatch/sortpartition"
 )
@@ -147,7 +148,7 @@ func fillBlank(v *column.Vector, n int) {
 		clear(v.Ints)
 		clear(v.High)
 		clear(v.Bounds)
-		v.Data = resize(v.Data, sortpartition.ShortKey) // which lets whole words be read
+		v.Data = reuse.Slice(v.Data, sortpartition.ShortKey) // which lets whole words be read
 		return
 	}
 	for v.Reset(); v.Len < n; {

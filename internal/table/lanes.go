@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/rddbatch/rddbatch/internal/column"
+	"github.com/rddbatch/rddbatch/internal/reuse"
 	"github.com/rddbatch/rddbatch/internal/table/aggregate"
 	"github.com/rddbatch/rddbatch/internal/table/rowcode"
 	"github.com/rddbatch/rddbatch/shuffle"
@@ -82,7 +83,7 @@ type buncher struct {
 }
 
 func (u *buncher) number(b *column.Batch) {
-	u.bunches = resize(u.bunches, b.Len)
+	u.bunches = reuse.Slice(u.bunches, b.Len)
 	switch {
 	case !u.hasKeys:
 		u.count = 1 // and all are still 0
@@ -97,7 +98,7 @@ func (u *buncher) number(b *column.Batch) {
 
 func (u *buncher) numberKeys(keys *shuffle.Batch) {
 	clear(u.latest[:])
-	u.hashes, u.count = sortpartition.HashAll(resize(u.hashes, keys.Len()), keys), 0
+	u.hashes, u.count = sortpartition.HashAll(reuse.Slice(u.hashes, keys.Len()), keys), 0
 	for row, hash := range u.hashes {
 		if earlier := &u.latest[hash%uint64(len(u.latest))]; *earlier > 0 && sortpartition.Equal(keys.At(row), keys.At(int(*earlier-1))) {
 			u.bunches[row] = u.bunches[*earlier-1]
@@ -112,7 +113,7 @@ func (u *buncher) arrange(rows []uint32) (arranged, ends []uint32) {
 	if u.count == 1 {
 		return rows, append(u.ends[:0], uint32(len(rows)))
 	}
-	u.arranged, u.ends = resize(u.arranged, len(rows)), resize(u.ends, u.count)
+	u.arranged, u.ends = reuse.Slice(u.arranged, len(rows)), reuse.Slice(u.ends, u.count)
 	arranged, ends, bunches := u.arranged, u.ends, u.bunches
 	clear(ends)
 	for _, row := range rows {

@@ -2,6 +2,7 @@ package table
 
 import (
 	"github.com/rddbatch/rddbatch/internal/column"
+	"github.com/rddbatch/rddbatch/internal/reuse"
 	"github.com/rddbatch/rddbatch/internal/table/rowcode"
 	"github.com/rddbatch/rddbatch/shuffle"
 )
@@ -114,7 +115,7 @@ type wholeKeys struct {
 // pair reports whether a key has several right records.
 func (w *wholeKeys) pair(kind JoinKind, values *shuffle.Batch, starts []uint32) (repeated bool) {
 	first, end := starts[0], starts[len(starts)-1]
-	w.masks = resize(w.masks, int(end)+1)
+	w.masks = reuse.Slice(w.masks, int(end)+1)
 	for i := range w.masks {
 		w.masks[i] = ^uint32(0)
 	}
@@ -131,7 +132,7 @@ func (w *wholeKeys) pair(kind JoinKind, values *shuffle.Batch, starts []uint32) 
 	if kind != Anti {
 		keeps |= 2
 	}
-	lefts, partners, rights := resize(w.lefts, int(end)), resize(w.partners, int(end)), resize(w.rights, int(end))
+	lefts, partners, rights := reuse.Slice(w.lefts, int(end)), reuse.Slice(w.partners, int(end)), reuse.Slice(w.rights, int(end))
 	var kept, seen, partner, repeats uint32
 	for i, data, bounds := first, values.Data, values.Bounds; i < end; i++ {
 		isLeft := uint32(data[bounds[2*i]]) // as the sides are 0 and 1
@@ -148,7 +149,7 @@ func (w *wholeKeys) pair(kind JoinKind, values *shuffle.Batch, starts []uint32) 
 
 // pickRecords makes dst a view of some records, but for so many bytes at the start of each.
 func pickRecords(dst shuffle.Batch, records *shuffle.Batch, places []uint32, skip uint32) shuffle.Batch {
-	bounds := resize(dst.Bounds, 2*len(places))
+	bounds := reuse.Slice(dst.Bounds, 2*len(places))
 	for n, i := range places {
 		bounds[2*n], bounds[2*n+1] = records.Bounds[2*i]+skip, records.Bounds[2*i+1]
 	}

@@ -1,9 +1,8 @@
 package table
 
 import (
-	"slices"
-
 	"github.com/rddbatch/rddbatch/internal/column"
+	"github.com/rddbatch/rddbatch/internal/reuse"
 	"github.com/rddbatch/rddbatch/internal/table/dense"
 	"github.com/rddbatch/rddbatch/internal/table/rowcode"
 	"github.com/rddbatch/rddbatch/shuffle"
@@ -90,7 +89,7 @@ func (p *prober) join(b *column.Batch) bool {
 		}
 	}
 	if len(p.rightValue.Values) > 0 {
-		p.rights.Bounds = slices.Grow(p.rights.Bounds[:0], 2*b.Len)[:2*b.Len]
+		p.rights.Bounds = reuse.Slice(p.rights.Bounds, 2*b.Len)
 		p.probe.Prefetch(matches)
 		p.probe.Firsts(p.rights.Bounds, matches)
 	}
@@ -100,7 +99,7 @@ func (p *prober) join(b *column.Batch) bool {
 // keep lists the rows that have a partner, or those that have none, and moves their
 // matches to the front.
 func (p *prober) keep(matches []shuffle.Match, partnered bool) []shuffle.Match {
-	lefts, none, count := slices.Grow(p.lefts[:0], len(matches))[:len(matches)], p.probe.None(), 0
+	lefts, none, count := reuse.Slice(p.lefts, len(matches)), p.probe.None(), 0
 	for row, match := range matches {
 		if lefts[count], matches[count] = uint32(row), match; (match != none) == partnered {
 			count++

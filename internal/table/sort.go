@@ -8,6 +8,7 @@ import (
 
 	"github.com/rddbatch/rddbatch/internal/column"
 	"github.com/rddbatch/rddbatch/internal/memory"
+	"github.com/rddbatch/rddbatch/internal/reuse"
 	"github.com/rddbatch/rddbatch/internal/table/rowcode"
 	"github.com/rddbatch/rddbatch/rdd"
 	"github.com/rddbatch/rddbatch/shuffle"
@@ -103,7 +104,7 @@ func TopN(t Table, order []Order, n int64) Table {
 		var partitions []uint32
 		for b := range portions(batches) {
 			b = selection.Of(b, best.admit(keys.Encode(b)))
-			partitions = slices.Grow(partitions[:0], b.Len)[:b.Len]
+			partitions = reuse.Slice(partitions, b.Len)
 			if err := w.WriteTo(partitions, keys.Encode(b), values.Encode(b)); err != nil {
 				return err
 			}
@@ -146,7 +147,7 @@ func (c *contenders) admit(keys *shuffle.Batch) []uint32 {
 
 // raiseBar forgets all but the least n keys.
 func (c *contenders) raiseBar() {
-	c.scratch = slices.Grow(c.scratch[:0], len(c.entries))[:len(c.entries)]
+	c.scratch = reuse.Slice(c.scratch, len(c.entries))
 	c.sorter.SortByKey(c.data, c.entries, c.scratch)
 	c.entries, c.spare = c.entries[:c.n], c.spare[:0]
 	for i, e := range c.entries {

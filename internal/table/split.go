@@ -2,9 +2,9 @@ package table
 
 import (
 	"bytes"
-	"slices"
 
 	"github.com/rddbatch/rddbatch/internal/column"
+	"github.com/rddbatch/rddbatch/internal/reuse"
 	"github.com/rddbatch/rddbatch/internal/table/dense"
 	"github.com/rddbatch/rddbatch/internal/table/rowcode"
 	"github.com/rddbatch/rddbatch/shuffle"
@@ -38,7 +38,7 @@ func (s *Splitter) Split(b *column.Batch) (rows [][]uint32, fit bool) {
 		return nil, false
 	}
 	// Each value has room for all the rows.
-	s.places = slices.Grow(s.places[:0], s.keys.Len()*b.Len)[:s.keys.Len()*b.Len]
+	s.places = reuse.Slice(s.places, s.keys.Len()*b.Len)
 	var ends [256]uint32
 	for i := range s.keys.Len() {
 		ends[i+1] = uint32(i * b.Len)

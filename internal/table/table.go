@@ -145,5 +145,3 @@ func weigh(columns []*column.Vector, start, end int) (bytes int) {
 	}
 	return bytes
 }
-
-func resize[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }

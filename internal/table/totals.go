@@ -7,6 +7,7 @@ import (
 
 	"github.com/rddbatch/rddbatch/internal/column"
 	"github.com/rddbatch/rddbatch/internal/column/packed"
+	"github.com/rddbatch/rddbatch/internal/reuse"
 	"github.com/rddbatch/rddbatch/internal/table/aggregate"
 	"github.com/rddbatch/rddbatch/rdd"
 	"github.com/rddbatch/rddbatch/shuffle"
@@ -101,7 +102,7 @@ func (w *totaller) add(b *column.Batch, numbers []int64) bool {
 	group := uint32(min(w.waiting.Len(), 1)) // of the first key that starts here
 	totals, more := w.release()
 	last := int(w.starts[len(w.starts)-1])
-	w.groups = resize(w.groups, last)
+	w.groups = reuse.Slice(w.groups, last)
 	for row, number := range numbers[:last] {
 		if number == 1 {
 			group++
@@ -130,7 +131,7 @@ func (w *totaller) release() (totals []*column.Vector, more bool) {
 	defer w.waiting.Reset()
 	more, w.err = w.waiting.Each(func(data []byte) bool {
 		b := w.unpacker.Unpack(data)
-		w.groups = resize(w.groups, b.Len)
+		w.groups = reuse.Slice(w.groups, b.Len)
 		clear(w.groups)
 		return w.emit(b.Columns, totals)
 	})

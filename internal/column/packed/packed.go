@@ -13,6 +13,7 @@ import (
 
 	"github.com/rddbatch/rddbatch/internal/column"
 	"github.com/rddbatch/rddbatch/internal/memory"
+	"github.com/rddbatch/rddbatch/internal/reuse"
 )
 
 // A Packer packs batches. Its zero value is ready to use.
@@ -67,7 +68,7 @@ func (p *Packer) putInts(numbers []int64) {
 	for _, n := range numbers {
 		least, most = min(least, n), max(most, n)
 	}
-	p.data, p.narrow = binary.LittleEndian.AppendUint64(p.data, uint64(least)), resize(p.narrow, len(numbers))
+	p.data, p.narrow = binary.LittleEndian.AppendUint64(p.data, uint64(least)), reuse.Slice(p.narrow, len(numbers))
 	switch room, farthest := memory.Bytes(p.narrow), uint64(most-least); {
 	case farthest <= math.MaxUint8:
 		p.data = append(append(p.data, 1), narrowed[uint8](room, numbers, least)...)
@@ -92,7 +93,7 @@ func narrowed[T distance](room []byte, numbers []int64, least int64) []byte {
 
 // putLengths returns what it has put, which lasts until its next call. A null has none.
 func (p *Packer) putLengths(v *column.Vector, n int) (lengths []int64, total int) {
-	p.lengths = resize(p.lengths, n)
+	p.lengths = reuse.Slice(p.lengths, n)
 	for i := range p.lengths {
 		start, end := v.Range(i)
 		if v.IsNull(i) {
@@ -168,7 +169,7 @@ func (u *Unpacker) fill(dst []byte) { copy(dst, u.take(len(dst))) }
 
 func (u *Unpacker) getVector(v *column.Vector, n int) {
 	if v.Resize(n); u.take(1)[0] == 1 {
-		v.Nulls = resize(v.Nulls, n)
+		v.Nulls = reuse.Slice(v.Nulls, n)
 		u.fill(memory.Bytes(v.Nulls))
 	}
 	switch t := v.Type; {
@@ -196,7 +197,7 @@ func (u *Unpacker) getInts(numbers []int64) {
 		u.fill(memory.Bytes(numbers))
 		return
 	}
-	u.narrow = resize(u.narrow, len(numbers))
+	u.narrow = reuse.Slice(u.narrow, len(numbers))
 	aligned := memory.Bytes(u.narrow)[:width*len(numbers)]
 	switch u.fill(aligned); width {
 	case 1:
@@ -216,7 +217,7 @@ func widen[T distance](numbers []int64, distances []T, least int64) {
 
 // getBounds lays the values of v end to end, and returns where they end.
 func (u *Unpacker) getBounds(v *column.Vector) int {
-	u.lengths = resize(u.lengths, v.Len)
+	u.lengths = reuse.Slice(u.lengths, v.Len)
 	u.getInts(u.lengths)
 	var end uint32
 	for i, length := range u.lengths {
@@ -225,5 +226,3 @@ func (u *Unpacker) getBounds(v *column.Vector) int {
 	}
 	return int(end)
 }
-
-func resize[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }

@@ -21,6 +21,7 @@ import (
 
 	"github.com/rddbatch/rddbatch/internal/column"
 	"github.com/rddbatch/rddbatch/internal/column/spelling"
+	"github.com/rddbatch/rddbatch/internal/reuse"
 )
 
 // A Mapping says how the fields of T are columns. It is safe for concurrent use.
@@ -100,7 +101,7 @@ func folded(name string) string { return strings.ToLower(strings.ReplaceAll(name
 // and on the Go heap. A row with a value that does not fit its field has a
 // failure, in the order of the rows, and is incomplete.
 func (m Mapping[T]) Decode(dst []T, batch *column.Batch) (rows []T, failures []spelling.Failure) {
-	rows = slices.Grow(dst[:0], batch.Len)[:batch.Len]
+	rows = reuse.Slice(dst, batch.Len)
 	clear(rows)
 	var d decoder
 	for c, f := range m.root.children {

@@ -6,12 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 
 	"github.com/klauspost/compress/s2"
 	"github.com/pierrec/lz4/v4"
 
 	"github.com/rddbatch/rddbatch/internal/format/compress/snappy"
+	"github.com/rddbatch/rddbatch/internal/reuse"
 )
 
 // Hadoop frames snappy and lz4 alike. A block is its plain size and then chunks,
@@ -49,12 +49,12 @@ func expandSnappy(dst, chunk []byte, limit int) ([]byte, error) {
 	if size > limit {
 		return nil, errChunkSize
 	}
-	dst = slices.Grow(dst[:0], size)[:size]
+	dst = reuse.Slice(dst, size)
 	return dst, snappy.Decode(dst, chunk)
 }
 
 func expandLZ4(dst, chunk []byte, limit int) ([]byte, error) {
-	dst = slices.Grow(dst[:0], limit)[:limit]
+	dst = reuse.Slice(dst, limit)
 	n, err := lz4.UncompressBlock(chunk, dst)
 	return dst[:n], err
 }
@@ -99,7 +99,7 @@ func (d *framedDecoder) readChunk() error {
 	if size == 0 || size > maxChunk {
 		return fmt.Errorf("a chunk claims %d bytes", size)
 	}
-	d.stored = slices.Grow(d.stored[:0], size)[:size]
+	d.stored = reuse.Slice(d.stored, size)
 	if _, err := io.ReadFull(d.input, d.stored); err != nil {
 		return err
 	}

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/rddbatch/rddbatch/internal/reuse"
 	"github.com/rddbatch/rddbatch/internal/scan"
 )
 
@@ -93,7 +94,7 @@ func (x *index) buildPlain(lines []byte) bool {
 		return false
 	}
 	// If the specials are the endings of these rows, none is left to be elsewhere.
-	x.ends = slices.Grow(x.ends[:0], rows)[:rows]
+	x.ends = reuse.Slice(x.ends, rows)
 	x.even = findEvenEnds(x.ends, x.marks, lines, x.width) &&
 		!(x.returns && slices.ContainsFunc(x.ends, func(end uint32) bool { return lines[end-1] != '\r' }))
 	return x.even

@@ -14,6 +14,7 @@ import (
 	"github.com/rddbatch/rddbatch/internal/format/jsonvalue"
 	"github.com/rddbatch/rddbatch/internal/format/tabular"
 	"github.com/rddbatch/rddbatch/internal/format/textual"
+	"github.com/rddbatch/rddbatch/internal/reuse"
 	"github.com/rddbatch/rddbatch/internal/scan"
 )
 
@@ -127,7 +128,7 @@ func (r *reader) findRows(in *textual.Input) error {
 		r.rows = r.evenRows[:len(r.index.ends)]
 		return nil
 	}
-	rows := slices.Grow(r.oddRows[:0], len(r.index.ends))[:len(r.index.ends)]
+	rows := reuse.Slice(r.oddRows, len(r.index.ends))
 	count, first, spoiled := 0, 0, len(r.index.faults) > 0
 	for _, end := range r.index.ends {
 		last := first + width

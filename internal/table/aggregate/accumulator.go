@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/rddbatch/rddbatch/internal/column"
+	"github.com/rddbatch/rddbatch/internal/reuse"
 )
 
 // An Accumulator folds rows into one group within a task, such as while they are
@@ -32,7 +33,7 @@ func NewAccumulator(ctx context.Context, schema column.Schema, calls []Call) (*A
 
 // Add folds rows in.
 func (a *Accumulator) Add(b *column.Batch) {
-	a.targets = resize(a.targets, b.Len)
+	a.targets = reuse.Slice(a.targets, b.Len)
 	for i := range a.targets {
 		a.targets[i] = a.total
 	}

@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"github.com/rddbatch/rddbatch/internal/column"
+	"github.com/rddbatch/rddbatch/internal/reuse"
 	"github.com/rddbatch/rddbatch/internal/simd"
 	"github.com/rddbatch/rddbatch/internal/table/rowcode"
 )
@@ -156,7 +157,7 @@ func Passing(rows []uint32, b *column.Batch, filter, notNull []int) []uint32 {
 
 // skipped returns, in the room of flags, which rows do not pass.
 func skipped(flags []bool, b *column.Batch, filter, notNull []int) []bool {
-	flags = resize(flags, b.Len)
+	flags = reuse.Slice(flags, b.Len)
 	clear(flags)
 	for _, c := range filter {
 		simd.OrZeros(flags, b.Columns[c].Ints)

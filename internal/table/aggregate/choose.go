@@ -6,6 +6,7 @@ import (
 
 	"github.com/rddbatch/rddbatch/internal/column"
 	"github.com/rddbatch/rddbatch/internal/memory"
+	"github.com/rddbatch/rddbatch/internal/reuse"
 	"github.com/rddbatch/rddbatch/internal/table/rowcode"
 	"github.com/rddbatch/rddbatch/shuffle"
 	"github.com/rddbatch/rddbatch/sortpartition"
@@ -72,7 +73,7 @@ func (k *chooser) load(b *column.Batch) {
 	if k.last {
 		flip = 0
 	}
-	if k.loaded, k.ranks = b, resize(k.ranks, b.Len); k.number != nil {
+	if k.loaded, k.ranks = b, reuse.Slice(k.ranks, b.Len); k.number != nil {
 		k.number.Rank(k.ranks, b.Columns[k.number.Column], flip)
 		return
 	}
@@ -89,14 +90,14 @@ func (k *chooser) beats(record, earlier []byte) bool {
 
 func (k *chooser) update(s *States, words []int64, states []uint32, first int) {
 	rows := k.contend(words, states, first)
-	k.offsets = resize(k.offsets, 2*len(rows))
+	k.offsets = reuse.Slice(k.offsets, 2*len(rows))
 	for i, row := range rows {
 		w := words[states[int(row)-first]:]
 		k.offsets[2*i], k.offsets[2*i+1] = uint32(w[0]), uint32(w[0]+w[1])
 	}
 	memory.Prefetch(s.blobs.data, k.offsets)
 
-	k.contenders.Len, k.contenders.Columns = len(rows), resize(k.contenders.Columns, len(k.loaded.Columns))
+	k.contenders.Len, k.contenders.Columns = len(rows), reuse.Slice(k.contenders.Columns, len(k.loaded.Columns))
 	for i, c := range k.columns {
 		k.contenders.Columns[c] = k.selections[i].Of(k.loaded.Columns[c], rows)
 	}
@@ -114,7 +115,7 @@ func (k *chooser) contend(words []int64, states []uint32, first int) []uint32 {
 	for i, state := range states {
 		words[state+rankWord] = int64(max(uint64(words[state+rankWord]), ranks[i]))
 	}
-	k.rows = resize(k.rows, len(states))
+	k.rows = reuse.Slice(k.rows, len(states))
 	n := 0
 	for i, state := range states {
 		k.rows[n] = uint32(first + i)

@@ -5,6 +5,7 @@ import (
 
 	"github.com/rddbatch/rddbatch/internal/column"
 	"github.com/rddbatch/rddbatch/internal/memory"
+	"github.com/rddbatch/rddbatch/internal/reuse"
 	"github.com/rddbatch/rddbatch/internal/table/dense"
 	"github.com/rddbatch/rddbatch/shuffle"
 )
@@ -99,7 +100,7 @@ func (c *Combiner) prefetch(states []uint32) {
 	if len(c.rows) <= cachedBytes || c.plan.words == 0 {
 		return
 	}
-	c.offsets = resize(c.offsets, len(states))
+	c.offsets = reuse.Slice(c.offsets, len(states))
 	for i, state := range states {
 		c.offsets[i] = 8 * state
 	}

@@ -6,6 +6,7 @@ import (
 	"math"
 
 	"github.com/rddbatch/rddbatch/internal/column"
+	"github.com/rddbatch/rddbatch/internal/reuse"
 	"github.com/rddbatch/rddbatch/internal/table/rowcode"
 )
 
@@ -213,7 +214,7 @@ func (k *extreme) load(b *column.Batch) {
 		k.ranks = k.in.Ints
 		return
 	}
-	k.ranks = resize(k.ranks, b.Len)
+	k.ranks = reuse.Slice(k.ranks, b.Len)
 	rowcode.FloatRanks(k.ranks, k.in.Floats)
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/rddbatch/rddbatch/internal/column"
+	"github.com/rddbatch/rddbatch/internal/reuse"
 	"github.com/rddbatch/rddbatch/shuffle"
 )
 
@@ -80,7 +81,7 @@ func (r *Reducer) MergeNext() {
 func (r *Reducer) MergeAll(n int, opens []uint32) {
 	first, width := r.next, uint32(r.states.plan.words)
 	// Each state's group is the last to have opened, which takes no branch to find.
-	groups := resize(r.groups, n)
+	groups := reuse.Slice(r.groups, n)
 	clear(groups)
 	if r.isOpen {
 		r.closed = append(r.closed, r.open)
@@ -88,7 +89,7 @@ func (r *Reducer) MergeAll(n int, opens []uint32) {
 	for _, i := range opens {
 		groups[i], r.closed = first+i*width, append(r.closed, first+i*width)
 	}
-	r.groups, r.repeats = groups, resize(r.repeats, n)
+	r.groups, r.repeats = groups, reuse.Slice(r.repeats, n)
 	open, count := r.open, 0
 	for i, group := range groups {
 		open = max(open, group)
@@ -104,7 +105,7 @@ func (r *Reducer) MergeAll(n int, opens []uint32) {
 // rows. The plan must have no lanes.
 func (r *Reducer) FoldAll(b *column.Batch, opens []uint32) {
 	state, width := r.states.add(len(opens)), uint32(r.states.plan.words)
-	r.groups = resize(r.groups, b.Len)
+	r.groups = reuse.Slice(r.groups, b.Len)
 	groups, open := r.groups, r.open
 	clear(groups)
 	for _, row := range opens {

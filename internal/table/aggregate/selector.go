@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/rddbatch/rddbatch/internal/memory"
+	"github.com/rddbatch/rddbatch/internal/reuse"
 	"github.com/rddbatch/rddbatch/shuffle"
 )
 
@@ -118,7 +119,7 @@ func (r ranges) of(x int64) uint64 { return uint64(x-r.least) >> (r.shift & 63) 
 // narrow finds each pick among the values of its range.
 func (s *selector) narrow(depth int, r ranges, most int64, picks []*pick) {
 	p := s.pile(depth)
-	p.bins = resize(p.bins, int(r.of(most))+1)
+	p.bins = reuse.Slice(p.bins, int(r.of(most))+1)
 	clear(p.bins)
 	s.each(p, func(values []int64) { r.count(p.bins, values, s.width) })
 	slices.SortFunc(picks, func(a, b *pick) int { return a.place - b.place })

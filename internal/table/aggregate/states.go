@@ -9,6 +9,7 @@ import (
 	"github.com/rddbatch/rddbatch/internal/column"
 	"github.com/rddbatch/rddbatch/internal/memory"
 	"github.com/rddbatch/rddbatch/internal/retry"
+	"github.com/rddbatch/rddbatch/internal/reuse"
 	"github.com/rddbatch/rddbatch/internal/simd"
 	"github.com/rddbatch/rddbatch/internal/table/rowcode"
 	"github.com/rddbatch/rddbatch/shuffle"
@@ -94,7 +95,7 @@ func (s *States) update(first int, states []uint32) {
 		}
 		targets, words, skips := states, s.words[s.plan.folds[i].offset:], len(s.skipped[i]) > 0
 		if skips {
-			s.masked = resize(s.masked, len(states))
+			s.masked = reuse.Slice(s.masked, len(states))
 			targets = s.masked
 			simd.ZeroWhere(targets, states, s.skipped[i][first:])
 		}
@@ -127,9 +128,9 @@ func (s *States) mergeAll(pairs [][2]uint32) {
 // encodeAll makes values the encodings of some states: their words, then the bytes
 // of their blobs.
 func (s *States) encodeAll(values *shuffle.Batch, states []uint32) {
-	bounds, words := resize(values.Bounds, 2*len(states)), s.words
+	bounds, words := reuse.Slice(values.Bounds, 2*len(states)), s.words
 	clear(bounds)
-	s.offsets, s.numbers = resize(s.offsets, len(states)), resize(s.numbers, len(states))
+	s.offsets, s.numbers = reuse.Slice(s.offsets, len(states)), reuse.Slice(s.numbers, len(states))
 	for _, blob := range s.plan.blobs {
 		for i, state := range states {
 			w := words[int(state)+blob:]
@@ -141,7 +142,7 @@ func (s *States) encodeAll(values *shuffle.Batch, states []uint32) {
 	if s.plan.words > 0 {
 		size = rowcode.SpaceOut(bounds, len(s.plan.sent)*rowcode.IntBytes)
 	}
-	data, numbers := resize(values.Data, size+spareBytes)[:size], s.numbers[:len(states)]
+	data, numbers := reuse.Slice(values.Data, size+spareBytes)[:size], s.numbers[:len(states)]
 	for _, w := range s.plan.sent {
 		column := words[w:]
 		for i, state := range states {
@@ -166,7 +167,7 @@ func (s *States) Append(dst []byte, state uint64) []byte {
 // decodeAll adds a state for each encoded one, and returns the first.
 func (s *States) decodeAll(encoded *shuffle.Batch) uint32 {
 	first, width := s.add(encoded.Len()), s.plan.words
-	data, places := slices.Grow(encoded.Data, rowcode.IntBytes), resize(s.offsets, encoded.Len())
+	data, places := slices.Grow(encoded.Data, rowcode.IntBytes), reuse.Slice(s.offsets, encoded.Len())
 	for i := range places {
 		places[i] = encoded.Bounds[2*i]
 	}
@@ -266,5 +267,3 @@ func (a *arena) free() {
 	}
 	a.data, a.mapped = nil, false
 }
-
-func resize[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/rddbatch/rddbatch/internal/column"
 	"github.com/rddbatch/rddbatch/internal/memory"
+	"github.com/rddbatch/rddbatch/internal/reuse"
 )
 
 // textExtreme keeps the least text, or the greatest. Its blob is that text and one more
@@ -26,7 +27,7 @@ func (k *textExtreme) beats(text, blob []byte) bool {
 
 func (k *textExtreme) update(s *States, words []int64, states []uint32, first int) {
 	if len(s.blobs.data) > cachedBytes {
-		k.offsets = resize(k.offsets, 2*len(states))
+		k.offsets = reuse.Slice(k.offsets, 2*len(states))
 		for i, state := range states {
 			k.offsets[2*i], k.offsets[2*i+1] = uint32(words[state]), uint32(words[state]+words[state+1])
 		}

@@ -12,6 +12,7 @@ import (
 	"slices"
 
 	"github.com/rddbatch/rddbatch/internal/column"
+	"github.com/rddbatch/rddbatch/internal/reuse"
 	"github.com/rddbatch/rddbatch/internal/simd"
 )
 
@@ -53,7 +54,7 @@ func New(schema column.Schema, keys []int, longest int) *List {
 // reports whether the list is worth going on with.
 func (l *List) Find(b *column.Batch) (words, missing []uint32, useful bool) {
 	l.number(b)
-	l.found, l.missing = resize(l.found, b.Len), l.missing[:0]
+	l.found, l.missing = reuse.Slice(l.found, b.Len), l.missing[:0]
 	if l.lookUp(); simd.Count(l.found, 0) == 0 {
 		return l.found, l.missing, true
 	}
@@ -122,7 +123,7 @@ func (l *List) Add(first int, words []uint32) {
 
 // number numbers the keys. One that cannot be listed gets a number out of range.
 func (l *List) number(b *column.Batch) {
-	switch l.numbers, l.nulls = resize(l.numbers, b.Len), nil; {
+	switch l.numbers, l.nulls = reuse.Slice(l.numbers, b.Len), nil; {
 	case l.close:
 		v := b.Columns[l.keys[0]]
 		copy(l.numbers, v.Ints)
@@ -177,5 +178,3 @@ func (l *List) numberByPlace(b *column.Batch) {
 		places *= len(v.Data) + 2
 	}
 }
-
-func resize[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }

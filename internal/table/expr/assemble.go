@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/rddbatch/rddbatch/internal/column"
+	"github.com/rddbatch/rddbatch/internal/reuse"
 )
 
 // A chooser gives a node's result in pieces, each for some rows. A later piece overrules
@@ -39,7 +40,7 @@ func (choose chooser) overwriting() kernel {
 		}
 	}
 	return func(n *node) {
-		byRow, n.unused = n.out, sized(n.unused, len(n.rows))
+		byRow, n.unused = n.out, reuse.Slice(n.unused, len(n.rows))
 		byRow.Resize(n.ev.batch.Len)
 		if choose(n, take); !slices.Contains(byRow.Nulls, true) {
 			byRow.Nulls = byRow.Nulls[:0]
@@ -75,8 +76,8 @@ func (choose chooser) selecting() kernel {
 		}
 	}
 	return func(n *node) {
-		pieces, places, total = pieces[:0], sized(places, n.ev.batch.Len), 0
-		n.unused, n.picks = sized(n.unused, len(n.rows)), sized(n.picks, len(n.rows))
+		pieces, places, total = pieces[:0], reuse.Slice(places, n.ev.batch.Len), 0
+		n.unused, n.picks = reuse.Slice(n.unused, len(n.rows)), reuse.Slice(n.picks, len(n.rows))
 		if choose(n, take); len(pieces) == 1 {
 			n.result = pieces[0]
 			return

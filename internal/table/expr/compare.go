@@ -8,6 +8,7 @@ import (
 	"sort"
 
 	"github.com/rddbatch/rddbatch/internal/column"
+	"github.com/rddbatch/rddbatch/internal/reuse"
 	"github.com/rddbatch/rddbatch/internal/simd"
 )
 
@@ -86,7 +87,7 @@ func anyOf(pickers ...picker) kernel {
 	return func(n *node) {
 		out := n.out.Ints
 		clear(out)
-		n.picks = sized(n.picks, len(out))
+		n.picks = reuse.Slice(n.picks, len(out))
 		for _, pick := range pickers {
 			for _, i := range n.picks[:pick(n.in[0], n.ev.all[:len(out)], n.picks)] {
 				out[i] = 1

@@ -2,6 +2,7 @@ package expr
 
 import (
 	"github.com/rddbatch/rddbatch/internal/column"
+	"github.com/rddbatch/rddbatch/internal/reuse"
 )
 
 // guards are the forms that may skip an argument or forgive it, so that a
@@ -20,7 +21,7 @@ func logic(settling int64) kernel {
 		left, out := n.kids[0].eval(n.rows), n.out
 		copy(out.Ints, left.Ints)
 		addNulls(out, left)
-		places, open, count := sized(n.picks, left.Len), sized(n.unused, left.Len), 0
+		places, open, count := reuse.Slice(n.picks, left.Len), reuse.Slice(n.unused, left.Len), 0
 		for i, row := range n.rows {
 			places[count], open[count] = uint32(i), row
 			count += bit(left.Ints[i] != settling) | bit(left.IsNull(i))
@@ -64,7 +65,7 @@ func checkTry(c *call) *Expr {
 				return
 			}
 			addNulls(n.out, n.result)
-			places := sized(n.picks, n.ev.batch.Len) // by row of the batch
+			places := reuse.Slice(n.picks, n.ev.batch.Len) // by row of the batch
 			for i, row := range n.rows {
 				places[row] = uint32(i)
 			}

@@ -2,6 +2,7 @@ package expr
 
 import (
 	"github.com/rddbatch/rddbatch/internal/column"
+	"github.com/rddbatch/rddbatch/internal/reuse"
 	"github.com/rddbatch/rddbatch/internal/suggest"
 )
 
@@ -54,7 +55,7 @@ func element(child int, find func(n *node, i int) int) kernel {
 			}
 			return
 		}
-		n.picks = sized(n.picks, len(n.rows))
+		n.picks = reuse.Slice(n.picks, len(n.rows))
 		clear(n.picks)
 		n.eachRow(func(i int) {
 			if at := find(n, i); at >= 0 {

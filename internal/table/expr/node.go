@@ -2,10 +2,10 @@ package expr
 
 import (
 	"math"
-	"slices"
 
 	"github.com/rddbatch/rddbatch/internal/column"
 	"github.com/rddbatch/rddbatch/internal/column/spelling"
+	"github.com/rddbatch/rddbatch/internal/reuse"
 	"github.com/rddbatch/rddbatch/internal/simd"
 )
 
@@ -84,13 +84,13 @@ func (n *node) eval(rows []uint32) *column.Vector {
 
 // filter returns those of rows for which a condition is true.
 func (n *node) filter(rows []uint32) []uint32 {
-	n.passed = sized(n.passed, len(rows))
+	n.passed = reuse.Slice(n.passed, len(rows))
 	switch {
 	case n.op == "and":
 		return n.kids[1].filter(n.kids[0].filter(rows))
 	case n.op == "or":
 		first := n.kids[0].filter(rows)
-		n.unused = n.ev.without(sized(n.unused, len(rows)), rows, first)
+		n.unused = n.ev.without(reuse.Slice(n.unused, len(rows)), rows, first)
 		return merge(n.passed, first, n.kids[1].filter(n.unused))
 	case n.pick != nil && stored(n.args[0]).op == opColumn:
 		v := n.ev.batch.Columns[stored(n.args[0]).index]
@@ -217,7 +217,7 @@ func addNulls(dst, src *column.Vector) {
 // without writes to dst, which may be rows, those of rows that are not in its subset taken.
 func (ev *Evaluator) without(dst, rows, taken []uint32) []uint32 {
 	// With marks no step waits for the one before, as it would in a merge.
-	ev.kept = sized(ev.kept, ev.batch.Len)
+	ev.kept = reuse.Slice(ev.kept, ev.batch.Len)
 	kept, count := ev.kept, 0
 	for _, row := range rows {
 		kept[row] = 1
@@ -252,5 +252,3 @@ func bit(b bool) int {
 }
 
 func truth(b bool) int64 { return int64(bit(b)) }
-
-func sized[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }

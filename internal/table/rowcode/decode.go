@@ -2,6 +2,7 @@ package rowcode
 
 import (
 	"github.com/rddbatch/rddbatch/internal/column"
+	"github.com/rddbatch/rddbatch/internal/reuse"
 	"github.com/rddbatch/rddbatch/sortpartition"
 )
 
@@ -36,7 +37,7 @@ func (d *Decoder) Decode(records *sortpartition.Batch) []*column.Vector {
 	if len(d.vectors) == 0 {
 		return nil
 	}
-	d.data, d.places = withSlack(records.Data), resize(d.places, records.Len())
+	d.data, d.places = withSlack(records.Data), reuse.Slice(d.places, records.Len())
 	for i := range d.places {
 		d.places[i] = records.Bounds[2*i]
 	}
@@ -91,7 +92,7 @@ func (d *Decoder) getInts(v *column.Vector, numbers []int64, flip int64) {
 	if v.Nulls = v.Nulls[:0]; done == len(numbers) {
 		return
 	}
-	v.Nulls = resize(v.Nulls, len(numbers))
+	v.Nulls = reuse.Slice(v.Nulls, len(numbers))
 	clear(v.Nulls[:done])
 	nulls, numbers, places := v.Nulls[done:], numbers[done:], places[done:]
 	for i, at := range places {
@@ -103,7 +104,7 @@ func (d *Decoder) getInts(v *column.Vector, numbers []int64, flip int64) {
 }
 
 func (d *Decoder) getFloats(v *column.Vector, flip int64) {
-	d.numbers = resize(d.numbers, v.Len)
+	d.numbers = reuse.Slice(d.numbers, v.Len)
 	d.getInts(v, d.numbers, flip)
 	for i, x := range d.numbers {
 		v.Floats[i] = FloatOf(x)

@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/rddbatch/rddbatch/internal/column"
+	"github.com/rddbatch/rddbatch/internal/reuse"
 	"github.com/rddbatch/rddbatch/sortpartition"
 )
 
@@ -61,7 +62,7 @@ func (e *Encoder) Encode(b *column.Batch) *sortpartition.Batch {
 
 // makeRoom starts n empty records.
 func (e *Encoder) makeRoom(n int) {
-	bounds, texts := resize(e.records.Bounds, 2*n), false
+	bounds, texts := reuse.Slice(e.records.Bounds, 2*n), false
 	fixed := len(e.layout.Mark) + 5
 	for c, v := range e.vectors {
 		switch s := e.styles[c]; {
@@ -88,7 +89,7 @@ func (e *Encoder) makeRoom(n int) {
 		}
 		copy(bounds, e.even)
 	}
-	e.records.Data, e.records.Bounds = resize(e.records.Data, size+slack)[:size], bounds
+	e.records.Data, e.records.Bounds = reuse.Slice(e.records.Data, size+slack)[:size], bounds
 }
 
 func addLengths(bounds, texts []uint32, factor uint32) {
@@ -160,7 +161,7 @@ func (e *Encoder) putInts(numbers []int64, nulls []bool, s style) {
 // putWide writes 128 bits as multiples of 2^64 and a signed rest, so that small
 // numbers stay short.
 func (e *Encoder) putWide(v *column.Vector, s style) {
-	e.numbers = resize(e.numbers, e.records.Len())
+	e.numbers = reuse.Slice(e.numbers, e.records.Len())
 	for i := range e.numbers {
 		e.numbers[i] = v.High[i] - v.Ints[i]>>63
 	}
@@ -169,7 +170,7 @@ func (e *Encoder) putWide(v *column.Vector, s style) {
 }
 
 func (e *Encoder) putFloats(floats []float64, nulls []bool, s style) {
-	e.numbers = resize(e.numbers, len(floats))
+	e.numbers = reuse.Slice(e.numbers, len(floats))
 	if s.key {
 		FloatRanks(e.numbers, floats)
 	} else {
@@ -227,7 +228,7 @@ func (e *Encoder) measure(wanted bool) {
 		return
 	}
 	bounds := e.records.Bounds
-	e.measures = resize(e.measures, len(bounds)/2)
+	e.measures = reuse.Slice(e.measures, len(bounds)/2)
 	for i := range e.measures {
 		e.measures[i] = bounds[2*i+1] - bounds[2*i]
 	}

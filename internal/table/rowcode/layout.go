@@ -125,5 +125,3 @@ func (s style) within(parts int) (l Layout) {
 	}
 	return l
 }
-
-func resize[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }
