@@ -3,7 +3,6 @@ package spelling
 import (
 	"encoding/binary"
 	"encoding/hex"
-	"math"
 	"math/bits"
 	"slices"
 	"strconv"
@@ -123,52 +122,6 @@ func appendInt(dst []byte, n int64, form column.Form) []byte {
 		return appendPadded(dst, uint64(n), 1)
 	}
 	return AppendInt(dst, n)
-}
-
-func appendFloat(dst []byte, f float64, form column.Form) []byte {
-	size := 64
-	if form == column.Float32 {
-		size = 32
-	}
-	switch abs := math.Abs(f); {
-	case math.IsNaN(f):
-		return append(dst, "nan"...)
-	case math.IsInf(f, 1):
-		return append(dst, "inf"...)
-	case math.IsInf(f, -1):
-		return append(dst, "-inf"...)
-	case abs >= 1e16 || abs < 1e-4 && f != 0:
-		return strconv.AppendFloat(dst, f, 'e', -1, size)
-	case abs < 1e14 && form != column.Float32:
-		if short, ok := appendShortFloat(dst, f); ok {
-			return short
-		}
-	case f == math.Trunc(f):
-		return append(strconv.AppendFloat(dst, f, 'f', -1, size), ".0"...)
-	}
-	return strconv.AppendFloat(dst, f, 'f', -1, size)
-}
-
-// appendShortFloat spells f if 15 digits give it back, as they do for most numbers
-// that people write. No two such spellings give one float, so this is the shortest.
-func appendShortFloat(dst []byte, f float64) (_ []byte, ok bool) {
-	if math.Signbit(f) {
-		dst, f = append(dst, '-'), -f
-	}
-	whole, start := uint64(int64(f)), len(dst)
-	dst = appendPadded(dst, whole, 1)
-	places := 15 - (len(dst) - start)
-	scaled := int64(f*floatPowers[0][places] + 0.5)
-	if float64(scaled)/floatPowers[0][places] != f {
-		return nil, false
-	}
-	fraction := (uint64(scaled) - whole*powersOfTen[places]) * powersOfTen[16-places]
-	digits := eightDigits(fraction / 1e8)
-	if dst = append(dst, '.'); fraction%1e8 != 0 {
-		dst, digits = binary.LittleEndian.AppendUint64(dst, digits|zeros), eightDigits(fraction%1e8)
-	}
-	dst = binary.LittleEndian.AppendUint64(dst, digits|zeros)
-	return dst[:len(dst)-bits.LeadingZeros64(digits|1)/8], true
 }
 
 func appendDecimal(dst []byte, value column.Int128, scale int) []byte {

@@ -123,23 +123,44 @@ func TestRandomValuesAgreeWithTheStandardLibrary(t *testing.T) {
 	}
 }
 
+func checkFloat(t *testing.T, number float64) {
+	for size, form := range map[int]column.Form{64: column.Plain, 32: column.Float32} {
+		f := number
+		if size == 32 {
+			f = float64(float32(f))
+		}
+		if f-f != 0 || size == 32 && math.Abs(f) == 0x1p-12 { // the one half that strconv rounds to an odd digit
+			continue
+		}
+		want := strconv.FormatFloat(f, 'f', -1, size)
+		if abs := math.Abs(f); abs >= 1e16 || abs < 1e-4 && f != 0 {
+			want = strconv.FormatFloat(f, 'e', -1, size)
+		} else if f == math.Trunc(f) {
+			want += ".0"
+		}
+		if got := string(appendFloat([]byte("x"), f, form)); got != "x"+want {
+			t.Fatalf("%s of %d bits is printed as %s", want, size, got[1:])
+		}
+	}
+}
+
 func TestFloatsArePrintedWithTheFewestDigits(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 4))
-	for range 100_000 {
+	for range 30_000 {
 		short := float64(int64(random.Uint64())>>random.IntN(64)) / math.Pow10(random.IntN(20))
-		power := math.Pow10(random.IntN(20) - 4)
-		for _, f := range []float64{short, -short, math.Nextafter(short, 0), power, math.Nextafter(power, 0), math.Nextafter(power, 1e20)} {
-			want := strconv.FormatFloat(f, 'f', -1, 64)
-			if abs := math.Abs(f); abs >= 1e16 || abs < 1e-4 && f != 0 {
-				want = strconv.FormatFloat(f, 'e', -1, 64)
-			} else if f == math.Trunc(f) {
-				want += ".0"
-			}
-			if got := string(appendFloat([]byte("x"), f, column.Plain)); got != "x"+want {
-				t.Fatalf("%s is printed as %s", want, got[1:])
+		// One with few bits may be a power of two, or lie halfway between two spellings.
+		fewBits := math.Ldexp(float64(random.Uint64()>>11>>random.IntN(53)), random.IntN(80)-70)
+		for _, f := range []float64{short, fewBits, math.Ldexp(1, random.IntN(80)-20), math.Pow10(random.IntN(22) - 5)} {
+			for _, near := range []float64{f, -f, math.Nextafter(f, 0), math.Nextafter(f, 1e30)} {
+				checkFloat(t, near)
 			}
 		}
 	}
+}
+
+func FuzzPrintFloat(f *testing.F) {
+	f.Add(0.1)
+	f.Fuzz(checkFloat)
 }
 
 // FuzzParse holds the word-at-a-time readers to the lenient ones.
