@@ -1,5 +1,5 @@
 // Package scan holds the vector code for text: it finds every delimiter in a buffer
-// in one pass, and reads and writes short numbers several at a time.
+// in one pass, reads and writes short numbers several at a time, and joins columns into rows.
 //
 // With AVX2 or AVX-512 it turns each 64 bytes into a bit mask, and the mask into
 // indexes with no branch per index. Other processors, and the last few bytes, take a

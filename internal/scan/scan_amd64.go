@@ -94,6 +94,11 @@ func digitVectors(data []byte, bounds []uint32, numbers []int64) (done int)
 //go:noescape
 func asciiVectors(data []byte) bool
 
+// joinVectors is [Set.Join] for one row or more.
+//
+//go:noescape
+func joinVectors(nibbles *[2][16]byte, out []byte, columns []Cells, row, column, rows int) (written, nextRow, nextColumn int)
+
 // From returns the bits from index at, which may be the buffer's length.
 func (m Mask) From(at uint) uint64 {
 	_ = m[at/64+1]

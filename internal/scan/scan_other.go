@@ -21,5 +21,7 @@ func integerVectors([]int64, []byte, []uint32) bool                         { pa
 func digitVectors([]byte, []uint32, []int64) int                            { panic(noVectors) }
 func asciiVectors([]byte) bool                                              { panic(noVectors) }
 
+func joinVectors(*[2][16]byte, []byte, []Cells, int, int, int) (int, int, int) { panic(noVectors) }
+
 // From returns the bits from index at, which may be the buffer's length.
 func (m Mask) From(at uint) uint64 { return m[at/64]>>(at%64) | m[at/64+1]<<(64-at%64) }

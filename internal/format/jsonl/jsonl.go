@@ -10,7 +10,6 @@ import (
 	"bytes"
 	"context"
 	"fmt"
-	"io"
 	"math"
 	"strings"
 
@@ -152,21 +151,4 @@ func (f *Format) Locate(ctx context.Context, store source.Store, file source.Fil
 		rowLength = valueLength
 	}
 	return f.heads.Encoding.Locate(ctx, textual.Whole(store, file), positions, rowLength, found)
-}
-
-// NewWriter implements tabular.Format. A document has one row on each line.
-func (f *Format) NewWriter(_ context.Context, w io.Writer, schema column.Schema) (tabular.Writer, error) {
-	encoder, rows := jsonvalue.NewEncoder(f.options.Spelling.Zone), &column.Vector{Type: column.StructOf(schema)}
-	encoder.Printer.ISO = true
-	if !f.options.Document {
-		return &textual.Output{To: w, AppendRow: func(dst []byte, batch *column.Batch, row int) []byte {
-			rows.Children = batch.Columns
-			return append(encoder.Append(dst, rows, row), '\n')
-		}}, nil
-	}
-	separator := "\n"
-	return &textual.Output{To: w, Start: []byte("["), End: []byte("\n]\n"), AppendRow: func(dst []byte, batch *column.Batch, row int) []byte {
-		rows.Children, dst, separator = batch.Columns, append(dst, separator...), ",\n"
-		return encoder.Append(dst, rows, row)
-	}}, nil
 }

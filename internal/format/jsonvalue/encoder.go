@@ -42,7 +42,7 @@ func (e *Encoder) Append(dst []byte, v *column.Vector, i int) []byte {
 			return append(dst, `"-Infinity"`...)
 		}
 	case column.Int, column.Date, column.Timestamp:
-		if t.Kind != column.Int || t.Form >= column.Millis {
+		if IsTime(t) {
 			return append(e.Printer.Append(append(dst, '"'), v, i), '"')
 		}
 	case column.Bytes:
@@ -55,6 +55,11 @@ func (e *Encoder) Append(dst []byte, v *column.Vector, i int) []byte {
 		return e.appendItems(dst, v, i)
 	}
 	return e.Printer.Append(dst, v, i)
+}
+
+// IsTime reports whether t is a date, a timestamp or a time of day, which are strings in JSON.
+func IsTime(t *column.Type) bool {
+	return t.Kind == column.Date || t.Kind == column.Timestamp || t.Kind == column.Int && t.Form >= column.Millis
 }
 
 // AppendText appends value i of v, which is not null, as a field of a text file

@@ -8,12 +8,22 @@ import (
 	"unicode/utf8"
 
 	"github.com/rddbatch/rddbatch/internal/column"
+	"github.com/rddbatch/rddbatch/internal/scan"
 )
 
 var (
 	unescapes = [256]byte{'"': '"', '\\': '\\', '/': '/', 'b': '\b', 'f': '\f', 'n': '\n', 'r': '\r', 't': '\t'}
 	escapes   = [utf8.RuneSelf]byte{'"': '"', '\\': '\\', '\b': 'b', '\f': 'f', '\n': 'n', '\r': 'r', '\t': 't'}
 )
+
+// Special holds the bytes without which a text is, in quotes, a JSON string.
+var Special = func() *scan.Set {
+	special := []byte{'"', '\\'}
+	for c := byte(utf8.RuneSelf); c != ' '; c++ { // up to 255, and on from 0
+		special = append(special, c)
+	}
+	return scan.NewSet(special...)
+}()
 
 // hexEscape returns the value of the \uXXXX that text starts with, or -1.
 func hexEscape(text []byte) rune {

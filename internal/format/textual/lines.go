@@ -15,6 +15,7 @@ import (
 	"github.com/rddbatch/rddbatch/internal/format/tabular"
 	"github.com/rddbatch/rddbatch/internal/format/text"
 	"github.com/rddbatch/rddbatch/internal/retry"
+	"github.com/rddbatch/rddbatch/internal/scan"
 	"github.com/rddbatch/rddbatch/source"
 )
 
@@ -107,14 +108,13 @@ func (l Lines) NewWriter(_ context.Context, w io.Writer, schema column.Schema) (
 	}
 	encoder := jsonvalue.NewEncoder(l.Zone)
 	encoder.Printer.ISO = true
-	return &Output{To: w, AppendRow: func(dst []byte, batch *column.Batch, row int) []byte {
-		switch v := batch.Columns[0]; {
-		case v.IsNull(row):
-		case v.Type.Kind == column.Bytes:
-			dst = append(dst, v.Bytes(row)...)
-		default:
-			dst = encoder.AppendText(dst, v, row)
+	field := Field{Printed: schema[0].Type.Kind < column.String}
+	out := &Output{To: w, Fields: []Field{field}, Ending: "\n", Printer: encoder.Printer, Special: scan.NewSet()}
+	out.AppendValue = func(dst []byte, v *column.Vector, row int) []byte {
+		if v.Type.Kind == column.Bytes {
+			return append(dst, v.Bytes(row)...)
 		}
-		return append(dst, '\n')
-	}}, nil
+		return encoder.AppendText(dst, v, row)
+	}
+	return out, nil
 }
