@@ -2,6 +2,7 @@ package jobfile
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"github.com/rddbatch/rddbatch/internal/column"
@@ -51,31 +52,32 @@ type explosion struct {
 	keepEmpty bool
 	needed    []bool
 
+	// Of the batch being gathered.
+	rows, places []uint32
+	anyEmpty     bool
+
 	parents  selector
-	rows     []uint32
-	elements []*column.Vector
+	elements column.BatchSelection
+	padded   *column.Batch
 	out      column.Batch
 }
 
+// noElement is the place of the null that stands for an empty list.
+const noElement = math.MaxUint32
+
 func (e *explosion) step(b *column.Batch, yield func(*column.Batch) bool) (bool, error) {
 	nested := b.Columns[e.source]
-	if e.elements == nil {
-		e.elements = column.NewVector(nested.Type).Children
-	}
 	for row := range b.Len {
 		start, end := nested.Range(row)
-		if nested.IsNull(row) {
-			end = start
-		}
-		for at := start; at < end || at == start && e.keepEmpty; at++ {
-			for i, element := range e.elements {
-				if at < end {
-					element.AppendFrom(nested.Children[i], at)
-				} else {
-					element.AppendNull()
-				}
+		if start == end || nested.IsNull(row) {
+			if !e.keepEmpty {
+				continue
 			}
-			if e.rows = append(e.rows, uint32(row)); len(e.rows) == column.BatchRows && !e.flush(b, yield) {
+			start, end, e.anyEmpty = noElement, noElement+1, true
+		}
+		for at := start; at < end; at++ {
+			e.rows, e.places = append(e.rows, uint32(row)), append(e.places, uint32(at))
+			if len(e.rows) == column.BatchRows && !e.flush(b, yield) {
 				return false, nil
 			}
 		}
@@ -84,11 +86,32 @@ func (e *explosion) step(b *column.Batch, yield func(*column.Batch) bool) (bool,
 }
 
 func (e *explosion) flush(b *column.Batch, yield func(*column.Batch) bool) bool {
-	e.out.Len, e.out.Columns = len(e.rows), append(append(e.out.Columns[:0], e.parents.of(b, e.rows, e.needed).Columns...), e.elements...)
-	more := yield(&e.out)
-	e.rows = e.rows[:0]
-	for _, element := range e.elements {
-		element.Reset()
+	nested := b.Columns[e.source]
+	var elements *column.Batch
+	if e.anyEmpty {
+		elements = e.copyElements(nested)
+	} else {
+		elements = e.elements.Of(&column.Batch{Columns: nested.Children}, e.places)
 	}
+	e.out.Len, e.out.Columns = len(e.rows), append(append(e.out.Columns[:0], e.parents.of(b, e.rows, e.needed).Columns...), elements.Columns...)
+	more := yield(&e.out)
+	e.rows, e.places, e.anyEmpty = e.rows[:0], e.places[:0], false
 	return more
+}
+
+func (e *explosion) copyElements(nested *column.Vector) *column.Batch {
+	if e.padded == nil {
+		e.padded = column.NewBatch(nested.Type.Fields)
+	}
+	e.padded.Reset()
+	for i, v := range e.padded.Columns {
+		for _, place := range e.places {
+			if place == noElement {
+				v.AppendNull()
+			} else {
+				v.AppendFrom(nested.Children[i], int(place))
+			}
+		}
+	}
+	return e.padded
 }

@@ -42,7 +42,9 @@ func (a *assembler) assemble(n int) (*column.Vector, error) {
 		v.Len = n
 	case column.List, column.Map:
 		v.Len = n
-		n = a.findBounds()
+		if n = a.findBounds(); len(v.Bounds) != 2*v.Len {
+			return nil, errLevels
+		}
 	default:
 		if !a.placeValues(n) {
 			return nil, errLevels
@@ -56,40 +58,52 @@ func (a *assembler) assemble(n int) (*column.Vector, error) {
 	return v, nil
 }
 
-// findNulls reports whether the levels give the node n values.
+// findNulls reports false if the levels give the node nulls, but not n values.
 func (a *assembler) findNulls(n int) bool {
-	v := a.vector
-	if v.Nulls = v.Nulls[:0]; a.defined == 0 || len(a.leaf.defs) == 0 {
+	v, defs := a.vector, a.leaf.defs
+	if v.Nulls = v.Nulls[:0]; a.defined == 0 || len(defs) == 0 {
 		return true
 	}
-	if defs := a.leaf.defs; a.leaf.depth == 0 {
-		v.Nulls = extend(v.Nulls, len(defs))
-		simd.Below(v.Nulls, defs, a.defined)
-	} else {
+	nulls := extend(v.Nulls, len(defs))
+	undefined := simd.Below(nulls, defs, a.defined)
+	switch {
+	case a.leaf.depth == 0:
+	case undefined == 0 || undefined == simd.Below(nulls, defs, a.exists):
+		v.Nulls = nulls[:0]
+		return true
+	default:
+		found, reps, level := 0, a.leaf.reps[:len(defs)], a.levels
 		for i, def := range defs {
-			if def >= a.exists && a.leaf.reps[i] <= a.depth {
-				v.Nulls = append(v.Nulls, def < a.defined)
-			}
+			nulls[found] = def < level.defined
+			found += level.begins(reps[i], def)
 		}
+		nulls = nulls[:found]
 	}
-	return len(v.Nulls) == n
+	v.Nulls = nulls
+	return len(nulls) == n
+}
+
+// begins is 1 if an entry begins a value at these levels, and else 0. It takes no branch.
+func (l levels) begins(rep, def int32) int {
+	return int(^uint32((def-l.exists)|(l.depth-rep)) >> 31)
 }
 
 // findBounds returns how many elements the lists have in all.
 func (a *assembler) findBounds() int {
-	bounds, inside, elements := a.vector.Bounds[:0], a.inside(), uint32(0)
-	for i, def := range a.leaf.defs {
-		rep := a.leaf.reps[i]
-		if def >= a.exists && rep <= a.depth {
-			bounds = append(bounds, elements, elements)
-		}
-		if def >= inside.exists && rep <= inside.depth && len(bounds) > 0 {
-			elements++
-			bounds[len(bounds)-1] = elements
-		}
+	defs, outside, inside := a.leaf.defs, a.levels, a.inside()
+	bounds, reps := extend(a.vector.Bounds[:0], 2*len(defs)+2), a.leaf.reps[:len(defs)]
+	lists, elements := 0, 0
+	for i, def := range defs {
+		bounds[2*lists] = uint32(elements)
+		lists += outside.begins(reps[i], def)
+		elements += inside.begins(reps[i], def)
 	}
-	a.vector.Bounds = bounds
-	return int(elements)
+	bounds[2*lists] = uint32(elements)
+	for i := 1; i < 2*lists; i += 2 {
+		bounds[i] = bounds[i+1]
+	}
+	a.vector.Bounds = bounds[:2*lists]
+	return elements
 }
 
 // placeValues makes room among a leaf's values for its nulls.

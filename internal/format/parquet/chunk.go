@@ -120,20 +120,22 @@ func (c *chunkWriter) fillDefs(n int) {
 }
 
 // write writes the entries of whole rows.
-func (c *chunkWriter) write(v *column.Vector, e *entries) error {
+func (c *chunkWriter) write(v *column.Vector, e entries) error {
 	c.fillDefs(c.entries)
 	if c.defs = append(c.defs, e.defs...); c.depth > 0 {
 		c.reps = append(c.reps, e.reps...)
 	}
-	c.entries += len(e.places)
-	picks := c.shared.picks[:0]
+	if c.entries += len(e.places); !e.anyAbsent {
+		return c.writeValues(v, e.places, len(e.places))
+	}
+	picks, n := extend(c.shared.picks[:0], len(e.places)), 0
 	for _, place := range e.places {
-		if place != absent {
-			picks = append(picks, place)
+		if picks[n] = place; place != absent {
+			n++
 		}
 	}
 	c.shared.picks = picks
-	return c.writeValues(v, picks, len(picks))
+	return c.writeValues(v, picks[:n], n)
 }
 
 func (c *chunkWriter) writeValues(v *column.Vector, picks []int32, n int) (err error) {

@@ -165,14 +165,14 @@ func (l *leafReader) readRepetitions(rows *int) (int, error) {
 			return 0, err
 		}
 	}
+	// No more rows than are wanted can start in as many entries.
 	n := 0
-	for ; n < len(l.upcoming); n++ {
-		if l.upcoming[n] == 0 {
-			if *rows == 0 {
-				break
-			}
-			*rows--
-		}
+	for *rows > 0 && n < len(l.upcoming) {
+		some := l.upcoming[n:min(n+*rows, len(l.upcoming))]
+		n, *rows = n+len(some), *rows-simd.Count(simd.View[uint32](some), 0)
+	}
+	for n < len(l.upcoming) && l.upcoming[n] != 0 {
+		n++
 	}
 	l.reps, l.upcoming = append(l.reps, l.upcoming[:n]...), l.upcoming[n:]
 	if len(l.reps) > maxEntries || len(l.own) > maxPage {
