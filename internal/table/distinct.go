@@ -14,7 +14,8 @@ import (
 //
 // If one such key will not do, then to read the input once, each row is sent in
 // several copies. Copy 0 feeds the plain aggregates, whose results the second grouping
-// only picks up. Each other copy holds one distinct column, and blanks for the others.
+// only picks up. Each other copy holds one distinct column in the slot for its type,
+// and blanks in the other slots.
 func groupDistinct(t Table, keys []int, aggregates []Aggregate) (Table, error) {
 	var sets []distinctSet
 	var plain []Aggregate
@@ -34,30 +35,31 @@ func groupDistinct(t Table, keys []int, aggregates []Aggregate) (Table, error) {
 		return Group(inner, outerKeys, second)
 	}
 
-	copyColumn := len(t.Schema) + len(sets)
+	slots, slotOf := slotsFor(t.Schema, sets)
+	copyColumn := len(t.Schema) + len(slots)
 	for i := range plain {
 		plain[i].Filter = append(slices.Clone(plain[i].Filter), copyColumn+1)
 	}
 	byCopy := sections{[][]int{keys}, func(b *column.Batch) int { return int(b.Columns[copyColumn].Ints[0]) }}
-	for i := range sets {
-		byCopy.varying = append(byCopy.varying, append(slices.Clone(keys), len(t.Schema)+i))
+	for _, slot := range slotOf {
+		byCopy.varying = append(byCopy.varying, append(slices.Clone(keys), len(t.Schema)+slot))
 	}
 	inner, err := groupSections(copies(t, sets, len(plain) > 0), span(slices.Clone(keys), len(t.Schema), copyColumn+1), plain, byCopy)
 	if err != nil {
 		return Table{}, err
 	}
 	var outer []Aggregate
-	nextPlain, firstFlag := firstSet+len(sets)+1, len(inner.Schema)
+	nextPlain, firstFlag := firstSet+len(slots)+1, len(inner.Schema)
 	for _, a := range aggregates {
 		if a.NeedsDistinct() {
 			set := slices.Index(sets, setOf(a))
-			outer = append(outer, a.OverDistinct(firstSet+set, []int{firstFlag + 1 + set}))
+			outer = append(outer, a.OverDistinct(firstSet+slotOf[set], []int{firstFlag + 1 + set}))
 		} else {
 			outer = append(outer, aggregate.Pick(a, nextPlain, firstFlag))
 			nextPlain++
 		}
 	}
-	return Group(flagCopies(inner, firstSet+len(sets), len(sets)+1), outerKeys, outer)
+	return Group(flagCopies(inner, firstSet+len(slots), len(sets)+1), outerKeys, outer)
 }
 
 // halves returns the aggregates of both groupings if there is one set, whose place in
@@ -88,17 +90,29 @@ func setOf(a Aggregate) distinctSet {
 	return distinctSet{a.Args[0], a.Filter[0]}
 }
 
-// copies adds a column for each set, the number of the copy, and whether that is 0.
+// slotsFor returns a column for each type that some set has, and the place of each set's.
+func slotsFor(schema column.Schema, sets []distinctSet) (slots column.Schema, slotOf []int) {
+	for _, set := range sets {
+		field := schema[set.column]
+		slot := slices.IndexFunc(slots, func(f column.Field) bool {
+			return f.Type.Equal(field.Type) && f.Type.Undeclared == field.Type.Undeclared
+		})
+		if slot < 0 {
+			slot, slots = len(slots), append(slots, field)
+		}
+		slotOf = append(slotOf, slot)
+	}
+	return slots, slotOf
+}
+
+// copies adds the slots, the number of the copy, and whether that is 0.
 func copies(t Table, sets []distinctSet, hasPlain bool) Table {
 	// Copy 0 also keeps a group of which no row passes a filter.
 	sendsFirst := hasPlain || !slices.ContainsFunc(sets, func(set distinctSet) bool { return set.filter < 0 })
-	schema := slices.Clone(t.Schema)
-	for _, set := range sets {
-		schema = append(schema, t.Schema[set.column])
-	}
-	schema = append(schema, column.Field{Name: "copy", Type: column.Of(column.Int)}, column.Field{Name: "plain", Type: column.Of(column.Bool)})
+	slots, slotOf := slotsFor(t.Schema, sets)
+	schema := append(slices.Concat(t.Schema, slots), column.Field{Name: "copy", Type: column.Of(column.Int)}, column.Field{Name: "plain", Type: column.Of(column.Bool)})
 	return t.transform(schema, func() step {
-		blanks := column.NewBatch(schema).Columns[len(t.Schema):][:len(sets)]
+		blanks := column.NewBatch(schema).Columns[len(t.Schema):][:len(slots)]
 		marks := make([][]*column.Vector, len(sets)+1) // the last two columns of each copy
 		for n := range marks {
 			marks[n] = column.NewBatch(schema[len(schema)-2:]).Columns
@@ -116,7 +130,7 @@ func copies(t Table, sets []distinctSet, hasPlain bool) Table {
 			}
 			out.Len, out.Columns = b.Len, append(append(append(out.Columns[:0], b.Columns...), blanks...), marks[n]...)
 			if n > 0 {
-				out.Columns[len(t.Schema)+n-1] = b.Columns[sets[n-1].column]
+				out.Columns[len(t.Schema)+slotOf[n-1]] = b.Columns[sets[n-1].column]
 			}
 			return yield(&out)
 		}
@@ -164,11 +178,15 @@ func flagCopies(t Table, copyColumn, n int) Table {
 		var out column.Batch
 		return func(b *column.Batch, yield func(*column.Batch) bool) bool {
 			for _, flag := range own {
-				fill(flag, b.Len, 0)
+				flag.Resize(b.Len) // all of its memory is 0 between batches
 			}
-			for row, number := range b.Columns[copyColumn].Ints[:b.Len] {
-				own[number].Ints[row] = 1
+			set := func(value int64) {
+				for row, number := range b.Columns[copyColumn].Ints[:b.Len] {
+					own[number].Ints[row] = value
+				}
 			}
+			set(1)
+			defer set(0)
 			out.Len, out.Columns = b.Len, append(append(out.Columns[:0], b.Columns...), own...)
 			return yield(&out)
 		}
