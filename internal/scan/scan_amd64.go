@@ -99,6 +99,11 @@ func asciiVectors(data []byte) bool
 //go:noescape
 func joinVectors(nibbles *[2][16]byte, out []byte, columns []Cells, row, column, rows int) (written, nextRow, nextColumn int)
 
+// searchVectors is [MayContain] for one text or more, and a part that is not empty.
+//
+//go:noescape
+func searchVectors(dst []int64, data []byte, bounds []uint32, part []byte)
+
 // From returns the bits from index at, which may be the buffer's length.
 func (m Mask) From(at uint) uint64 {
 	_ = m[at/64+1]

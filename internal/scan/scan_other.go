@@ -19,6 +19,7 @@ func squeezeWide([]byte, []byte, []uint64) int                              { pa
 func numberVectors([]Number, []byte, []uint32, byte)                        { panic(noVectors) }
 func integerVectors([]int64, []byte, []uint32) bool                         { panic(noVectors) }
 func digitVectors([]byte, []uint32, []int64) int                            { panic(noVectors) }
+func searchVectors([]int64, []byte, []uint32, []byte)                       { panic(noVectors) }
 func asciiVectors([]byte) bool                                              { panic(noVectors) }
 
 func joinVectors(*[2][16]byte, []byte, []Cells, int, int, int) (int, int, int) { panic(noVectors) }

@@ -5,8 +5,21 @@ import (
 	"encoding/binary"
 	"math/bits"
 
+	"github.com/rddbatch/rddbatch/internal/scan"
 	"github.com/rddbatch/rddbatch/internal/swar"
 )
+
+// testHolders puts a test to the texts of the first argument. It must be one that fails
+// for any text which lacks part, as most of those are found by vectors.
+func (n *node) testHolders(part []byte, test func(text []byte) bool) {
+	in, out := n.in[0], n.out.Ints
+	scan.MayContain(out, in.Data, in.Bounds, part)
+	for i, may := range out {
+		if may != 0 {
+			out[i] = truth(!in.IsNull(i) && test(in.Bytes(i)))
+		}
+	}
+}
 
 // containsText is bytes.Contains for the short values of a column, in which that
 // would stop at every byte that starts part. This looks for part's first and last

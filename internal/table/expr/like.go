@@ -20,11 +20,15 @@ func checkLike(c *call) *Expr {
 	}
 	return c.build(&Expr{Type: boolType, args: []*Expr{text, pattern}, fallible: escape >= 0, run: perTask(func() kernel {
 		var p likePattern
+		if pattern.value != nil {
+			if p.compile(pattern.value.Bytes(0), escape); p.valid {
+				needed := p.longestLiteral()
+				return func(n *node) { n.testHolders(needed, p.matches) }
+			}
+		}
 		return func(n *node) {
 			n.eachRow(func(i int) {
-				if pattern.value == nil || !p.valid {
-					p.compile(n.in[1].Bytes(i), escape)
-				}
+				p.compile(n.in[1].Bytes(i), escape)
 				if n.out.Ints[i] = truth(p.matches(n.in[0].Bytes(i))); !p.valid {
 					n.fail(i, problem("the pattern ends with its escape"))
 				}
@@ -72,6 +76,16 @@ func (p *likePattern) endRun(start int) (end int) {
 	}
 	p.runs = append(p.runs, r)
 	return len(p.text)
+}
+
+// longestLiteral returns some text that every match holds.
+func (p *likePattern) longestLiteral() (longest []byte) {
+	for _, r := range p.runs {
+		if r.wild == nil && len(r.text) > len(longest) {
+			longest = r.text
+		}
+	}
+	return longest
 }
 
 func (p *likePattern) matches(text []byte) bool {

@@ -149,7 +149,13 @@ func checkContains(c *call) *Expr {
 	case column.Map:
 		return checkListContains(c.as("list_contains", checkMapKeys(c.as("map_keys", c.args[0])), c.args[1]))
 	}
-	return textTest(containsText)(c)
+	if c.args = mapped(c.args, c.asText); c.args[1].value == nil {
+		return textTest(containsText)(c)
+	}
+	part := c.args[1].value.Bytes(0)
+	return c.total(boolType, func(n *node) {
+		n.testHolders(part, func(text []byte) bool { return containsText(text, part) })
+	}, c.args...)
 }
 
 //go:noinline

@@ -51,13 +51,41 @@ func mapTimes(f func(zone *spelling.Zone, x int64) int64) kernel {
 	}
 }
 
+// mapDays is mapTimes for a function of a date that is worth remembering, as a column
+// holds few days.
+func mapDays(f func(zone *spelling.Zone, day int64) int64) kernel {
+	type answer struct{ day, value int64 }
+	each, remembering := mapTimes(f), perTask(func() kernel {
+		known := new([1 << 12]answer)
+		known[0].day = 1 // no other place is that of day 0
+		return func(n *node) {
+			zone, out := n.jobZone(), n.out.Ints
+			for i, day := range n.in[0].Ints {
+				a := &known[uint64(day)%uint64(len(known))]
+				if a.day != day {
+					*a = answer{day, f(zone, day)}
+				}
+				out[i] = a.value
+			}
+		}
+	})
+	return func(n *node) {
+		if n.out.Len == 1 { // as for a constant
+			each(n)
+		} else {
+			remembering(n)
+		}
+	}
+}
+
 func (c *call) convertTime(e *Expr, to *column.Type) *Expr {
 	switch from := e.Type; {
 	case from.Kind == column.Date:
+		starts := mapDays(func(zone *spelling.Zone, day int64) int64 { return zone.Instant(day * microsPerDay) })
 		return c.partial(to, func(n *node) {
-			zone := n.jobZone()
+			starts(n)
 			for i, day := range n.in[0].Ints {
-				if n.out.Ints[i] = zone.Instant(day * microsPerDay); !inCalendar(day) {
+				if !inCalendar(day) {
 					n.fail(i, errOverflow)
 				}
 			}
@@ -75,7 +103,7 @@ func checkDate(c *call) *Expr { return c.convert(c.placed(c.args[0]), dateType) 
 // datePart takes the year (0), the month (1) or the day (2).
 func datePart(part int) func(*call) *Expr {
 	return func(c *call) *Expr {
-		return c.total(intType, mapTimes(func(_ *spelling.Zone, date int64) int64 {
+		return c.total(intType, mapDays(func(_ *spelling.Zone, date int64) int64 {
 			year, month, day := spelling.Civil(date)
 			return int64([...]int{year, month, day}[part])
 		}), c.convert(c.asTime(c.args[0]), dateType))
@@ -121,7 +149,7 @@ func checkDateTrunc(c *call) *Expr {
 			return truncated(zone, instant, unit.Micros)
 		}), c.convert(e, timestampType))
 	}
-	return c.convert(c.total(dateType, mapTimes(func(_ *spelling.Zone, day int64) int64 {
+	return c.convert(c.total(dateType, mapDays(func(_ *spelling.Zone, day int64) int64 {
 		if unit.Days > 0 {
 			return day - floorMod(day+3, unit.Days) // 1970 began three days after a Monday
 		}
