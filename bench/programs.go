@@ -91,7 +91,8 @@ func onOneCore(p program) program {
 func goProgram(name, dir string, args []string) program {
 	return program{name: name, ours: true, prepare: func(ctx context.Context, b *bench, j job) ([]string, error) {
 		binary := filepath.Join(b.work, "bin", dir)
-		err := runIn(ctx, "", "go", "build", "-o", binary, path.Join("github.com/rddbatch/rddbatch", dir))
+		// Without cgo, as releases are built.
+		err := runIn(ctx, "", "env", "CGO_ENABLED=0", "go", "build", "-o", binary, path.Join("github.com/rddbatch/rddbatch", dir))
 		return append(append([]string{binary}, args...), j.in, j.out), err
 	}}
 }
