@@ -23,6 +23,9 @@ const (
 	// Assigned sorts by key within the partitions that the writer chooses with
 	// [shuffle.Writer.WriteTo], as MapReduce does.
 	Assigned
+
+	// Gathered makes one partition, with the records in the order in which they were written.
+	Gathered
 )
 
 // A ShuffleSpec describes a wide operator of your own, in terms of bytes.
@@ -33,6 +36,7 @@ type ShuffleSpec[T, U any] struct {
 	Placement Placement
 
 	// Partitions may be 0, to follow the input, unless the placement is Assigned.
+	// Gathered ignores it.
 	Partitions int
 
 	// Cuts, if set, are the rising keys at which the partitions of a Sorted
@@ -73,6 +77,8 @@ func Shuffle[T, U any](spec ShuffleSpec[T, U], first *Dataset[T], rest ...*Datas
 		}
 	case Assigned:
 		x.wanted.kind, x.sortsAlike = byCustom, true
+	case Gathered:
+		x.wanted.partitions, x.sequence = 1, true
 	}
 	for i, d := range append([]*Dataset[T]{first}, rest...) {
 		if spec.LongWrites {

@@ -23,8 +23,15 @@ func DryRun(ctx context.Context, s *rdd.Session, script Script, streams Streams)
 		for _, scan := range p.scans {
 			scan.describe(&text)
 		}
-		for i, t := range p.targets {
-			stages, err := rdd.Explain(ctx, g.Rows[i])
+		for _, t := range p.targets {
+			var stages string
+			if t.oneFile {
+				stages, err = rdd.Explain(ctx, g.Parcels[0])
+				g.Parcels = g.Parcels[1:]
+			} else {
+				stages, err = rdd.Explain(ctx, g.Rows[0])
+				g.Rows = g.Rows[1:]
+			}
 			document.Abandon(err)
 			// The lines of a stage name our own code, which says nothing to a job's author.
 			for line := range strings.Lines(stages) {

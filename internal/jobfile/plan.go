@@ -140,18 +140,26 @@ type graph struct {
 	Files   []rdd.Files            // of each output that is stored
 	Printed []*rdd.Dataset[[]byte] // of the one that is not, if any
 	Totals  []*rdd.Dataset[[]byte] // of each checklist that has them
-	Rows    []rows                 // of every output, to explain
+
+	// To explain: what goes into each output that is a folder, and each that is one file.
+	Rows    []rows
+	Parcels []*rdd.Dataset[parcel]
 }
 
 var buildGraph = rdd.Define("jobfile", func(s *rdd.Session, b blueprint) (g graph, err error) {
 	err = document.Catch(func() {
 		p := newPlan(context.Background(), s, b.Source.load(), &b, nil)
 		for _, t := range p.targets {
-			rows := t.rows()
-			if g.Rows = append(g.Rows, rows); t.path == standardStream {
-				g.Printed = append(g.Printed, rdd.MapPartitions(rows, t.print))
+			if !t.oneFile {
+				rows := t.rows()
+				g.Files, g.Rows = append(g.Files, rdd.AsFiles(rows, t.write)), append(g.Rows, rows)
+				continue
+			}
+			parcels := t.parcels()
+			if g.Parcels = append(g.Parcels, parcels); t.path == standardStream {
+				g.Printed = append(g.Printed, rdd.MapPartitions(parcels, t.print))
 			} else {
-				g.Files = append(g.Files, rdd.AsFiles(rows, t.write))
+				g.Files = append(g.Files, rdd.AsFiles(parcels, t.writeOne))
 			}
 		}
 		for _, c := range p.checklists {

@@ -26,6 +26,7 @@ type target struct {
 	byFields  column.Schema // of the folders
 	omitted   []string      // JSON fields that the format cannot take
 	scatters  bool          // whether rows go to their folders unshuffled
+	hasPieces bool          // whether the format's writer is a tabular.Splicer
 }
 
 func (p *planner) target(out *output, r *relation) *target {
@@ -91,6 +92,7 @@ func (t *target) checkSchema(r *relation) {
 	// A format that cannot take the columns says so when a file is started.
 	trial, err := t.format.NewWriter(t.planner.ctx, io.Discard, t.schema)
 	t.at.Check(err)
+	_, t.hasPieces = trial.(tabular.Splicer)
 	t.at.Check(trial.Close())
 }
 
@@ -111,10 +113,4 @@ const mostWriters = 100_000
 
 // rows returns what is to be written, in at least one partition, so that even no
 // rows make a file.
-func (t *target) rows() rows {
-	rows := t.relation.table(t.columns).Rows
-	if t.oneFile {
-		return rdd.Coalesce(rows, 1)
-	}
-	return rdd.Coalesce(rows, 1_000_000)
-}
+func (t *target) rows() rows { return rdd.Coalesce(t.relation.table(t.columns).Rows, 1_000_000) }

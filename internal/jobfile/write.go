@@ -36,8 +36,13 @@ func (t *target) newPartWriter(task *rdd.Task, files *sink.Attempt) *partWriter 
 	return w
 }
 
+// writeOne writes an output that is one file.
+func (t *target) writeOne(task *rdd.Task, parcels iter.Seq[parcel], files *sink.Attempt) error {
+	return t.newPartWriter(task, files).writeParcels(parcels)
+}
+
 // print yields the bytes of the one file that goes to standard output.
-func (t *target) print(task *rdd.Task, batches iter.Seq[*column.Batch], yield func([]byte) bool) error {
+func (t *target) print(task *rdd.Task, parcels iter.Seq[parcel], yield func([]byte) bool) error {
 	w := &partWriter{target: t, ctx: task, buffer: bufio.NewWriterSize(nil, 64<<10)}
 	w.create = func([]string) (io.WriteCloser, error) {
 		codec, err := compress.ByName(t.options.Compression)
@@ -46,7 +51,7 @@ func (t *target) print(task *rdd.Task, batches iter.Seq[*column.Batch], yield fu
 		}
 		return codec.NewWriter(yieldWriter(yield)), nil
 	}
-	return w.writeAll(batches, true)
+	return w.writeParcels(parcels)
 }
 
 type yieldWriter func([]byte) bool

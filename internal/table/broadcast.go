@@ -57,7 +57,7 @@ func (b *broadcastJoin) withRight(t *rdd.Task, use func(r *shuffle.Reader) error
 
 // leftBatches returns a partition of the left side, whose error goes to err.
 func (b *broadcastJoin) leftBatches(t *rdd.Task, p part, err *error) iter.Seq[*column.Batch] {
-	return portions(func(yield func(*column.Batch) bool) { *err = rdd.Compute(t, b.left.Rows, int(p), yield) })
+	return Portions(func(yield func(*column.Batch) bool) { *err = rdd.Compute(t, b.left.Rows, int(p), yield) })
 }
 
 func (b *broadcastJoin) Compute(t *rdd.Task, p part, yield func(*column.Batch) bool) error {

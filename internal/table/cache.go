@@ -13,7 +13,7 @@ import (
 func Pack(t Table) *rdd.Dataset[[]byte] {
 	return rdd.MapPartitions(t.Rows, func(_ *rdd.Task, batches iter.Seq[*column.Batch], yield func([]byte) bool) error {
 		var packer packed.Packer
-		for b := range portions(batches) {
+		for b := range Portions(batches) {
 			if !yield(packer.Pack(b)) {
 				break
 			}

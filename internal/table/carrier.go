@@ -25,7 +25,7 @@ func newCarrier(schema column.Schema, key rowcode.Layout) carrier {
 // write is the Write of a shuffle of whole rows.
 func (c carrier) write(task *rdd.Task, _ int, batches iter.Seq[*column.Batch], w *shuffle.Writer) error {
 	keys, values := rowcode.NewEncoder(c.key), rowcode.NewEncoder(c.value)
-	for b := range portions(batches) {
+	for b := range Portions(batches) {
 		meterKeys(task, b, c.key.Keys)
 		if err := w.Write(keys.Encode(b), values.Encode(b)); err != nil {
 			return err

@@ -83,7 +83,7 @@ func (g *grouping) keyEncoder(lane int, order []Order) *rowcode.Encoder {
 func (g *grouping) write(task *rdd.Task, _ int, batches iter.Seq[*column.Batch], w *shuffle.Writer) error {
 	combiners := g.plan.NewCombiners(task, g.sections.varying)
 	keys, lanes := g.keyEncoder(0, nil), g.newLaneWriter(w)
-	for b := range portions(batches) {
+	for b := range Portions(batches) {
 		meterKeys(task, b, g.keys)
 		covered, err := lanes.write(b)
 		if err == nil && (g.plan.HasStates() || !covered) { // even an empty state makes its group known
@@ -111,7 +111,7 @@ func (g *grouping) foldInPlace(task *rdd.Task, batches iter.Seq[*column.Batch], 
 	groups, keys := g.newReader(task, nil), g.keyEncoder(0, nil)
 	defer groups.reducer.Free()
 	var starts []uint32
-	for b := range portions(batches) {
+	for b := range Portions(batches) {
 		encoded := keys.Encode(b)
 		starts = encoded.Changes(starts, groups.openKey())
 		groups.note(encoded, starts)

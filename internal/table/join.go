@@ -123,7 +123,7 @@ func (j *joining) write(task *rdd.Task, side byte, batches iter.Seq[*column.Batc
 	}
 	var selection column.BatchSelection
 	var rows []uint32
-	for b := range portions(batches) {
+	for b := range Portions(batches) {
 		if !keepsNulls && !j.nullsMatch && hasNulls(b) {
 			rows = aggregate.Passing(rows[:0], b, nil, key.Keys)
 			if j.Kind == Full {

@@ -31,7 +31,7 @@ func sieve(t Table, per []int, order []Order, n int, last bool) Table {
 		var selection column.BatchSelection
 		var rows []uint32
 		return func(batch *column.Batch, yield func(*column.Batch) bool) bool {
-			for b := range portions(slices.Values([]*column.Batch{batch})) {
+			for b := range Portions(slices.Values([]*column.Batch{batch})) {
 				records := encoder.Encode(b)
 				rows = rows[:0]
 				for i := range b.Len {

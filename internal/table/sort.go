@@ -102,7 +102,7 @@ func TopN(t Table, order []Order, n int64) Table {
 		best := contenders{n: int(n), room: int(min(memory.From(task).Share()/8, 1<<30))}
 		var selection column.BatchSelection
 		var partitions []uint32
-		for b := range portions(batches) {
+		for b := range Portions(batches) {
 			b = selection.Of(b, best.admit(keys.Encode(b)))
 			partitions = reuse.Slice(partitions, b.Len)
 			if err := w.WriteTo(partitions, keys.Encode(b), values.Encode(b)); err != nil {

@@ -104,8 +104,8 @@ func fill(v *column.Vector, n int, value int64) *column.Vector {
 // for far more than it holds, as its values may overlap.
 const portionBytes = 512 << 10
 
-// portions cuts batches that are too large to encode at once, and drops empty ones.
-func portions(batches iter.Seq[*column.Batch]) iter.Seq[*column.Batch] {
+// Portions cuts batches that are too large to encode at once, and drops empty ones.
+func Portions(batches iter.Seq[*column.Batch]) iter.Seq[*column.Batch] {
 	return func(yield func(*column.Batch) bool) {
 		var selection column.BatchSelection
 		var rows []uint32

@@ -109,3 +109,21 @@ type Writer interface {
 	// Close ends the file, and leaves the underlying writer open.
 	Close() error
 }
+
+// A Splicer is a [Writer] whose file can take pieces that other writers have encoded.
+// They must be of the same format and schema.
+type Splicer interface {
+	Writer
+
+	// BeginPiece comes before any row, and makes the writer write a piece in place of a file.
+	BeginPiece()
+
+	// EndPiece takes the place of Close, and returns what EndSplice needs.
+	EndPiece() (summary []byte, err error)
+
+	// Splice adds the next bytes of a piece, after the rows so far.
+	Splice(data []byte) error
+
+	// EndSplice follows the last bytes of a piece.
+	EndSplice(summary []byte) error
+}

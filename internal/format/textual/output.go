@@ -11,7 +11,7 @@ import (
 	"github.com/rddbatch/rddbatch/internal/scan"
 )
 
-// An Output is a [tabular.Writer] for a format whose rows are values with fixed text
+// An Output is a [tabular.Splicer] for a format whose rows are values with fixed text
 // between them. It spells what it can a column at a time, and then joins the columns.
 // It holds no buffer between batches, so thousands can be open at once.
 type Output struct {
@@ -183,6 +183,24 @@ func (o *Output) appendCell(dst []byte, cells *scan.Cells, piece *column.Batch, 
 	}
 	return dst
 }
+
+// BeginPiece implements tabular.Splicer. Every row of a piece has its separator.
+func (o *Output) BeginPiece() { o.Start, o.started = nil, true }
+
+// EndPiece implements tabular.Splicer.
+func (o *Output) EndPiece() ([]byte, error) { return nil, nil }
+
+// Splice implements tabular.Splicer.
+func (o *Output) Splice(data []byte) error {
+	if !o.started && len(data) > 0 {
+		data, o.Start, o.started = append(o.Start, data[len(o.Separator):]...), nil, true
+	}
+	_, err := o.To.Write(data)
+	return err
+}
+
+// EndSplice implements tabular.Splicer.
+func (o *Output) EndSplice([]byte) error { return nil }
 
 // Buffered implements tabular.Writer.
 func (o *Output) Buffered() int64 { return int64(len(o.Start) + len(o.End)) }
