@@ -38,6 +38,9 @@ type node struct {
 	// forgiven says that the node is inside a try, so nobody will ask why a row failed.
 	forgiven bool
 
+	sole int   // the column of texts that it alone depends on
+	memo *memo // or nil
+
 	rows        []uint32
 	in          []*column.Vector
 	out, result *column.Vector
@@ -57,6 +60,7 @@ func (ev *Evaluator) newNode(e *Expr, forgiven bool) *node {
 	for _, arg := range e.args {
 		n.kids = append(n.kids, ev.newNode(arg, forgiven || e.op == "try"))
 	}
+	n.findSoleColumn()
 	return n
 }
 
@@ -68,7 +72,15 @@ func (n *node) eval(rows []uint32) *column.Vector {
 		return n.ev.batch.Columns[n.index]
 	case n.op == opColumn:
 		return n.selection.Of(n.ev.batch.Columns[n.index], rows)
+	case n.memo != nil:
+		if known := n.memo.recall(n, rows); known != nil {
+			return known
+		}
 	}
+	return n.compute(rows)
+}
+
+func (n *node) compute(rows []uint32) *column.Vector {
 	n.rows, n.result = rows, n.out
 	n.out.Resize(len(rows))
 	if n.mode != lazy {

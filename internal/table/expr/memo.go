@@ -1,0 +1,102 @@
+package expr
+
+import (
+	"github.com/rddbatch/rddbatch/internal/column"
+	"github.com/rddbatch/rddbatch/internal/reuse"
+	"github.com/rddbatch/rddbatch/internal/simd"
+)
+
+// A memo computes an expression of one column once for each text of that column's
+// dictionary, as a Parquet file has for texts that repeat.
+type memo struct {
+	dictionary uint64
+	spoilt     bool     // for this dictionary, since a text failed or the results grew large
+	places     []uint32 // in results, from 1, for a null and then by where a text starts
+	results    *column.Vector
+
+	picks, fresh []uint32
+	selection    column.Selection
+}
+
+// These stand for a node's sole column if it has none.
+const (
+	noColumn       = -1
+	severalColumns = -2
+)
+
+// findSoleColumn gives a memo to each largest part of an expression that suits one. The
+// kids must have been through it.
+func (n *node) findSoleColumn() {
+	if n.sole = noColumn; n.op == opColumn && n.Type.InData() {
+		n.sole = n.index
+	} else if n.op == opColumn {
+		n.sole = severalColumns
+	}
+	for _, kid := range n.kids {
+		if n.sole == noColumn {
+			n.sole = kid.sole
+		} else if kid.sole != noColumn && kid.sole != n.sole {
+			n.sole = severalColumns
+		}
+	}
+	if n.sole < 0 || stored(n.Expr).op == opColumn || len(n.Type.Fields) > 0 {
+		return
+	}
+	n.memo = new(memo)
+	if n.op != "and" && n.op != "or" { // whose kids filter by themselves
+		for _, kid := range n.kids {
+			kid.memo = nil
+		}
+	}
+}
+
+// recall returns the node's values, or nil if they must be computed row by row.
+func (m *memo) recall(n *node, rows []uint32) *column.Vector {
+	const mostBytesPerRow, mostResultBytes = 256, 4 << 20
+	texts := n.ev.batch.Columns[n.sole]
+	if texts.Dictionary != m.dictionary && texts.Dictionary != 0 && len(texts.Data) <= mostBytesPerRow*len(rows) {
+		m.start(n.Type, texts)
+	}
+	if texts.Dictionary != m.dictionary || m.dictionary == 0 || m.spoilt {
+		return nil
+	}
+	if m.look(texts, rows); len(m.fresh) > 0 {
+		earlier := len(n.ev.failures)
+		values := n.compute(m.fresh)
+		m.spoilt = len(n.ev.failures) > earlier || values.Type.InData() && len(m.results.Data)+simd.TotalLength(values.Bounds[:2*values.Len]) > mostResultBytes
+		if m.spoilt {
+			n.ev.failures = n.ev.failures[:earlier]
+			return nil
+		}
+		m.results.AppendAll(values)
+	}
+	return m.selection.Of(m.results, m.picks)
+}
+
+func (m *memo) start(t *column.Type, texts *column.Vector) {
+	m.dictionary, m.spoilt = texts.Dictionary, false
+	m.places = reuse.Slice(m.places, len(texts.Data)/column.DictionaryStep+2)
+	clear(m.places)
+	if m.results == nil {
+		m.results = column.NewVector(t)
+	}
+	m.results.Reset()
+}
+
+// look sets picks to the places of the rows' results, and fresh to the rows whose
+// results are to be added for that.
+func (m *memo) look(texts *column.Vector, rows []uint32) {
+	m.picks, m.fresh = reuse.Slice(m.picks, len(rows)), m.fresh[:0]
+	picks, places, bounds, nulls := m.picks[:len(rows)], m.places, texts.Bounds, texts.Nulls
+	for i, row := range rows {
+		at := 1 + bounds[2*row]/column.DictionaryStep
+		if len(nulls) > 0 {
+			at &= uint32(bit(nulls[row]) - 1)
+		}
+		if places[at] == 0 {
+			m.fresh = append(m.fresh, row)
+			places[at] = uint32(m.results.Len + len(m.fresh))
+		}
+		picks[i] = places[at] - 1
+	}
+}
