@@ -37,6 +37,24 @@ func Compile(source string) (*Pattern, error) {
 	return &Pattern{Names: tree.CapNames(), program: compile(tree), standard: standard}, nil
 }
 
+// Needed returns some text, perhaps none, that every match holds.
+func (p *Pattern) Needed() (longest []byte) {
+	if p.program == nil {
+		return nil
+	}
+	for _, l := range append([]literal{p.program.opening.prefix}, p.program.required...) {
+		var text []byte
+		for _, b := range l {
+			if text = append(text, b.value); b.fold != 0 {
+				text = nil
+			} else if len(text) > len(longest) {
+				longest = text
+			}
+		}
+	}
+	return longest
+}
+
 // A Matcher searches for one pattern. It is not safe for concurrent use.
 //
 // A match is the start and the end of each group, which are -1 if it took no part.

@@ -30,6 +30,9 @@ func compare(t *testing.T, m *Matcher, text []byte) {
 	if got := m.Matches(text); got != (want != nil) {
 		t.Fatalf("%#q matches %.200q: %v", standard, text, got)
 	}
+	if needed := (&Pattern{program: m.program}).Needed(); want != nil && !bytes.Contains(text[want[0]:want[1]], needed) {
+		t.Fatalf("%#q matches %.200q, which lacks %q", standard, text, needed)
+	}
 	for _, limit := range []int{2, -1} {
 		var got [][]int
 		for match := range m.All(text, limit) {
@@ -177,6 +180,14 @@ func TestTheSieveFindsTheRareLiteral(t *testing.T) {
 	}
 	if !m.sieve.rejects([]byte("/common/usual/")) || !m.Matches([]byte("1/common/2!3/usual/")) {
 		t.Errorf("the sieve is %+v", m.sieve)
+	}
+}
+
+func TestTheLongestExactTextIsNeeded(t *testing.T) {
+	for source, want := range map[string]string{`a\d+/items/(x|y)`: "/items/", `(?i)ab12-c`: "12-", `abc|abd|x`: "", `(abc)?d`: "d"} {
+		if p, _ := Compile(source); string(p.Needed()) != want {
+			t.Errorf("%#q needs %q, want %q", source, p.Needed(), want)
+		}
 	}
 }
 

@@ -83,12 +83,20 @@ func regexpCache(options string) regexpSource {
 }
 
 func checkRegexpMatches(c *call) *Expr {
-	e, _ := c.withRegexp(&Expr{Type: boolType}, c.options(2, "cils"), func(n *node, source regexpSource) {
+	var needed []byte
+	e, constant := c.withRegexp(&Expr{Type: boolType}, c.options(2, "cils"), func(n *node, source regexpSource) {
+		if needed != nil {
+			n.testHolders(needed, source(n, 0).Matches)
+			return
+		}
 		n.eachRow(func(i int) {
 			re := source(n, i)
 			n.out.Ints[i] = truth(re != nil && re.Matches(n.in[0].Bytes(i)))
 		})
 	})
+	if constant != nil {
+		needed = constant.Needed()
+	}
 	return e
 }
 
