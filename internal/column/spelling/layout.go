@@ -15,7 +15,8 @@ type Layout struct {
 	location *time.Location
 	zone     *Zone
 
-	printing     []string // cut at each %g
+	printing     []string  // cut at each %g
+	numerals     *numerals // or nil
 	parsing      string
 	pattern      pattern // of parsing, or nil
 	dayProbe     string  // reads the day of the month as the second, or is empty
@@ -52,6 +53,7 @@ func NewLayout(format string, location *time.Location) *Layout {
 	l := &Layout{mismatch: fmt.Errorf("it does not match the format %q", format), location: location, zone: NewZone(location)}
 	format = shorthands.Replace(format)
 	l.printing = strings.Split(strings.NewReplacer("%%", "%%", "%g", "\x00").Replace(format), "\x00")
+	l.numerals = numeralsOf(format)
 	l.parsing = forParsing.Replace(format)
 	l.pattern = patternOf(l.parsing)
 	directives := strings.ReplaceAll(l.parsing, "%%", "")
@@ -141,6 +143,15 @@ func (l *Layout) inAbbreviatedZone(name string, wall int64) (int64, error) {
 
 // Append appends an instant, given in microseconds.
 func (l *Layout) Append(dst []byte, micros int64) []byte {
+	if l.numerals != nil {
+		if text := l.numerals.spell(micros + l.zone.Offset(micros)); text != nil {
+			return append(dst, text...)
+		}
+	}
+	return l.appendByLibrary(dst, micros)
+}
+
+func (l *Layout) appendByLibrary(dst []byte, micros int64) []byte {
 	t := time.UnixMicro(micros).In(l.location)
 	for i, format := range l.printing {
 		if i > 0 {

@@ -52,3 +52,29 @@ func FuzzPattern(f *testing.F) {
 		comparePattern(t, NewLayout(format, nil), text)
 	})
 }
+
+func TestPatternsPrintAsTheLibraryDoes(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 4))
+	pieces := []string{"%Y", "%y", "%m", "%d", "%H", "%M", "%S", "%f", "%F", "%T", "%D", "-", "I", "ü", "%I", "%b", "%-d", "%%"}
+	for _, name := range []string{"UTC", "America/Sao_Paulo", "Asia/Kathmandu"} {
+		location, err := time.LoadLocation(name)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for range 300 {
+			format := ""
+			for range 1 + random.IntN(4) {
+				format += pieces[random.IntN(len(pieces))]
+			}
+			l, micros := NewLayout(format, location), int64(0)
+			for n := range 60 {
+				if micros += int64(random.Uint64()) >> (26 + random.IntN(38)); n%6 == 0 {
+					micros = int64(random.Uint64()) >> (4 + random.IntN(12))
+				}
+				if got, want := l.Append(nil, micros), l.appendByLibrary(nil, micros); string(got) != string(want) {
+					t.Fatalf("%d by %s in %s is %s, not %s", micros, format, name, got, want)
+				}
+			}
+		}
+	}
+}
