@@ -76,7 +76,8 @@ func appendFraction(dst []byte, digits uint64, places uint) []byte {
 	least := uint64(1) // keeps the first zero
 	if places > 16 {
 		at := len(dst) + int(places) - 17
-		dst = append(append(dst, "000"...)[:at], '0'+byte(digits/1e16))
+		dst = append(dst, "000"...)[:at]
+		dst = append(dst, '0'+byte(digits/1e16))
 		digits, least = digits%1e16, 0
 	} else {
 		digits *= powersOfTen[16-places]

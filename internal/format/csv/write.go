@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/binary"
 	"io"
+	"slices"
 
 	"github.com/rddbatch/rddbatch/internal/column"
 	"github.com/rddbatch/rddbatch/internal/format/jsonvalue"
@@ -90,10 +91,5 @@ func (s *speller) needsQuotes(text []byte) bool {
 			return false
 		}
 	}
-	for _, c := range text {
-		if s.special.Has(c) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(text, func(c byte) bool { return s.special.Has(c) }) // a method value is not inlined
 }

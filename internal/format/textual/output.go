@@ -72,8 +72,8 @@ func (o *Output) Write(batch *column.Batch) (err error) {
 	if o.leads == nil {
 		o.makeLeads()
 	}
-	text, most := append(b.text, o.Start...), min(max(pieceValues/len(o.leads), 64), column.BatchRows)
-	o.Start = nil
+	text, most := b.text, min(max(pieceValues/len(o.leads), 64), column.BatchRows)
+	text, o.Start = append(text, o.Start...), nil
 	for from := 0; from < batch.Len && err == nil; from += most {
 		piece := batch
 		if batch.Len > most {
