@@ -8,6 +8,7 @@ import (
 
 	"github.com/rddbatch/rddbatch/internal/column"
 	"github.com/rddbatch/rddbatch/internal/jobfile/document"
+	"github.com/rddbatch/rddbatch/internal/memory"
 	"github.com/rddbatch/rddbatch/internal/table"
 	"github.com/rddbatch/rddbatch/internal/table/expr"
 )
@@ -103,16 +104,18 @@ func (p *planner) project(in *relation, columns []computed) *relation {
 		}
 	}
 	r.build = func() rows {
-		return p.transformChecked(in, func(rejects *rejecter) batchStep { return projection(columns, r.neededColumns(), rejects) })
+		return p.transformChecked(in, func(rejects *rejecter, room *memory.Allowance) batchStep {
+			return projection(columns, r.neededColumns(), rejects, room)
+		})
 	}
 	return r
 }
 
 // projection returns one task's step that computes the needed columns.
-func projection(columns []computed, needed []int, rejects *rejecter) batchStep {
+func projection(columns []computed, needed []int, rejects *rejecter, room *memory.Allowance) batchStep {
 	values, guards := make([]*expr.Evaluator, len(columns)), make([]*expr.Evaluator, len(columns))
 	for _, i := range needed {
-		if values[i] = columns[i].value.NewEvaluator(); columns[i].guard != nil {
+		if values[i] = columns[i].value.NewEvaluatorIn(room); columns[i].guard != nil {
 			guards[i] = columns[i].guard.NewEvaluator()
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/klauspost/compress/s2"
 
 	"github.com/rddbatch/rddbatch/internal/column"
+	"github.com/rddbatch/rddbatch/internal/memory"
 	"github.com/rddbatch/rddbatch/internal/report/meter"
 	"github.com/rddbatch/rddbatch/rdd"
 	"github.com/rddbatch/rddbatch/source"
@@ -61,11 +62,12 @@ func (p *planner) newRejecter(t *rdd.Task, origin int) *rejecter {
 }
 
 // transformChecked is like transformRows, for a step that may meet bad rows.
-func (p *planner) transformChecked(in *relation, newStep func(*rejecter) batchStep) rows {
+func (p *planner) transformChecked(in *relation, newStep func(*rejecter, *memory.Allowance) batchStep) rows {
 	origin := in.schema().Index(originFile)
 	return rdd.MapPartitions(in.rows(), func(t *rdd.Task, batches iter.Seq[*column.Batch], yield func(*column.Batch) bool) error {
-		rejects := p.newRejecter(t, origin)
-		return rejects.finish(newStep(rejects).over(batches, yield))
+		rejects, room := p.newRejecter(t, origin), memory.From(t).NewAllowance()
+		defer room.Close()
+		return rejects.finish(newStep(rejects, room).over(batches, yield))
 	})
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/rddbatch/rddbatch/internal/column"
+	"github.com/rddbatch/rddbatch/internal/memory"
 )
 
 // explode gives a row for each element of a list, in the list's place, or for
@@ -38,7 +39,7 @@ func (p *planner) explode(in *relation, s step) *relation {
 	r.narrow = func(f filter) { f.push(in, func(i int) (int, bool) { return i, i < len(in.columns) }) }
 	keepEmpty := s.Get("keep_empty").Bool(false)
 	r.build = func() rows {
-		return p.transformChecked(in, func(*rejecter) batchStep {
+		return p.transformChecked(in, func(*rejecter, *memory.Allowance) batchStep {
 			return (&explosion{source: source, keepEmpty: keepEmpty, needed: r.needed}).step
 		})
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/rddbatch/rddbatch/internal/column"
 	"github.com/rddbatch/rddbatch/internal/format/logline"
 	"github.com/rddbatch/rddbatch/internal/jobfile/params"
+	"github.com/rddbatch/rddbatch/internal/memory"
 )
 
 // parseLines adds the fields of a column of text as columns.
@@ -32,7 +33,7 @@ func (p *planner) parseLines(in *relation, s step) *relation {
 				types[i] = field.Type
 			}
 		}
-		return p.transformChecked(in, func(rejects *rejecter) batchStep {
+		return p.transformChecked(in, func(rejects *rejecter, _ *memory.Allowance) batchStep {
 			return parsing(pattern.NewParser(types, options), source, rejects)
 		})
 	}

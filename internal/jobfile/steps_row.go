@@ -6,6 +6,7 @@ import (
 
 	"github.com/rddbatch/rddbatch/internal/column"
 	"github.com/rddbatch/rddbatch/internal/jobfile/document"
+	"github.com/rddbatch/rddbatch/internal/memory"
 	"github.com/rddbatch/rddbatch/internal/table/expr"
 )
 
@@ -39,8 +40,8 @@ func (p *planner) where(in *relation, s step) *relation {
 		}
 	})
 	r.build = func() rows {
-		return p.transformChecked(in, func(rejects *rejecter) batchStep {
-			evaluator := condition.NewEvaluator()
+		return p.transformChecked(in, func(rejects *rejecter, room *memory.Allowance) batchStep {
+			evaluator := condition.NewEvaluatorIn(room)
 			var kept selector
 			return func(b *column.Batch, yield func(*column.Batch) bool) (bool, error) {
 				rows, failures := evaluator.Select(b)

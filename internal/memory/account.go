@@ -3,6 +3,7 @@ package memory
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 )
 
 // MinimumShare is the least memory with which a task can run: a read buffer,
@@ -16,6 +17,8 @@ const MinimumShare = 16 << 20
 type Account struct {
 	budget *Budget
 	share  int64
+
+	allowed atomic.Int64 // taken by its allowances
 
 	mu       sync.Mutex
 	used     int64

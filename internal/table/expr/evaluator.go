@@ -8,6 +8,7 @@ import (
 
 	"github.com/rddbatch/rddbatch/internal/column"
 	"github.com/rddbatch/rddbatch/internal/column/spelling"
+	"github.com/rddbatch/rddbatch/internal/memory"
 )
 
 // An Evaluator runs one expression in one task. What it returns is valid until
@@ -17,12 +18,16 @@ type Evaluator struct {
 	batch    *column.Batch
 	all      []uint32 // 0, 1, 2...
 	failures []Failure
-	kept     []uint8 // by row; see without
+	kept     []uint8           // by row; see without
+	room     *memory.Allowance // for memos, or nil
 }
 
 // NewEvaluator returns an evaluator of e.
-func (e *Expr) NewEvaluator() *Evaluator {
-	ev := &Evaluator{}
+func (e *Expr) NewEvaluator() *Evaluator { return e.NewEvaluatorIn(nil) }
+
+// NewEvaluatorIn returns one that may remember its results for texts that repeat.
+func (e *Expr) NewEvaluatorIn(room *memory.Allowance) *Evaluator {
+	ev := &Evaluator{room: room}
 	ev.root = ev.newNode(e, false)
 	return ev
 }

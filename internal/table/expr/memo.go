@@ -10,9 +10,13 @@ import (
 // dictionary, as a Parquet file has for texts that repeat.
 type memo struct {
 	dictionary uint64
-	spoilt     bool     // for this dictionary, since a text failed or the results grew large
-	places     []uint32 // in results, from 1, for a null and then by where a text starts
-	results    *column.Vector
+	spoilt     bool // for this dictionary, since a text failed or there is no room
+	size       int  // that has been taken of the evaluator's room
+
+	// places has an entry for a null, and then one for each place where a text may start.
+	// An entry is 0, or one more than the index of that text's result.
+	places  []uint32
+	results *column.Vector
 
 	picks, fresh []uint32
 	selection    column.Selection
@@ -52,10 +56,10 @@ func (n *node) findSoleColumn() {
 
 // recall returns the node's values, or nil if they must be computed row by row.
 func (m *memo) recall(n *node, rows []uint32) *column.Vector {
-	const mostBytesPerRow, mostResultBytes = 256, 4 << 20
+	const mostBytesPerRow = 256
 	texts := n.ev.batch.Columns[n.sole]
 	if texts.Dictionary != m.dictionary && texts.Dictionary != 0 && len(texts.Data) <= mostBytesPerRow*len(rows) {
-		m.start(n.Type, texts)
+		m.start(n, texts)
 	}
 	if texts.Dictionary != m.dictionary || m.dictionary == 0 || m.spoilt {
 		return nil
@@ -63,8 +67,7 @@ func (m *memo) recall(n *node, rows []uint32) *column.Vector {
 	if m.look(texts, rows); len(m.fresh) > 0 {
 		earlier := len(n.ev.failures)
 		values := n.compute(m.fresh)
-		m.spoilt = len(n.ev.failures) > earlier || values.Type.InData() && len(m.results.Data)+simd.TotalLength(values.Bounds[:2*values.Len]) > mostResultBytes
-		if m.spoilt {
+		if m.spoilt = len(n.ev.failures) > earlier || !m.fits(n, m.sizeWith(values)); m.spoilt {
 			n.ev.failures = n.ev.failures[:earlier]
 			return nil
 		}
@@ -73,14 +76,34 @@ func (m *memo) recall(n *node, rows []uint32) *column.Vector {
 	return m.selection.Of(m.results, m.picks)
 }
 
-func (m *memo) start(t *column.Type, texts *column.Vector) {
-	m.dictionary, m.spoilt = texts.Dictionary, false
-	m.places = reuse.Slice(m.places, len(texts.Data)/column.DictionaryStep+2)
+func (m *memo) start(n *node, texts *column.Vector) {
+	places := len(texts.Data)/column.DictionaryStep + 2
+	if m.dictionary, m.spoilt = texts.Dictionary, !m.fits(n, 4*places); m.spoilt {
+		return
+	}
+	m.places = reuse.Slice(m.places, places)
 	clear(m.places)
 	if m.results == nil {
-		m.results = column.NewVector(t)
+		m.results = column.NewVector(n.Type)
 	}
 	m.results.Reset()
+}
+
+// sizeWith returns about how many bytes the memo would need with more results.
+func (m *memo) sizeWith(values *column.Vector) int {
+	size := 4*cap(m.places) + 16*(m.results.Len+values.Len) + len(m.results.Data)
+	if values.Type.InData() {
+		size += simd.TotalLength(values.Bounds[:2*values.Len])
+	}
+	return size
+}
+
+// fits reports whether the memo may grow to a size. It counts a quarter more, as slices grow by that.
+func (m *memo) fits(n *node, size int) bool {
+	if size > m.size && n.ev.room.Take(int64(size+size/4-m.size)) {
+		m.size = size + size/4
+	}
+	return size <= m.size
 }
 
 // look sets picks to the places of the rows' results, and fresh to the rows whose

@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/rddbatch/rddbatch/internal/column"
+	"github.com/rddbatch/rddbatch/internal/memory"
 )
 
 // asDictionary lays out a vector's texts as a Parquet dictionary does. Its nulls point at a text.
@@ -41,7 +42,11 @@ func TestTextsOfADictionaryGiveWhatOthersDo(t *testing.T) {
 			require.Greater(t, i, 4, err)
 			continue
 		}
-		plain, remembering := e.NewEvaluator(), e.NewEvaluator()
+		share := int64(memory.MinimumShare)
+		if i%3 == 2 {
+			share = g.Int64N(32 << 10) // so that room runs out
+		}
+		plain, remembering := e.NewEvaluator(), e.NewEvaluatorIn(memory.NewBudget(share).Open(share).NewAllowance())
 		for _, number := range []int{0, 0, 1, 1, 0} {
 			tb, rows := tables[number], make([]uint32, 1+g.IntN(20))
 			for i := range rows {

@@ -60,7 +60,9 @@ func (ev *Evaluator) newNode(e *Expr, forgiven bool) *node {
 	for _, arg := range e.args {
 		n.kids = append(n.kids, ev.newNode(arg, forgiven || e.op == "try"))
 	}
-	n.findSoleColumn()
+	if ev.room != nil {
+		n.findSoleColumn()
+	}
 	return n
 }
 
