@@ -127,6 +127,9 @@ func (t *Type) InInts() bool {
 // InData reports whether vectors of the type use Data.
 func (t *Type) InData() bool { return t.Kind == String || t.Kind == Bytes || t.Kind == JSON }
 
+// IsTimeOfDay reports whether the type is an Int that counts from midnight.
+func (t *Type) IsTimeOfDay() bool { return t.Kind == Int && t.Form >= Millis }
+
 // Equal reports whether two types hold their values alike and mean the same by them.
 func (t *Type) Equal(other *Type) bool {
 	return t.Kind == other.Kind && t.Form == other.Form && t.Precision == other.Precision && t.Scale == other.Scale &&

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/rddbatch/rddbatch/internal/column"
+	"github.com/rddbatch/rddbatch/internal/format/typed"
 	"github.com/rddbatch/rddbatch/internal/table/expr"
 )
 
@@ -33,7 +34,8 @@ func mergeColumns(have, more column.Schema, declared []string) (column.Schema, e
 		} else if common := commonType(have[i].Type, field.Type); common != nil {
 			merged[i].Type = common
 		} else if !slices.ContainsFunc(declared, func(name string) bool { return have.Index(name) == i }) {
-			return nil, fmt.Errorf(`the column %s is of type %s here, but %s in the files before; declare it in "columns"`, field.Name, field.Type, have[i].Type)
+			return nil, fmt.Errorf(`the column %s is of type %s here, but %s in the files before; declare it in "columns"`,
+				field.Name, typed.Describe(field.Type), typed.Describe(have[i].Type))
 		}
 	}
 	return merged, nil
@@ -77,12 +79,12 @@ func commonType(a, b *column.Type) *column.Type {
 		return a
 	case b.Form == column.Nanos && a.Zoneless == b.Zoneless:
 		return b
-	case isTimeOfDay(a) || isTimeOfDay(b):
+	case a.IsTimeOfDay() && b.IsTimeOfDay():
+		return &column.Type{Kind: column.Int, Form: max(a.Form, b.Form)} // the finer unit
+	case a.IsTimeOfDay() || b.IsTimeOfDay():
 		return nil
 	}
 	return commonType(expr.Plain(a), expr.Plain(b))
 }
 
 func isText(t *column.Type) bool { return t.Kind == column.String || t.Undeclared }
-
-func isTimeOfDay(t *column.Type) bool { return t.Kind == column.Int && t.Form >= column.Millis }

@@ -59,7 +59,7 @@ func (e *Encoder) Append(dst []byte, v *column.Vector, i int) []byte {
 
 // IsTime reports whether t is a date, a timestamp or a time of day, which are strings in JSON.
 func IsTime(t *column.Type) bool {
-	return t.Kind == column.Date || t.Kind == column.Timestamp || t.Kind == column.Int && t.Form >= column.Millis
+	return t.Kind == column.Date || t.Kind == column.Timestamp || t.IsTimeOfDay()
 }
 
 // AppendText appends value i of v, which is not null, as a field of a text file

@@ -78,7 +78,7 @@ func Convert(have, want *column.Type, zone *time.Location) (Conversion, error) {
 	if convert := scalarConversion(have, want, zone); convert != nil {
 		return valueByValue(want, convert), nil
 	}
-	return nil, fmt.Errorf("the file has %s where %s is wanted", describe(have), describe(want))
+	return nil, fmt.Errorf("the file has %s where %s is wanted", Describe(have), Describe(want))
 }
 
 var formNames = [...]string{
@@ -87,10 +87,10 @@ var formNames = [...]string{
 	column.Millis: "timestamp in milliseconds", column.Nanos: "timestamp in nanoseconds",
 }
 
-// describe tells apart the types that a job file spells alike.
-func describe(t *column.Type) string {
+// Describe tells apart the types that a job file spells alike.
+func Describe(t *column.Type) string {
 	switch {
-	case isTimeOfDay(t):
+	case t.IsTimeOfDay():
 		return "time of day"
 	case t.Form != column.Plain:
 		return formNames[t.Form]

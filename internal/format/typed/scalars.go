@@ -20,7 +20,7 @@ func scalarConversion(have, want *column.Type, zone *time.Location) valueConvers
 		return rescale
 	case isExact(have) && want.Kind == column.Float && want.Form == column.Plain:
 		return exactToFloat
-	case isTimeOfDay(have) && isTimeOfDay(want) && want.Form != column.Millis:
+	case have.IsTimeOfDay() && want.IsTimeOfDay() && want.Form != column.Millis:
 		return convertTimeOfDay
 	case want.Kind == column.Timestamp && want.Form != column.Millis:
 		if have.Kind == column.Date || have.Kind == column.Timestamp {
@@ -32,12 +32,8 @@ func scalarConversion(have, want *column.Type, zone *time.Location) valueConvers
 	return nil
 }
 
-func isTimeOfDay(t *column.Type) bool {
-	return t.Kind == column.Int && (t.Form == column.Millis || t.Form == column.TimeOfDay || t.Form == column.NanosOfDay)
-}
-
 func isExact(t *column.Type) bool {
-	return t.Kind == column.Decimal || t.Kind == column.Int && !isTimeOfDay(t)
+	return t.Kind == column.Decimal || t.Kind == column.Int && !t.IsTimeOfDay()
 }
 
 // Digits returns an int or a decimal without its point.
@@ -73,7 +69,7 @@ func rescale(dst, src *column.Vector, i int) error {
 		fits = back == digits
 	}
 	if !fits || !holds(dst.Type, n) {
-		return fmt.Errorf("%s does not fit %s", spelling.NewPrinter(nil).Append(nil, src, i), describe(dst.Type))
+		return fmt.Errorf("%s does not fit %s", spelling.NewPrinter(nil).Append(nil, src, i), Describe(dst.Type))
 	}
 	dst.SetInt128(i, n)
 	return nil
