@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"io"
 	"iter"
+	"slices"
 
 	"github.com/rddbatch/rddbatch/internal/column"
 	"github.com/rddbatch/rddbatch/internal/column/packed"
@@ -50,9 +51,17 @@ func (t *target) parcels() *rdd.Dataset[parcel] {
 }
 
 func (t *target) gathers() bool {
-	p := t.planner
-	oneSplit := len(p.scans) == 1 && t.relation.onlyStreams() && p.scans[0].input.feed == nil && len(p.scans[0].splits(p.session)) <= 1
-	return p.Cores > 1 && t.relation.bytes >= leastGathered && !oneSplit
+	return t.planner.Cores > 1 && t.relation.bytes >= leastGathered && (t.unsorted == nil || !t.planner.isOnePartition(t.unsorted))
+}
+
+// isOnePartition reports whether rows stream from a limit, or from a single split.
+func (p *planner) isOnePartition(r *relation) bool {
+	for !r.limited && r.narrow != nil && len(r.inputs) == 1 {
+		r = r.inputs[0]
+	}
+	return r.limited || slices.ContainsFunc(p.scans, func(s *scan) bool {
+		return s.relation == r && s.input.feed == nil && len(s.splits(p.session)) <= 1
+	})
 }
 
 // A gathering is the shuffle before one file.

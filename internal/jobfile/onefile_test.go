@@ -25,7 +25,13 @@ func TestOneFileIsTheSameFromPieces(t *testing.T) {
 		check(t, err)
 		return printed
 	}
-	for _, where := range []string{"true", "false", "id = 4000", "id // 1000 in (1, 3) or id % 300 = 299", "id < 3 or id > 2000"} {
+	writeFile(t, "small.csv", "word\na\n")
+	for _, start := range []string{"from: in.csv\nsteps: [{limit: 4000}, ", "from: small.csv\nsteps: ["} {
+		if plan := run(2, true, start+"{set: {n: length(word)}}]\nto: '-'"); strings.Contains(plan, "gather") {
+			t.Errorf("one partition is gathered:\n%s", plan)
+		}
+	}
+	for _, where := range []string{"true", "id < 0", "id = 4000", "id // 1000 in (1, 3) or id % 300 = 299", "id < 3 or id > 2000"} {
 		from := "from: {path: in.csv, columns: {id: int, list: list<int>}}\nsteps:\n  - where: " + where + "\n"
 		for _, format := range []string{"csv", "jsonl", "json"} {
 			job := from + "to: {path: '-', format: " + format + "}"

@@ -141,7 +141,7 @@ type graph struct {
 	Printed []*rdd.Dataset[[]byte] // of the one that is not, if any
 	Totals  []*rdd.Dataset[[]byte] // of each checklist that has them
 
-	// To explain: what goes into each output that is a folder, and each that is one file.
+	// To explain: what goes into each output that is a folder, and each that is one file, in the job's order.
 	Rows    []rows
 	Parcels []*rdd.Dataset[parcel]
 }

@@ -28,6 +28,9 @@ type relation struct {
 	// scrambled says that the rows have lost their order to a hash of some key.
 	scrambled bool
 
+	// limited says that the rows are those of a limit, and so in one partition.
+	limited bool
+
 	// together, if set, are the keys by which the rows have been brought together.
 	together []int
 

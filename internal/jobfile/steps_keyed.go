@@ -104,7 +104,7 @@ const rowBytes = 1 << 10
 func (p *planner) limit(in *relation, s step) *relation {
 	n := p.count(s.value(), 0)
 	r := p.rearrange(s.Node, in, nil, nil, func(t table.Table, _ packing) (table.Table, error) { return table.Limit(t, n), nil })
-	r.bytes = min(r.bytes/rowBytes+1, n) * rowBytes
+	r.bytes, r.limited = min(r.bytes/rowBytes+1, n)*rowBytes, true
 	return r
 }
 

@@ -26,6 +26,7 @@ type target struct {
 	byFields  column.Schema // of the folders
 	omitted   []string      // JSON fields that the format cannot take
 	scatters  bool          // whether rows go to their folders unshuffled
+	unsorted  *relation     // the rows before they are arranged, unless that sorts them
 	hasPieces bool          // whether the format's writer is a tabular.Splicer
 }
 
@@ -62,6 +63,9 @@ func (p *planner) target(out *output, r *relation) *target {
 	}
 	t.checkSchema(r)
 	t.columns, t.scatters = append(t.columns, by...), len(by) > 0 && len(order) == 0 && t.mayScatter(r)
+	if len(order) == 0 {
+		t.unsorted = r
+	}
 	t.relation = p.rearrange(out.at, scaffolding.relation(), append(orderColumns(order), by...), nil, func(rows table.Table, k packing) (table.Table, error) {
 		return t.arrange(rows, k.all(by), k.order(order)), nil
 	})

@@ -149,7 +149,7 @@ func (o *Output) join(text []byte, columns []scan.Cells, piece *column.Batch) ([
 	if !o.started {
 		at := len(text)
 		text = slices.Delete(o.appendCell(text, &columns[0], piece, 0, 0), at, at+len(o.Separator))
-		row, c, o.started = 1/len(columns), 1%len(columns), true
+		row, c, o.started = 1/len(columns), 1%len(columns), true // the second cell
 	}
 	for {
 		if text, row, c = o.Special.Join(text, columns, row, c, piece.Len); len(text) >= BlockSize {
