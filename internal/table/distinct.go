@@ -44,7 +44,7 @@ func groupDistinct(t Table, keys []int, aggregates []Aggregate) (Table, error) {
 	for _, slot := range slotOf {
 		byCopy.varying = append(byCopy.varying, append(slices.Clone(keys), len(t.Schema)+slot))
 	}
-	inner, err := groupSections(copies(t, sets, len(plain) > 0), span(slices.Clone(keys), len(t.Schema), copyColumn+1), plain, byCopy)
+	inner, err := groupSections(copies(t, sets, slots, slotOf, len(plain) > 0), span(slices.Clone(keys), len(t.Schema), copyColumn+1), plain, byCopy)
 	if err != nil {
 		return Table{}, err
 	}
@@ -106,10 +106,9 @@ func slotsFor(schema column.Schema, sets []distinctSet) (slots column.Schema, sl
 }
 
 // copies adds the slots, the number of the copy, and whether that is 0.
-func copies(t Table, sets []distinctSet, hasPlain bool) Table {
+func copies(t Table, sets []distinctSet, slots column.Schema, slotOf []int, hasPlain bool) Table {
 	// Copy 0 also keeps a group of which no row passes a filter.
 	sendsFirst := hasPlain || !slices.ContainsFunc(sets, func(set distinctSet) bool { return set.filter < 0 })
-	slots, slotOf := slotsFor(t.Schema, sets)
 	schema := append(slices.Concat(t.Schema, slots), column.Field{Name: "copy", Type: column.Of(column.Int)}, column.Field{Name: "plain", Type: column.Of(column.Bool)})
 	return t.transform(schema, func() step {
 		blanks := column.NewBatch(schema).Columns[len(t.Schema):][:len(slots)]
