@@ -57,13 +57,13 @@ type bench struct {
 	cells   []scan.Cells
 	spelled []*column.Vector
 	rows    []uint32
-	piece   column.BatchSelection
+	portion column.BatchSelection
 }
 
 var benches = sync.Pool{New: func() any { return &bench{text: make([]byte, 0, 2*BlockSize)} }}
 
-// pieceValues is how many values are spelled at a time, so that they stay in the cache.
-const pieceValues = 16 * column.BatchRows
+// portionValues is how many values are spelled at a time, so that they stay in the cache.
+const portionValues = 16 * column.BatchRows
 
 // Write implements tabular.Writer.
 func (o *Output) Write(batch *column.Batch) (err error) {
@@ -72,19 +72,19 @@ func (o *Output) Write(batch *column.Batch) (err error) {
 	if o.leads == nil {
 		o.makeLeads()
 	}
-	text, most := b.text, min(max(pieceValues/len(o.leads), 64), column.BatchRows)
+	text, most := b.text, min(max(portionValues/len(o.leads), 64), column.BatchRows)
 	text, o.Start = append(text, o.Start...), nil
 	for from := 0; from < batch.Len && err == nil; from += most {
-		piece := batch
+		portion := batch
 		if batch.Len > most {
 			b.rows = b.rows[:0]
 			for row := from; row < min(from+most, batch.Len); row++ {
 				b.rows = append(b.rows, uint32(row))
 			}
-			piece = b.piece.Of(batch, b.rows)
+			portion = b.portion.Of(batch, b.rows)
 		}
-		o.spell(b, piece)
-		text, err = o.join(text, b.cells, piece)
+		o.spell(b, portion)
+		text, err = o.join(text, b.cells, portion)
 	}
 	if err == nil {
 		_, err = o.To.Write(text)
@@ -111,21 +111,21 @@ var (
 )
 
 // spell fills b.cells: one for each column, and one of empty texts for the ending.
-func (o *Output) spell(b *bench, piece *column.Batch) {
+func (o *Output) spell(b *bench, portion *column.Batch) {
 	for len(b.spelled) < len(o.Fields) {
 		b.spelled = append(b.spelled, column.NewVector(column.Of(column.String)))
 	}
 	b.cells = reuse.Slice(b.cells, len(o.leads))
 	b.cells[len(o.Fields)] = scan.Cells{Leads: o.leads[len(o.Fields)], Data: slack[:], Bounds: noBounds[:], Nulls: noNulls[:]}
 	for c, f := range o.Fields {
-		v, own, cells := piece.Columns[c], b.spelled[c], &b.cells[c]
+		v, own, cells := portion.Columns[c], b.spelled[c], &b.cells[c]
 		*cells = scan.Cells{Leads: o.leads[c], Nulls: noNulls[:], Closed: f.Quoted}
 		if len(v.Nulls) > 0 {
-			cells.Nulls = v.Nulls[:piece.Len]
+			cells.Nulls = v.Nulls[:portion.Len]
 		}
 		switch {
 		case v.Type.Kind == column.String:
-			cells.Data, cells.Bounds, cells.Checked = v.Data, v.Bounds[:2*piece.Len], true
+			cells.Data, cells.Bounds, cells.Checked = v.Data, v.Bounds[:2*portion.Len], true
 			// The last text of a small dictionary may be that of most rows.
 			if cap(v.Data) < 1024 {
 				own.Data = append(append(own.Data[:0], v.Data[:cap(v.Data)]...), slack[:]...)
@@ -144,31 +144,31 @@ func areFinite(v *column.Vector) bool {
 }
 
 // join appends the rows to text, which it writes whenever that has grown to a block.
-func (o *Output) join(text []byte, columns []scan.Cells, piece *column.Batch) ([]byte, error) {
+func (o *Output) join(text []byte, columns []scan.Cells, portion *column.Batch) ([]byte, error) {
 	row, c := 0, 0
 	if !o.started {
 		at := len(text)
-		text = slices.Delete(o.appendCell(text, &columns[0], piece, 0, 0), at, at+len(o.Separator))
+		text = slices.Delete(o.appendCell(text, &columns[0], portion, 0, 0), at, at+len(o.Separator))
 		row, c, o.started = 1/len(columns), 1%len(columns), true // the second cell
 	}
 	for {
-		if text, row, c = o.Special.Join(text, columns, row, c, piece.Len); len(text) >= BlockSize {
+		if text, row, c = o.Special.Join(text, columns, row, c, portion.Len); len(text) >= BlockSize {
 			if _, err := o.To.Write(text); err != nil {
 				return nil, err
 			}
 			text = text[:0]
 		}
-		if row == piece.Len {
+		if row == portion.Len {
 			return text, nil
 		}
-		text = o.appendCell(text, &columns[c], piece, row, c)
+		text = o.appendCell(text, &columns[c], portion, row, c)
 		if c++; c == len(columns) {
 			row, c = row+1, 0
 		}
 	}
 }
 
-func (o *Output) appendCell(dst []byte, cells *scan.Cells, piece *column.Batch, row, c int) []byte {
+func (o *Output) appendCell(dst []byte, cells *scan.Cells, portion *column.Batch, row, c int) []byte {
 	if cells.Nulls[row] {
 		return append(dst, cells.Leads[1]...)
 	}
@@ -176,7 +176,7 @@ func (o *Output) appendCell(dst []byte, cells *scan.Cells, piece *column.Batch, 
 		if cells.Closed {
 			dst = dst[:len(dst)-1]
 		}
-		return o.AppendValue(dst, piece.Columns[c], row)
+		return o.AppendValue(dst, portion.Columns[c], row)
 	}
 	if dst = append(dst, cells.Data[cells.Bounds[2*row]:cells.Bounds[2*row+1]]...); cells.Closed {
 		dst = append(dst, '"')
