@@ -36,11 +36,15 @@ func (g *grouping) newLaneWriter(w *shuffle.Writer) *laneWriter {
 
 // write reports whether some lane has had all the rows.
 func (l *laneWriter) write(b *column.Batch) (covered bool, err error) {
-	if l.buncher != nil {
-		l.buncher.number(b)
-	}
+	numbered := false
 	for i := 0; i < len(l.lanes) && err == nil; i++ {
-		l.rows = l.lanes[i].Rows(l.rows[:0], b)
+		if l.rows = l.lanes[i].Rows(l.rows[:0], b); len(l.rows) == 0 {
+			continue // as in a copy for distinct values, whose keys would make the buncher rest
+		}
+		if !numbered && l.lanes[i].Pooled() {
+			l.buncher.number(b)
+			numbered = true
+		}
 		if covered = covered || len(l.rows) == b.Len; l.lanes[i].Pooled() {
 			err = l.writePooled(i, b)
 		} else {
@@ -54,9 +58,6 @@ func (l *laneWriter) write(b *column.Batch) (covered bool, err error) {
 // writePooled writes a record for each bunch.
 func (l *laneWriter) writePooled(lane int, b *column.Batch) error {
 	rows, ends := l.buncher.arrange(l.rows)
-	if len(rows) == 0 {
-		return nil
-	}
 	l.packed.Data, l.packed.Bounds = l.lanes[lane].Pack(l.packed.Data[:0], b, rows), l.packed.Bounds[:0]
 	size, start, firsts := uint32(len(l.packed.Data)/len(rows)), uint32(0), l.rows[:0]
 	for _, end := range ends {
