@@ -9,7 +9,7 @@ import (
 )
 
 const (
-	sievePlaces = 1 << 12
+	sievePlaces = 1 << 13
 	widestSieve = 32  // the most rows of a key that are worth sieving for
 	longestKey  = 128 // that a sieve remembers
 )
@@ -36,9 +36,9 @@ func sieve(t Table, per []int, order []Order, n int, last bool) Table {
 				rows = rows[:0]
 				for i := range b.Len {
 					key := rowcode.Group(records.At(i))
-					place := int(sortpartition.Hash(key) % sievePlaces)
+					place, found := findPlace(known, key)
 					best := ranks[place*n:][:n]
-					if !sortpartition.Equal(key, known[place]) || len(key) >= longestKey {
+					if !found || len(key) >= longestKey {
 						known[place] = append(known[place][:0], key[:min(len(key), longestKey)]...)
 						clear(best)
 					}
@@ -53,6 +53,20 @@ func sieve(t Table, per []int, order []Order, n int, last bool) Table {
 			return true
 		}
 	})
+}
+
+// findPlace returns where a key is known. Otherwise it returns a free place near the
+// key's own, or else that.
+func findPlace(known [][]byte, key []byte) (place int, found bool) {
+	const near = 4
+	home := int(sortpartition.Hash(key) % sievePlaces)
+	for step := range near {
+		place = home ^ step
+		if found = sortpartition.Equal(key, known[place]); found || len(known[place]) == 0 {
+			return place, found
+		}
+	}
+	return home, false
 }
 
 // admitRank reports whether rank is no lower than the lowest of best, which rise,
