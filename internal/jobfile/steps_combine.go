@@ -14,13 +14,18 @@ import (
 const smallSide = 64 << 20
 
 // isWorthBroadcasting reports whether every task should get the whole right side
-// of a join, of which so many columns are needed. It does not follow the memory,
+// of a join, if so many columns are needed of each side. It does not follow the memory,
 // since the choice shapes the order.
-func isWorthBroadcasting(left, right *relation, needed int) bool {
+func isWorthBroadcasting(left, right *relation, ofLeft, ofRight int) bool {
 	const largest = 256 << 20
-	columns := slices.DeleteFunc(slices.Clone(right.columns), func(a attribute) bool { return !a.visible() })
-	part := min(max(float64(needed)/float64(max(len(columns), 1)), 1.0/8), 1)
-	return right.bytes <= smallSide || part*float64(right.bytes) <= largest && left.bytes >= 2*right.bytes
+	sent := right.bytesOf(ofRight)
+	return right.bytes <= smallSide || sent <= largest && (left.bytes >= 2*right.bytes || left.bytesOf(ofLeft) >= 2*sent)
+}
+
+// bytesOf guesses the size of so many of the columns.
+func (r *relation) bytesOf(columns int) int64 {
+	all := slices.DeleteFunc(slices.Clone(r.columns), func(a attribute) bool { return !a.visible() })
+	return int64(float64(r.bytes) * min(max(float64(columns)/float64(max(len(all), 1)), 1.0/8), 1))
 }
 
 var joinKinds = []string{table.Inner: "inner", table.Left: "left", table.Full: "full", table.Semi: "semi", table.Anti: "anti"}
@@ -169,7 +174,7 @@ func (p *planner) joined(at document.Node, left, right *relation, added []int, s
 		lefts, rights, places := sides()
 		packed := spec
 		packed.Left, packed.Right = lefts.all(spec.Left), rights.all(spec.Right)
-		packed.Broadcast = isWorthBroadcasting(left, right, len(rights))
+		packed.Broadcast = isWorthBroadcasting(left, right, len(lefts), len(rights))
 		t, err := table.Join(left.table(lefts), right.table(rights), packed)
 		at.Check(err)
 		return spread(t, places, len(columns))
