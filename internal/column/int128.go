@@ -126,6 +126,11 @@ func (x Int128) QuoRem(y Int128) (quotient, remainder Int128) {
 // places is negative it rounds halves away from zero.
 func (x Int128) Shift(places int) (Int128, bool) {
 	switch {
+	case places == 0:
+		return x, true
+	case places < 0 && places >= -18 && x.IsInt64():
+		n, unit := int64(x.Low), int64(powersOfTen[-places].Low)
+		return Widen(n/unit + n%unit*2/unit), true
 	case places > MaxDigits:
 		return x, x == Int128{}
 	case places >= 0:

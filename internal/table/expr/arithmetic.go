@@ -151,13 +151,21 @@ func floatKernel(op byte) kernel {
 			case '%':
 				result = math.Mod(x, y)
 			default:
-				result = math.Pow(x, y)
+				result = power(x, y)
 			}
 			if out[i] = result; !isFinite(result) {
 				n.explain(i, op, x, ys[i])
 			}
 		}
 	}
+}
+
+// power spares a square the time of math.Pow, which is ten times as long.
+func power(x, y float64) float64 {
+	if y == 2 {
+		return x * x
+	}
+	return math.Pow(x, y)
 }
 
 func isFinite(f float64) bool { return math.Abs(f) <= math.MaxFloat64 }

@@ -280,6 +280,9 @@ func checkExtreme(c *call) *Expr {
 		better = -1
 	}
 	return c.build(&Expr{Type: args[0].Type, mode: lenient, args: args, run: func(n *node) {
+		if extremeOfNumbers(n, better) {
+			return
+		}
 		n.out.Reset()
 		for i := range n.rows {
 			best := n.in[0]
@@ -291,4 +294,28 @@ func checkExtreme(c *call) *Expr {
 			n.out.AppendFrom(best, i)
 		}
 	}})
+}
+
+// extremeOfNumbers is least or greatest for words or floats with no nulls. It reports
+// whether the arguments are such.
+func extremeOfNumbers(n *node, better int) bool {
+	t := n.Type
+	if t.Kind != column.Float && (!t.InInts() || t.HasHigh() || t.Form == column.Uint64) ||
+		slices.ContainsFunc(n.in, func(v *column.Vector) bool { return len(v.Nulls) > 0 }) {
+		return false
+	}
+	copy(n.out.Ints, n.in[0].Ints)
+	copy(n.out.Floats, n.in[0].Floats)
+	for _, v := range n.in[1:] {
+		flip := int64(better >> 1) // which reverses the order for least
+		for i, best := range n.out.Ints {
+			n.out.Ints[i] = max(best^flip, v.Ints[i]^flip) ^ flip
+		}
+		for i, best := range n.out.Floats {
+			if column.CompareFloats(v.Floats[i], best) == better {
+				n.out.Floats[i] = v.Floats[i]
+			}
+		}
+	}
+	return true
 }

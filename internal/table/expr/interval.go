@@ -203,11 +203,15 @@ func shiftDay(day int64, by syntax.Unit) (int64, bool) {
 		return 0, false
 	}
 	if by.Months != 0 {
-		month := monthOf(day)
-		if !inCalendar((month + by.Months) * 31) {
+		const shortestMonth = 28
+		year, ofYear, ofMonth := spelling.Civil(day)
+		month := int64(year*12+ofYear-1) + by.Months
+		if !inCalendar(month * 31) {
 			return 0, false
 		}
-		day = min(firstDayOf(month+by.Months)+day-firstDayOf(month), firstDayOf(month+by.Months+1)-1)
+		if day = firstDayOf(month) + int64(ofMonth) - 1; ofMonth > shortestMonth {
+			day = min(day, firstDayOf(month+1)-1)
+		}
 	}
 	return day + by.Days, inCalendar(day + by.Days)
 }

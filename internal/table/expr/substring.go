@@ -3,9 +3,11 @@ package expr
 import (
 	"encoding/binary"
 	"math/bits"
+	"slices"
 	"unicode/utf8"
 
 	"github.com/rddbatch/rddbatch/internal/column"
+	"github.com/rddbatch/rddbatch/internal/scan"
 )
 
 // Text is measured in characters. One starts at each byte that does not continue
@@ -66,21 +68,38 @@ func checkLength(c *call) *Expr {
 	e := c.args[0]
 	switch {
 	case e.Type.Kind == column.List || e.Type.Kind == column.Map || e.Type.Kind == column.Bytes:
-		return c.total(intType, func(n *node) {
-			for i := range n.out.Ints {
-				start, end := n.in[0].Range(i)
-				n.out.Ints[i] = int64(end - start)
-			}
-		}, e)
+		return c.total(intType, rangeLengths, e)
 	case e.Type.Kind == column.JSON && e.Type.Undeclared:
 		length := func(e *Expr) *Expr { return checkLength(c.as("length", e)) }
 		return checkCoalesce(c.as("coalesce", length(c.jsonElements(e)), length(c.asText(e))))
 	}
 	return c.total(intType, func(n *node) {
+		if isASCII(n.in[0]) {
+			rangeLengths(n)
+			return
+		}
 		for i := range n.out.Ints {
 			n.out.Ints[i] = countChars(n.in[0].Bytes(i))
 		}
 	}, c.asText(e))
+}
+
+func rangeLengths(n *node) {
+	for i := range n.out.Ints {
+		start, end := n.in[0].Range(i)
+		n.out.Ints[i] = int64(end - start)
+	}
+}
+
+// isASCII reports whether texts are known to have a byte for each character. It looks at
+// all that lies between them too, so it gives up if they are far apart.
+func isASCII(v *column.Vector) bool {
+	const mostPerText = 512
+	if v.Len == 0 {
+		return false
+	}
+	start, end := slices.Min(v.Bounds[:2*v.Len]), slices.Max(v.Bounds[:2*v.Len])
+	return int(end-start) <= mostPerText*v.Len && scan.IsASCII(v.Data[start:end])
 }
 
 // checkSubstr counts from 1, or back from -1. A negative length reaches backward.
