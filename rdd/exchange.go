@@ -28,6 +28,7 @@ type exchange struct {
 	sortsAlike bool         // whether it orders by key, whatever the partitioner
 	sequence   bool         // whether it only stores its input
 	readOnce   bool         // whether a partition that a task has finished is not read again
+	foreign    bool         // whether the user's code reads it, which must get whole partitions
 	group      func(key []byte) []byte
 	cuts       [][]byte // between the ranges, if they are not left to the sample
 
@@ -56,7 +57,14 @@ func newWide[U any](op string, x *exchange, read func(t *Task, r *shuffle.Reader
 	x.node, out.exchange = out.node, x
 	out.plan.do, out.prepare.do = x.plan, x.sample
 	out.compute = func(t *Task, partition int, yield func(U) bool) error {
-		return x.read(t, partition, func(r *shuffle.Reader, _ []*shuffle.Output) error { return read(t.at(partition), r, yield) })
+		sampling := t.sampling
+		return x.read(t, partition, func(r *shuffle.Reader, _ []*shuffle.Output) error {
+			// An only partition may stand for a whole table, as a broadcast join's does.
+			if sampling != nil && !x.foreign && x.spec.Partitions > 1 {
+				sampling.scale = max(sampling.scale, r.Shorten())
+			}
+			return read(t.at(partition), r, yield)
+		})
 	}
 	return out
 }

@@ -155,6 +155,35 @@ func TestSortingFilesSamplesThemAndBalancesItsRanges(t *testing.T) {
 	}
 }
 
+func TestSortingAShuffleSamplesPartOfIt(t *testing.T) {
+	const count = 400_000
+	records := make([][16]int, count) // wide ones, as the buckets follow the size
+	for i := range records {
+		records[i][0] = i
+	}
+	for _, hotKey := range []bool{false, true} {
+		pairs := rdd.MapToPair(rdd.Parallelize(sessionFor(t, rdd.Config{Cores: 2}), records, rdd.Partitions(4)), func(record [16]int) (int, int) {
+			n := record[0]
+			if hotKey && n%2 == 0 {
+				return 0, n
+			}
+			return n, n
+		})
+		values, seen := watched(rdd.FlatMap(rdd.GroupByKey(pairs), func(p rdd.Pair[int, iter.Seq[int]]) iter.Seq[int] { return p.Value }))
+		sorted := rdd.SortBy(values, func(n int) int { return n }, rdd.Partitions(4))
+		if sizes := sizesOf(t, sorted); slices.Min(sizes) < count/6 {
+			t.Errorf("hot key %v: the partitions have %v records", hotKey, sizes)
+		}
+		if got := collected(t, sorted); len(got) != count || !slices.IsSorted(got) {
+			t.Errorf("hot key %v: got %d records; sorted: %v", hotKey, len(got), slices.IsSorted(got))
+		}
+		// Only the partition with the hot key is sampled whole.
+		if sampled := seen.Load() - count; hotKey != (sampled > count/2) || !hotKey && sampled > count/8 {
+			t.Errorf("hot key %v: sampled %d records", hotKey, sampled)
+		}
+	}
+}
+
 func TestSample(t *testing.T) {
 	numbers := generate(sessionFor(t, rdd.Config{}), 100_000, 3)
 	sample := collected(t, rdd.Sample(numbers, 0.1, 7))

@@ -12,7 +12,8 @@ import (
 
 // A range partitioner needs a sample of the keys before any record can be
 // placed. To spare a whole pass over the input, a sampling task reads only a few
-// windows of its files, unless an operator on the way needs whole partitions.
+// windows of its files, or buckets of a shuffle, unless an operator on the way needs
+// whole partitions.
 type sampling struct {
 	sample  *shuffle.Sample
 	windows int     // how many to read

@@ -96,6 +96,7 @@ func Shuffle[T, U any](spec ShuffleSpec[T, U], first *Dataset[T], rest ...*Datas
 			return nil
 		})
 	})
+	x.foreign = !out.builtIn
 	if spec.Partitions != 0 || spec.Placement == Assigned {
 		out.refuse(checkPartitions(spec.Partitions))
 	}

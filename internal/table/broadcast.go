@@ -27,10 +27,7 @@ func (j *joining) broadcast() Table {
 		Write: func(task *rdd.Task, _ int, batches iter.Seq[*column.Batch], w *shuffle.Writer) error {
 			return j.write(task, shuffle.RightSide, batches, w)
 		},
-		Read: func(_ *rdd.Task, r *shuffle.Reader, yield func(*shuffle.Reader) bool) error {
-			yield(r)
-			return nil
-		},
+		Read: yieldReader,
 	}, j.right.Rows)}
 	if keys := pick(j.left.Schema, j.Left); len(keys) == 1 && keys[0].Type.InInts() && !keys[0].Type.HasHigh() {
 		b.index.Numbering = rowcode.LeadingInts
@@ -39,13 +36,10 @@ func (j *joining) broadcast() Table {
 }
 
 func (b *broadcastJoin) Partitions(ctx context.Context) ([]part, error) {
-	n, err := rdd.NumPartitions(ctx, b.left.Rows)
-	return span[part](nil, 0, n), err
+	return partsOf(ctx, b.left.Rows)
 }
 
-func (b *broadcastJoin) Dependencies() []rdd.Dependency {
-	return []rdd.Dependency{rdd.DependOn(b.left.Rows, nil), rdd.DependOn(b.records, func(int) []int { return []int{0} })}
-}
+func (b *broadcastJoin) Dependencies() []rdd.Dependency { return besideOne(b.left.Rows, b.records) }
 
 // withRight calls use with a reader of the right side.
 func (b *broadcastJoin) withRight(t *rdd.Task, use func(r *shuffle.Reader) error) (err error) {

@@ -62,3 +62,9 @@ func (c carrier) decoder() func(keys, values *shuffle.Batch) *column.Batch {
 }
 
 type shuffleSpec = rdd.ShuffleSpec[*column.Batch, *column.Batch]
+
+// yieldReader is the Read of a shuffle whose consumers each read it their own way.
+func yieldReader(_ *rdd.Task, r *shuffle.Reader, yield func(*shuffle.Reader) bool) error {
+	yield(r)
+	return nil
+}

@@ -146,6 +146,15 @@ func scanQueries() (queries []query) {
 			select *, coalesce(epoch(moment) - epoch(lag(moment) over (PER order by moment, id)) > 1800, true)::int as starts from l)`,
 			func(l Table) (Table, error) { return Sessionize(l, per, moment, 30*time.Minute, "visit") })
 	}
+	queries = append(queries,
+		query{"numbers in order", `select *, row_number() over (order by hot desc, small, id) as n, rank() over (order by hot desc, small) from l order by n`, true,
+			func(l, _ Table) (Table, error) {
+				return Window(l, nil, []Order{down(hot), up(small)}, []WindowCall{{call("row_number"), 0}, {call("rank"), 0}})
+			}},
+		query{"numbers in place", `select *, row_number() over (order by id) from l order by id`, true,
+			func(l, _ Table) (Table, error) { return Window(l, nil, nil, []WindowCall{{call("row_number"), 0}}) }},
+		query{"ranks with no order", `select *, rank() over () from l order by id`, true,
+			func(l, _ Table) (Table, error) { return Window(l, nil, nil, []WindowCall{{call("rank"), 0}}) }})
 	return append(queries, query{"running lists", `select *, list(word) over w, string_agg(word, '; ') filter (flag) over w
 		from l window w as (partition by small, hot, tags order by moment, id)`, false, func(l, _ Table) (Table, error) {
 		return Window(l, []int{small, hot, tags}, []Order{up(moment)}, []WindowCall{{call("list", word), 0}, {flagged(joined(word)), 0}})

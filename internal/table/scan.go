@@ -59,14 +59,17 @@ func checkReach(rows int) error {
 // over them.
 func scan(t Table, name string, per []int, order []Order, r reach, schema column.Schema, newScanner func(context.Context) scanner) Table {
 	return readFrames(t, name, per, order, r, schema, func(task *rdd.Task, _ *shuffle.Reader, frames iter.Seq[*frame], yield func(*column.Batch) bool) error {
-		scanner := newScanner(task)
-		for f := range frames {
-			if out, err := scanner(f); err != nil || out.Len > 0 && !yield(out) {
-				return err
-			}
-		}
-		return nil
+		return newScanner(task).pass(frames, yield)
 	})
+}
+
+func (s scanner) pass(frames iter.Seq[*frame], yield func(*column.Batch) bool) error {
+	for f := range frames {
+		if out, err := s(f); err != nil || out.Len > 0 && !yield(out) {
+			return err
+		}
+	}
+	return nil
 }
 
 // A frameReader makes batches of the frames of a partition, which come from r.
@@ -79,17 +82,25 @@ func readFrames(t Table, name string, per []int, order []Order, r reach, schema 
 	if len(per) == 0 {
 		spec.Partitions = 1
 	}
+	if len(per) == 0 && len(order) > 0 { // ranges spare the one reader a merge
+		spec.Placement, spec.Group = rdd.Sorted, nil
+	}
 	spec.Read = func(task *rdd.Task, reader *shuffle.Reader, yield func(*column.Batch) bool) error {
-		return read(task, reader, func(use func(*frame) bool) {
-			decode := c.decoder()
-			f := framer{reach: r, use: func(f *frame, values *shuffle.Batch) bool {
-				f.rows = decode(f.keys, values)
-				return use(f)
-			}}
-			f.run(reader)
-		}, yield)
+		return read(task, reader, c.frames(reader, r), yield)
 	}
 	return Table{schema, rdd.Shuffle(spec, t.Rows)}
+}
+
+// frames returns the rows of a partition, whose keys must be Grouped.
+func (c carrier) frames(reader *shuffle.Reader, r reach) iter.Seq[*frame] {
+	return func(use func(*frame) bool) {
+		decode := c.decoder()
+		f := framer{reach: r, use: func(f *frame, values *shuffle.Batch) bool {
+			f.rows = decode(f.keys, values)
+			return use(f)
+		}}
+		f.run(reader)
+	}
 }
 
 // A framer cuts the records of a partition into frames.

@@ -44,18 +44,6 @@ func Limit(t Table, n int64) Table {
 	return Table{t.Schema, rdd.FromSource(t.Rows.Session(), limited{t.Rows, n})}
 }
 
-// A part is a partition of one of our sources.
-type part int
-
-func (p part) Index() int { return int(p) }
-
-// plannedPartitions returns the number of partitions of a source's dependency,
-// which is planned before the source is, so that asking cannot fail.
-func plannedPartitions[T any](d *rdd.Dataset[T]) int {
-	n, _ := rdd.NumPartitions(context.Background(), d)
-	return n
-}
-
 // limited is the source behind Limit.
 type limited struct {
 	rows *rdd.Dataset[*column.Batch]

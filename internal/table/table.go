@@ -79,7 +79,7 @@ func appendPicked[S ~[]E, E any](dst, from S, places []int) S {
 }
 
 // span returns the numbers from start up to end.
-func span[T ~int | uint32](dst []T, start, end int) []T {
+func span[T ~int | int64 | uint32](dst []T, start, end int) []T {
 	for i := start; i < end; i++ {
 		dst = append(dst, T(i))
 	}

@@ -296,6 +296,19 @@ func TestSumsAreExactOrFail(t *testing.T) {
 	}
 }
 
+// The sort's sample is the first to ask for the right side, and must leave it whole.
+func TestSortingABroadcastJoinLosesNoRow(t *testing.T) {
+	const count = 30_000
+	rows := randomRows(1, count, count)
+	for _, memory := range []int64{16 << 20, 1 << 30} {
+		s := newSession(t, 1, memory)
+		joined, err := Join(stored(s, rows, 3), stored(s, rows, 2), JoinSpec{Left: []int{id}, Right: []int{id}, Broadcast: true})
+		if got := digest(t, Sort(joined, []Order{down(id)}), err); len(got) != count {
+			t.Errorf("%d rows in %d bytes of memory", len(got), memory)
+		}
+	}
+}
+
 func TestLookupNamesARepeatedKey(t *testing.T) {
 	s := newSession(t, 1, 16<<20)
 	for _, broadcast := range []bool{false, true} {

@@ -40,7 +40,9 @@ func Window(t Table, per []int, order []Order, calls []WindowCall) (Table, error
 		places = append(places, len(schema))
 		schema, makers = append(schema, column.Field{Name: call.Name, Type: result}), append(makers, maker)
 	}
-	if len(totals) == 0 {
+	if len(per) == 0 && onlyNumbers(order, calls) {
+		return numberAll(t, order, schema, makers), nil
+	} else if len(totals) == 0 {
 		return addColumns(t, "window", per, order, r, schema, makers...), nil
 	}
 	for i, place := range places {
