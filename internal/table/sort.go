@@ -116,8 +116,9 @@ type contenders struct {
 // admit returns which of the keys may be among the least n.
 func (c *contenders) admit(keys *shuffle.Batch) []uint32 {
 	c.rows = c.rows[:0]
+	start := sortpartition.Prefix(c.bar) // which turns most keys away without a call
 	for i := range keys.Len() {
-		if key := keys.At(i); c.bar == nil || bytes.Compare(key, c.bar) < 0 {
+		if key := keys.At(i); c.bar == nil || sortpartition.Prefix(key) <= start && bytes.Compare(key, c.bar) < 0 {
 			c.rows = append(c.rows, uint32(i))
 			c.entries = append(c.entries, sortpartition.Entry{Start: uint32(len(c.data)), Len: uint32(len(key))})
 			c.data = append(c.data, key...)
