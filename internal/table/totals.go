@@ -43,9 +43,14 @@ func (g totalling) apply(t Table) (Table, error) {
 }
 
 // joinBack is for totals that need a shuffle of their own. Both sides of the join
-// read the scan's shuffle, so t is computed once.
+// read the scan's shuffle, or a cache if the scan would add nothing, so t is computed once.
 func (g totalling) joinBack(t Table) (Table, error) {
-	scanned := scan(t, "window", g.per, nil, g.reach, g.schema, g.newScanner)
+	var scanned Table
+	if len(g.schema) == len(t.Schema) {
+		scanned = Cache(t)
+	} else {
+		scanned = scan(t, "window", g.per, nil, g.reach, g.schema, g.newScanner)
+	}
 	grouped, err := Group(scanned, g.per, g.totals)
 	if err != nil {
 		return Table{}, err
