@@ -4,7 +4,8 @@ import (
 	"database/sql/driver"
 	"fmt"
 	"strconv"
-	"unicode/utf8"
+
+	"github.com/segmentio/asm/utf8"
 
 	"github.com/rddbatch/rddbatch/internal/column"
 	"github.com/rddbatch/rddbatch/internal/column/spelling"

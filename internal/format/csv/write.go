@@ -11,9 +11,8 @@ import (
 	"github.com/rddbatch/rddbatch/internal/format/tabular"
 	"github.com/rddbatch/rddbatch/internal/format/textual"
 	"github.com/rddbatch/rddbatch/internal/scan"
+	"github.com/rddbatch/rddbatch/internal/swar"
 )
-
-const ones = 0x0101010101010101
 
 // A speller spells the fields that may need quotes.
 type speller struct {
@@ -22,8 +21,6 @@ type speller struct {
 	special *scan.Set
 	lone    bool // whether there is only one column
 	scratch []byte
-
-	delimiters, quotes uint64 // in each byte
 }
 
 // NewWriter implements tabular.Format. It writes UTF-8, and quotes a field only
@@ -31,7 +28,6 @@ type speller struct {
 func (f *Format) NewWriter(_ context.Context, w io.Writer, schema column.Schema) (tabular.Writer, error) {
 	s := &speller{dialect: f.given, encoder: jsonvalue.NewEncoder(f.options.Spelling.Zone), lone: len(schema) == 1}
 	s.encoder.Printer.ISO = true
-	s.delimiters, s.quotes = uint64(s.delimiter)*ones, uint64(s.quote)*ones
 	special := []byte{s.delimiter, s.quote, '\n', '\r'}
 	if s.lone { // nothing else would show a reader which is the delimiter
 		special = append(special, ",;|\t"...)
@@ -66,30 +62,25 @@ func (s *speller) appendText(dst, text []byte) []byte {
 		return append(dst, text...)
 	}
 	dst = append(dst, s.quote)
-	for _, c := range text {
-		if c == s.quote || c == s.escape {
-			dst = append(dst, s.escape)
+	for i := 0; i < len(text); {
+		word := swar.Load(text, i)
+		plain := min(swar.Before(swar.Equal(word, s.quote)|swar.Equal(word, s.escape)), len(text)-i)
+		dst = binary.LittleEndian.AppendUint64(dst, word)
+		if dst, i = dst[:len(dst)-8+plain], i+plain; plain < 8 && i < len(text) {
+			dst, i = append(dst, s.escape, text[i]), i+1
 		}
-		dst = append(dst, c)
 	}
 	return append(dst, s.quote)
 }
 
-// suspects sets the top bit of the lowest byte that is a delimiter, a quote or no
-// greater than CR, and perhaps of higher ones.
-func (s *speller) suspects(w uint64) uint64 {
-	return (((w ^ s.delimiters) - ones) | ((w ^ s.quotes) - ones) | (w - ('\r'+1)*ones)) &^ w & (0x80 * ones)
-}
-
 func (s *speller) needsQuotes(text []byte) bool {
-	if len(text) >= 8 && !s.lone {
-		suspects := s.suspects(binary.LittleEndian.Uint64(text[len(text)-8:]))
-		for rest := text; len(rest) > 8; rest = rest[8:] {
-			suspects |= s.suspects(binary.LittleEndian.Uint64(rest))
+	for !s.lone && len(text) >= 8 {
+		word := binary.LittleEndian.Uint64(text)
+		plain := swar.Before(swar.Equal(word, s.delimiter) | swar.Equal(word, s.quote) | swar.Below(word, '\r'+1))
+		if plain < 8 && s.special.Has(text[plain]) {
+			return true
 		}
-		if suspects == 0 {
-			return false
-		}
+		text = text[min(plain+1, 8):]
 	}
 	return slices.ContainsFunc(text, func(c byte) bool { return s.special.Has(c) }) // a method value is not inlined
 }

@@ -1,7 +1,6 @@
 package jsonvalue
 
 import (
-	"bytes"
 	"slices"
 
 	"github.com/segmentio/asm/utf8"
@@ -20,11 +19,10 @@ type Decoder struct {
 	scanner
 	root                *node
 	parser, jsonNumbers *spelling.Parser
-	isUTF8, escapes     bool // of the whole buffer
+	isUTF8              bool // of the whole buffer
 
 	copied      []byte
 	bounds      []uint32
-	scratch     []byte
 	quoted      []uint32
 	selection   column.Selection
 	fromStrings column.Vector
@@ -92,7 +90,7 @@ func (d *Decoder) decode(bounds []uint32, failures []spelling.Failure) (*column.
 
 func (d *Decoder) finish(rows int, failures []spelling.Failure) (*column.Vector, []spelling.Failure) {
 	data := d.data[:len(d.data)-padding]
-	d.isUTF8, d.escapes = scan.IsASCII(data) || utf8.Valid(data), bytes.IndexByte(data, '\\') >= 0
+	d.isUTF8 = scan.IsASCII(data) || utf8.Valid(data)
 	return d.root.out, d.convert(d.root, rows, failures)
 }
 

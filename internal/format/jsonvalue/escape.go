@@ -3,12 +3,16 @@ package jsonvalue
 import (
 	"bytes"
 	"encoding/binary"
-	"encoding/hex"
+	"slices"
+	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
 
+	fastutf8 "github.com/segmentio/asm/utf8"
+
 	"github.com/rddbatch/rddbatch/internal/column"
 	"github.com/rddbatch/rddbatch/internal/scan"
+	"github.com/rddbatch/rddbatch/internal/swar"
 )
 
 var (
@@ -25,78 +29,106 @@ var Special = func() *scan.Set {
 	return scan.NewSet(special...)
 }()
 
-// hexEscape returns the value of the \uXXXX that text starts with, or -1.
-func hexEscape(text []byte) rune {
-	var value [2]byte
-	if len(text) < 6 || text[0] != '\\' || text[1] != 'u' {
-		return -1
+// hexDigits has the value of each, and -1 for other bytes.
+var hexDigits = func() (values [256]int8) {
+	for c := range values {
+		values[c] = int8(max(strings.IndexByte("0123456789abcdef", byte(c)), strings.IndexByte("0123456789ABCDEF", byte(c))))
 	}
-	if _, err := hex.Decode(value[:], text[2:6]); err != nil {
-		return -1
-	}
-	return rune(binary.BigEndian.Uint16(value[:]))
+	return values
+}()
+
+// hexValue returns the value of four digits, which is negative if they are not such.
+func hexValue(d *[4]byte) rune {
+	return rune(hexDigits[d[0]])<<12 | rune(hexDigits[d[1]])<<8 | rune(hexDigits[d[2]])<<4 | rune(hexDigits[d[3]])
 }
 
-// appendUnescaped appends what the inside of a valid string stands for. Half of
-// a surrogate pair gives U+FFFD.
-func appendUnescaped(dst, text []byte) []byte {
-	for {
-		i := bytes.IndexByte(text, '\\')
-		if i < 0 {
-			return append(dst, text...)
-		}
-		dst, text = append(dst, text[:i]...), text[i:]
-		if text[1] != 'u' {
-			dst, text = append(dst, unescapes[text[1]]), text[2:]
-			continue
-		}
-		r := hexEscape(text)
-		if text = text[6:]; utf16.IsSurrogate(r) {
-			if r = utf16.DecodeRune(r, hexEscape(text)); r != utf8.RuneError {
-				text = text[6:]
-			}
-		}
-		dst = utf8.AppendRune(dst, r)
+// hexEscapeBytes is the length of \uXXXX.
+const hexEscapeBytes = 6
+
+// joinSurrogate returns the character that starts with a surrogate, and how much of the
+// following text that takes. Half of a pair gives U+FFFD.
+func joinSurrogate(first rune, following []byte) (r rune, taken int) {
+	if len(following) < hexEscapeBytes || following[0] != '\\' || following[1] != 'u' {
+		return utf8.RuneError, 0
 	}
+	if r = utf16.DecodeRune(first, hexValue((*[4]byte)(following[2:]))); r == utf8.RuneError {
+		return r, 0
+	}
+	return r, hexEscapeBytes
+}
+
+// appendUnescaped appends what the inside of a valid string stands for.
+func appendUnescaped(dst, text []byte) []byte { return unescape(dst, text, false) }
+
+// appendRespelled appends a valid string with only those escapes that [AppendString] uses.
+func appendRespelled(dst, text []byte) []byte { return unescape(dst, text, true) }
+
+// unescape copies a word at a time, since escapes may be too dense for a search to pay.
+func unescape(dst, text []byte, keepNeeded bool) []byte {
+	n := len(dst)
+	dst = slices.Grow(dst, len(text)+8)[:n+len(text)+8]
+	for i := 0; i < len(text); {
+		word := swar.Load(text, i)
+		binary.LittleEndian.PutUint64(dst[n:], word)
+		plain := min(swar.Before(swar.Equal(word, '\\')), len(text)-i)
+		switch i, n = i+plain, n+plain; {
+		case plain == 8 || i == len(text):
+		case text[i+1] == 'u':
+			r := hexValue((*[4]byte)(text[i+2:]))
+			if i += hexEscapeBytes; utf16.IsSurrogate(r) {
+				var taken int
+				r, taken = joinSurrogate(r, text[i:])
+				i += taken
+			}
+			if keepNeeded && r < utf8.RuneSelf {
+				n = len(appendASCII(dst[:n], byte(r)))
+			} else {
+				n += utf8.EncodeRune(dst[n:], r)
+			}
+		case keepNeeded && text[i+1] != '/':
+			dst[n], dst[n+1] = '\\', text[i+1]
+			i, n = i+2, n+2
+		default:
+			dst[n] = unescapes[text[i+1]]
+			i, n = i+2, n+1
+		}
+	}
+	return dst[:n]
+}
+
+// appendASCII appends a character as it stands in a string.
+func appendASCII(dst []byte, c byte) []byte {
+	switch escape := escapes[c%utf8.RuneSelf]; {
+	case escape != 0:
+		return append(dst, '\\', escape)
+	case c < ' ':
+		return append(dst, '\\', 'u', '0', '0', '0'+c>>4, "0123456789ABCDEF"[c&15])
+	}
+	return append(dst, c)
 }
 
 // AppendString appends text as a JSON string. A byte that is not UTF-8 becomes U+FFFD.
 func AppendString(dst, text []byte) []byte {
 	dst = append(dst, '"')
-	done := 0
+	unchecked := uint64(0x80 * swar.Ones) // the bits of other than ASCII, until the text proves valid
 	for i := 0; i < len(text); {
-		// The last word may overlap the one before.
-		if len(text) >= 8 && isPlain(binary.LittleEndian.Uint64(text[min(i, len(text)-8):])) {
+		word := swar.Load(text, i)
+		plain := swar.Before(swar.Below(word, ' ') | swar.Equal(word, '"') | swar.Equal(word, '\\') | word&unchecked)
+		if dst = binary.LittleEndian.AppendUint64(dst, word); plain == 8 {
 			i += 8
 			continue
 		}
-		c := text[i]
-		if c-' ' < utf8.RuneSelf-' ' && escapes[c&127] == 0 {
-			i++
-			continue
-		}
-		if _, size := utf8.DecodeRune(text[i:]); size > 1 {
-			i += size
-			continue
-		}
-		switch dst = append(dst, text[done:i]...); {
-		case c >= utf8.RuneSelf:
-			dst = utf8.AppendRune(dst, utf8.RuneError)
-		case escapes[c] != 0:
-			dst = append(dst, '\\', escapes[c])
+		switch dst, i = dst[:len(dst)-8+plain], i+plain; {
+		case i == len(text): // the zeros past the end stopped it
+		case text[i] < utf8.RuneSelf:
+			dst, i = appendASCII(dst, text[i]), i+1
+		case fastutf8.Valid(text[i:]):
+			unchecked = 0
 		default:
-			dst = append(dst, '\\', 'u', '0', '0', '0'+c>>4, "0123456789ABCDEF"[c&15])
+			text, i, unchecked = []byte(string(bytes.Runes(text[i:]))), 0, 0
 		}
-		i++
-		done = i
 	}
-	return append(append(dst, text[done:]...), '"')
-}
-
-// isPlain reports whether eight bytes are all ASCII that needs no escape.
-func isPlain(w uint64) bool {
-	const ones = 0x0101010101010101
-	return (w|(w-' '*ones)|((w^'"'*ones)-ones)|((w^'\\'*ones)-ones))&(0x80*ones) == 0
+	return append(dst, '"')
 }
 
 // AppendText appends the text of a valid JSON value: what a string holds, and

@@ -120,6 +120,37 @@ func TestStringsAreEscapedAnywhere(t *testing.T) {
 	}
 }
 
+// Only some columns of a batch have escapes, and those fall anywhere in a word and in a mask.
+func TestEscapesAreReadAsTheLibraryReadsThem(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 4))
+	pieces := []string{"a", "é", strings.Repeat("b", 53), `\"`, `\\`, `\n`, `\\u`, `\/`, `\u00e9`, `\u8A9E`, `\u0022`, `\u005c`, `\u000a`, `\u0001`, `\u0041`, `\ud83d`, `\ude00`}
+	schema := column.Schema{{Name: "text", Type: stringType}, {Name: "any", Type: &column.Type{Kind: column.JSON, Undeclared: true}}, {Name: "list", Type: column.ListOf(stringType)}}
+	d := NewDecoder(column.StructOf(schema), spelling.Options{})
+	for range 3000 {
+		var rows, want []string
+		kinds := [3]int{1 + random.IntN(len(pieces)), 1 + random.IntN(len(pieces)), 1 + random.IntN(len(pieces))}
+		for range 1 + random.IntN(4) {
+			var given, meant [3]any
+			for c := range given {
+				literal, text := `"`, ""
+				for range random.IntN(30) {
+					literal += pieces[random.IntN(kinds[c])]
+				}
+				if err := json.Unmarshal([]byte(literal+`"`), &text); err != nil {
+					t.Fatal(err)
+				}
+				spelled, _ := json.Marshal(text)
+				given[c], meant[c] = literal+`"`, spelled
+			}
+			const row = `{"text":%s,"any":%s,"list":[%s]}`
+			rows, want = append(rows, fmt.Sprintf(row, given[:]...)), append(want, fmt.Sprintf(row, meant[:]...))
+		}
+		if got := show(d.Decode(texts(rows...), nil)); got != strings.Join(want, " ") {
+			t.Fatalf("%s\ngives %s\n want %s", rows, got, want)
+		}
+	}
+}
+
 // FuzzDecode holds a decoder to encoding/json, after another row has set its predictions.
 func FuzzDecode(f *testing.F) {
 	long := strings.Repeat("1234567890", 6)

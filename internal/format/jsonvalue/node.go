@@ -18,6 +18,7 @@ type token struct{ start, end uint32 }
 type node struct {
 	name     string
 	tokens   []token
+	escaping escaping // of those that are strings
 	shape    shape
 	children []*node
 	out      *column.Vector
@@ -47,7 +48,9 @@ func newNode(name string, t *column.Type) *node {
 
 // resize keeps the tokens before row from, and makes those up to rows absent.
 func (n *node) resize(from, rows int) {
-	n.tokens = append(n.tokens[:from], make([]token, rows-from)...)
+	if n.tokens = append(n.tokens[:from], make([]token, rows-from)...); from == 0 {
+		n.escaping = 0
+	}
 	for _, field := range n.shape.nodes {
 		field.resize(from, rows)
 	}
@@ -70,13 +73,13 @@ func (d *Decoder) convert(n *node, rows int, failures []spelling.Failure) []spel
 	case column.Map:
 		return d.convertItems(n, expect('{', n, failures))
 	case column.JSON:
-		if n.out.Type.Undeclared && d.escapes {
+		if n.out.Type.Undeclared && n.escaping&needless != 0 {
 			d.respell(n)
 		}
 	case column.Int, column.Float, column.Decimal:
 		return d.convertNumbers(n, failures)
 	default:
-		raw = n.unquoter.of(raw, d.escapes)
+		raw = n.unquoter.of(raw, n.escaping != 0)
 	}
 	if n.out.Type.Kind != column.Bytes && n.out.Type.InData() && !d.isUTF8 {
 		failures = spelling.CheckUTF8(raw, failures)
@@ -164,7 +167,7 @@ func (d *Decoder) convertNumbers(n *node, failures []spelling.Failure) []spellin
 	}
 	first, parsed := len(failures), &d.fromStrings
 	parsed.Type = n.out.Type
-	failures = d.parser.Parse(parsed, n.unquoter.of(d.selection.Of(raw, d.quoted), d.escapes), failures)
+	failures = d.parser.Parse(parsed, n.unquoter.of(d.selection.Of(raw, d.quoted), n.escaping != 0), failures)
 	for f := first; f < len(failures); f++ {
 		failures[f].Row = int(d.quoted[failures[f].Row])
 	}
@@ -190,7 +193,6 @@ func (d *Decoder) respell(n *node) {
 		if value[0] != '"' || bytes.IndexByte(value, '\\') < 0 || !d.isUTF8 && !utf8.Valid(value) {
 			return append(dst, value...)
 		}
-		d.scratch = AppendText(d.scratch[:0], value)
-		return AppendString(dst, d.scratch)
+		return appendRespelled(dst, value)
 	})
 }

@@ -47,6 +47,7 @@ type Extractor struct {
 	decoder *Decoder
 	steps   []Step
 	items   []uint
+	key     []byte
 }
 
 // NewExtractor returns an extractor for a path that [ParsePath] gave.
@@ -59,7 +60,7 @@ func NewExtractor(steps []Step) *Extractor {
 func (e *Extractor) Text(src *column.Vector, failures []spelling.Failure) (*column.Vector, []spelling.Failure) {
 	d := e.decoder
 	d.loadCopy(src)
-	d.isUTF8, d.escapes = true, true
+	d.isUTF8 = true
 	d.root.resize(0, src.Len)
 	for d.row = 0; d.row < src.Len; d.row++ {
 		err := d.whole(uint(d.bounds[2*d.row]), uint(d.bounds[2*d.row+1]), d.root)
@@ -84,8 +85,8 @@ func (e *Extractor) take(step Step, at uint) (start uint, found bool) {
 	case opener == '{' && step.ByKey:
 		for at, found = d.nextItem(at); found; at, found = d.nextItem(d.value(at, &d.anonymous)) {
 			end := d.string(at)
-			d.scratch = appendUnescaped(d.scratch[:0], d.data[at+1:end-1])
-			if at, _ = d.nextItem(end); string(d.scratch) == step.Key {
+			e.key = appendUnescaped(e.key[:0], d.data[at+1:end-1])
+			if at, _ = d.nextItem(end); string(e.key) == step.Key {
 				return at, true
 			}
 		}

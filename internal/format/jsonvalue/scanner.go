@@ -60,11 +60,20 @@ type scanner struct {
 	spaces           uint64 // a bit for each byte that is white space
 	row              int    // of the tokens being noted
 	depth            int
-	fault            uint // where the last failure was
+	fault            uint     // where the last failure was
+	escaping         escaping // of the last string that [scanner.string] read
 
 	learned   int   // members in all shapes
 	anonymous shape // of objects under keys that were not learned
 }
+
+// An escaping says what some strings may hold.
+type escaping uint8
+
+const (
+	escaped  escaping = 1 << iota // any escape
+	needless                      // one that has a shorter spelling
+)
 
 const (
 	inLine      = 1<<' ' | 1<<'\t'
@@ -103,7 +112,7 @@ func (s *scanner) whole(start, end uint, n *node) error {
 // note scans a value, and records it as n's token in the current row.
 func (s *scanner) note(at uint, n *node) uint {
 	end := s.value(at, &n.shape)
-	n.tokens[s.row] = token{uint32(at), uint32(end)}
+	n.tokens[s.row], n.escaping = token{uint32(at), uint32(end)}, n.escaping|s.escaping
 	return end
 }
 
@@ -147,22 +156,28 @@ func (s *scanner) notFinite(at uint) uint {
 // runOf counts the bits of a mask's word before the first that is set, up to scan.Reach.
 func runOf(word uint64) uint { return uint(bits.TrailingZeros64(word | 1<<scan.Reach)) }
 
+// string goes from stop to stop, so the text between escapes costs no branch.
 func (s *scanner) string(at uint) uint {
+	s.escaping = 0
 	for at++; ; {
-		at += runOf(s.strings.From(at))
-		switch c := s.data[at]; {
-		case c == '"':
-			return at + 1
-		case c < ' ':
-			return s.fail(at)
-		case c != '\\':
-		case unescapes[s.data[at+1]] != 0:
-			at += 2
-		case hexEscape(s.data[at:]) >= 0:
-			at += 6
-		default:
-			return s.fail(at)
+		from := at
+		for stops := s.strings.From(from) & (1<<scan.Reach - 1); stops != 0; stops &= stops - 1 {
+			stop := from + runOf(stops)
+			switch text := (*[hexEscapeBytes]byte)(s.data[stop:]); {
+			case stop < at: // the second byte of an escape
+			case text[0] == '"':
+				return stop + 1
+			case text[0] != '\\':
+				return s.fail(stop)
+			case text[1] == 'u' && hexValue((*[4]byte)(text[2:])) >= 0, text[1] == '/':
+				s.escaping = escaped | needless
+			case unescapes[text[1]] != 0:
+				at, s.escaping = stop+2, s.escaping|escaped
+			default:
+				return s.fail(stop)
+			}
 		}
+		at = max(at, from+scan.Reach)
 	}
 }
 

@@ -77,6 +77,9 @@ func (s *scanner) object(at uint, sh *shape) uint {
 			if at = s.value(start, m.inner); at == failed {
 				return failed
 			}
+			if m.node != nil {
+				m.node.escaping |= s.escaping
+			}
 		}
 		if n := m.node; n != nil && (!m.inexact || n.tokens[s.row].end == 0) {
 			n.tokens[s.row] = token{uint32(start), uint32(at)}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/rddbatch/rddbatch/internal/column"
 	"github.com/rddbatch/rddbatch/internal/format/typed"
+	"github.com/rddbatch/rddbatch/internal/scan"
 )
 
 const (
@@ -263,7 +264,7 @@ func (c *chunkWriter) appendLevels(dst []byte, levels []int32, greatest int32) [
 // that repeats is looked at once.
 func (c *chunkWriter) inspect(plain []byte) (err error) {
 	c.extremes.add(c.node, plain)
-	if c.shared.checkText && c.physical == format.ByteArray && c.typ.Kind != column.Bytes && !typed.IsASCII(plain) {
+	if c.shared.checkText && c.physical == format.ByteArray && c.typ.Kind != column.Bytes && !scan.IsASCII(plain) {
 		eachValue(plain, 0, func(value []byte) { err = cmp.Or(err, typed.CheckText(value)) })
 	}
 	return err

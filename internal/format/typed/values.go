@@ -4,7 +4,8 @@ import (
 	"encoding/binary"
 	"encoding/hex"
 	"math"
-	"unicode/utf8"
+
+	"github.com/segmentio/asm/utf8"
 
 	"github.com/rddbatch/rddbatch/internal/column"
 )
@@ -116,18 +117,6 @@ func JoinNanos(micros, beyond int64) (int64, error) {
 		return 0, Refusef("a timestamp in nanoseconds must lie between the years 1678 and 2261")
 	}
 	return nanos, nil
-}
-
-// IsASCII reports whether no byte has its top bit set.
-func IsASCII(b []byte) bool {
-	var all uint64
-	for ; len(b) >= 8; b = b[8:] {
-		all |= binary.LittleEndian.Uint64(b)
-	}
-	for _, c := range b {
-		all |= uint64(c)
-	}
-	return all&0x8080808080808080 == 0
 }
 
 // CheckText refuses a string that other programs would not read.
