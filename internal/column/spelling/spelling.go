@@ -64,6 +64,7 @@ type Parser struct {
 	zone         *Zone
 	dates, times *Layout // nil without a format
 	named        map[string]*Zone
+	known        *knownDates // or nil
 	unusual      []uint32
 	short        []scan.Number
 	digits       []byte
@@ -124,7 +125,7 @@ func (p *Parser) parseAny(dst *column.Vector, i int, text []byte) (err error) {
 		value, err = p.parseDecimal(text, t.Precision, t.Scale)
 		dst.SetInt128(i, value)
 	case column.Date:
-		dst.Ints[i], err = p.parseDate(text)
+		dst.Ints[i], err = p.recallDate(text)
 	case column.Timestamp:
 		dst.Ints[i], err = p.parseTimestamp(text, t.Zoneless)
 	default:

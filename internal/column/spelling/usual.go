@@ -1,6 +1,7 @@
 package spelling
 
 import (
+	"cmp"
 	"encoding/binary"
 	"math"
 	"math/bits"
@@ -31,19 +32,16 @@ var powersOfTen, floatPowers = func() (powers [32]uint64, floats [2][32]float64)
 // other rows to unusual.
 func (p *Parser) parseUsual(dst, src *column.Vector, unusual []uint32) []uint32 {
 	text := window{data: src.Data[:cap(src.Data)], bounds: src.Bounds[:2*src.Len]}
-	point := max(p.options.Decimal, ',')
-	if p.options.Decimal == 0 {
-		point = '.'
-	}
+	points := decimalMarks{cmp.Or(p.options.Decimal, '.'), cmp.Or(p.options.Decimal, ',')}
 	switch kind := dst.Type.Kind; {
 	case kind == column.Bool:
 		return text.bools(dst.Ints, unusual)
 	case kind == column.Int:
 		return text.ints(dst.Ints, notNull(src, scan.Integers(dst.Ints, src.Data, text.bounds, unusual)))
 	case kind == column.Float:
-		return text.floats(dst.Floats, point, p.parseShort(dst, src, point, unusual))
+		return text.floats(dst.Floats, points, p.parseShort(dst, src, points.usual, unusual))
 	case kind == column.Decimal:
-		return text.decimals(dst, point, p.parseShort(dst, src, point, unusual))
+		return text.decimals(dst, points, p.parseShort(dst, src, points.usual, unusual))
 	case kind == column.Date && p.dates == nil:
 		return text.dates(dst.Ints, unusual)
 	case kind == column.Timestamp && p.times == nil:
@@ -200,15 +198,23 @@ func (w *window) ints(dst []int64, rows []uint32) []uint32 {
 	return unusual
 }
 
+// decimalMarks are what may stand before decimal places. The other mark may not stand
+// before three, where it could mark thousands.
+type decimalMarks struct{ usual, other byte }
+
+func (m decimalMarks) accept(mark byte, places uint) bool {
+	return mark == m.usual || mark == m.other && places != 3
+}
+
 // fixedPoint reads n bytes of digits that may have a point inside them. It
 // returns the digits, at most 19, and how many follow the point.
-func fixedPoint(text *[reach]byte, at, n uint, point byte) (value uint64, places uint, ok bool) {
+func fixedPoint(text *[reach]byte, at, n uint, points decimalMarks) (value uint64, places uint, ok bool) {
 	w := word(text, at)
 	whole := uint(bits.TrailingZeros64(overNine(w^zeros))) >> 3
 	if n-2 < 7 && whole-1 < n-1 {
 		below := uint64(1)<<(8*whole&63) - 1
 		digits := digitsOf(w&below|w>>8&^below, n-1)
-		return valueOf(digits), n - 1 - whole, overNine(digits) == 0 && byte(w>>(8*whole&63)) == point
+		return valueOf(digits), n - 1 - whole, overNine(digits) == 0 && points.accept(byte(w>>(8*whole&63)), n-1-whole)
 	}
 	if n-1 >= 19 {
 		return 0, 0, false
@@ -220,7 +226,7 @@ func fixedPoint(text *[reach]byte, at, n uint, point byte) (value uint64, places
 		value, ok = run(text, at, n)
 		return value, 0, ok
 	}
-	if places = n - 1 - whole; whole == 0 || places == 0 || text[at+whole] != point {
+	if places = n - 1 - whole; whole == 0 || places == 0 || !points.accept(text[at+whole], places) {
 		return 0, 0, false
 	}
 	value, _ = run(text, at, whole)
@@ -228,13 +234,13 @@ func fixedPoint(text *[reach]byte, at, n uint, point byte) (value uint64, places
 	return value*powersOfTen[places] + fraction, places, ok
 }
 
-func (w *window) floats(dst []float64, point byte, rows []uint32) []uint32 {
+func (w *window) floats(dst []float64, points decimalMarks, rows []uint32) []uint32 {
 	unusual := rows[:0]
 	for _, row := range rows {
 		i := int(row)
 		text, n := w.at(i)
 		sign := minus(text)
-		switch value, places, ok := fixedPoint(text, sign, n-sign, point); {
+		switch value, places, ok := fixedPoint(text, sign, n-sign, points); {
 		case !ok:
 			unusual = append(unusual, uint32(i))
 		case value <= 1<<53:
@@ -246,14 +252,14 @@ func (w *window) floats(dst []float64, point byte, rows []uint32) []uint32 {
 	return unusual
 }
 
-func (w *window) decimals(dst *column.Vector, point byte, rows []uint32) []uint32 {
+func (w *window) decimals(dst *column.Vector, points decimalMarks, rows []uint32) []uint32 {
 	scale, precision := uint(dst.Type.Scale), uint(min(dst.Type.Precision, column.NarrowDigits))
 	values, unusual := dst.Ints, rows[:0]
 	for _, row := range rows {
 		i := int(row)
 		text, n := w.at(i)
 		sign := minus(text)
-		value, places, ok := fixedPoint(text, sign, n-sign, point)
+		value, places, ok := fixedPoint(text, sign, n-sign, points)
 		if digits, fits := rescale(value, scale-places, precision); ok && fits {
 			values[i] = signed(digits, sign)
 		} else {
@@ -268,11 +274,16 @@ func (w *window) decimals(dst *column.Vector, point byte, rows []uint32) []uint3
 	return unusual
 }
 
+// bools reads true and false in any case, and 1 and 0.
 func (w *window) bools(dst []int64, unusual []uint32) []uint32 {
-	const isTrue, isFalse = 0x65757274 << 32, 0x65736c6166 << 24
+	const isTrue, isFalse, lowerCase = 0x65757274 << 32, 0x65736c6166 << 24, 0x20 * ones
 	for i := range dst {
 		text, n := w.at(i)
-		spelled := word(text, 0) << ((64 - 8*n) & 63)
+		if n == 1 && text[0]-'0' <= 1 {
+			dst[i] = int64(text[0] - '0')
+			continue
+		}
+		spelled := (word(text, 0) | lowerCase) << ((64 - 8*n) & 63)
 		dst[i] = int64(^n & 1)
 		if n-4 > 1 || spelled != [2]uint64{isTrue, isFalse}[n&1] {
 			unusual = append(unusual, uint32(i))

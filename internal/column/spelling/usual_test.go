@@ -43,3 +43,40 @@ func FuzzLongQuotient(f *testing.F) {
 		}
 	})
 }
+
+func TestQuickReadersAgreeWithTheLenientOne(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 4))
+	oneOf := func(texts ...string) string { return texts[random.IntN(len(texts))] }
+	digits := func() string { return strconv.Itoa(1e9 + random.IntN(1e9))[1:][:random.IntN(10)] }
+	number := func() string { return oneOf("", "-") + digits() + oneOf(",", ",", ".", "") + digits() }
+	for as, spell := range map[*column.Type]func() string{
+		aFloat:                  number,
+		column.DecimalOf(18, 4): number,
+		column.Of(column.Bool): func() string {
+			return oneOf("True", "FALSE", "false", "tRUE", "1", "0", "2", "01", "\x14rue", "t", "fals")
+		},
+		column.Of(column.Date): func() string {
+			return fmt.Sprintf(oneOf("%02d.%02d.%d", "%d/%d/%d", "%d.%d.%d 00:00"), 1+random.IntN(31), 1+random.IntN(13), 2000+random.IntN(9))
+		},
+	} {
+		for _, mark := range []byte{0, '.', ','} {
+			p, texts, got, want := NewParser(Options{Decimal: mark}), column.NewVector(column.Of(column.String)), column.NewVector(as), column.NewVector(as)
+			for range 20_000 {
+				texts.AppendBytes([]byte(spell()))
+			}
+			p.Parse(got, texts, nil)
+			want.Resize(texts.Len)
+			for i := range texts.Len {
+				var err error
+				if as.Kind == column.Date {
+					want.Ints[i], err = p.parseDate(texts.Bytes(i))
+				} else {
+					err = p.parseAny(want, i, texts.Bytes(i))
+				}
+				if got.IsNull(i) != (err != nil) || err == nil && column.Compare(got, i, want, i) != 0 {
+					t.Fatalf("%q as %s with the mark %q: the lenient reader gives another value, or %v", texts.Bytes(i), as, mark, err)
+				}
+			}
+		}
+	}
+}
