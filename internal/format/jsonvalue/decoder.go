@@ -160,5 +160,6 @@ func (d *Decoder) forgetKeys(keep int) {
 	for _, key := range d.keys[keep:] {
 		delete(d.seen, key)
 	}
-	d.keys, d.root.shape.start, d.root.shape.unlearned, d.root.shape.members = d.keys[:keep], member{}, member{}, nil
+	sh := &d.root.shape
+	d.keys, *sh = d.keys[:keep], shape{nodes: sh.nodes, byName: sh.byName, met: sh.met}
 }

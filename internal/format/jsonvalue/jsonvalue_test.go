@@ -92,6 +92,46 @@ func TestMoreKeysThanAreLearned(t *testing.T) {
 	}
 }
 
+func TestKeysInAnyOrder(t *testing.T) {
+	random := rand.New(rand.NewPCG(5, 6))
+	var schema column.Schema
+	for i := range 300 { // which start and end alike
+		schema = append(schema, column.Field{Name: fmt.Sprintf("attribute_%d_of_a_kind"[10*(i%2):], i), Type: column.Of(column.Int)})
+	}
+	rows, want := make([]string, 500), make([]map[int]int64, 500)
+	for row := range rows {
+		var members []string
+		want[row] = map[int]int64{}
+		for _, field := range random.Perm(len(schema))[:random.IntN(20)] {
+			want[row][field] = random.Int64N(100)
+			members = append(members, fmt.Sprintf("%q:%d", schema[field].Name, want[row][field]))
+		}
+		rows[row] = "{" + strings.Join(members, ",") + "}"
+	}
+	v, _ := NewDecoder(column.StructOf(schema), spelling.Options{}).Decode(texts(rows...), nil)
+	for row := range rows {
+		for field, got := range v.Children {
+			if n, has := want[row][field]; has == got.IsNull(row) || has && got.Ints[row] != n {
+				t.Fatalf("%s: %s is wrong", rows[row], schema[field].Name)
+			}
+		}
+	}
+}
+
+func TestNumbersAreThoseThatTheLibraryTakes(t *testing.T) {
+	random, pieces := rand.New(rand.NewPCG(7, 8)), []string{"-", "0", "0", "7", "12", ".", ".", "e", "E+", ",", strings.Repeat("9", 27)}
+	d := NewDecoder(stringType, spelling.Options{})
+	for range 50_000 {
+		text := "["
+		for range random.IntN(8) {
+			text += pieces[random.IntN(len(pieces))]
+		}
+		if _, failures := d.Decode(texts(text+"]"), nil); (len(failures) == 0) != json.Valid([]byte(text+"]")) {
+			t.Fatalf("%s] gives %v", text, failures)
+		}
+	}
+}
+
 func TestExtract(t *testing.T) {
 	src := texts(`{"a":[1,{"b c":"x\n"},[2]],"a.b":true}`, `{"a":null}`, `{`)
 	for path, want := range map[string]string{

@@ -182,8 +182,12 @@ func (s *scanner) string(at uint) uint {
 }
 
 func (s *scanner) number(at uint) uint {
-	if s.data[at] == '-' {
-		at++
+	at += (uint(s.data[at]^'-') - 1) >> 63 // a sign, which no processor could predict
+	// Digits with a point inside them take no loop.
+	stops := s.numbers.From(at)
+	whole, all := runOf(stops), runOf(stops&(stops-1))
+	if whole > 0 && all > whole+1 && all < scan.Reach && s.data[at+whole] == '.' && s.data[at+all]|0x20 != 'e' && (whole == 1 || s.data[at] != '0') {
+		return at + all
 	}
 	if s.data[at] == '0' {
 		at++

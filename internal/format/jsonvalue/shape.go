@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 
 	"github.com/rddbatch/rddbatch/internal/scan"
+	"github.com/rddbatch/rddbatch/internal/swar"
 )
 
 const (
@@ -13,6 +14,8 @@ const (
 
 	// compared is how many bytes of a lead one step checks.
 	compared = 24
+
+	manyMisses = 100
 )
 
 // A shape is what is known of the objects at one place in a row.
@@ -26,6 +29,10 @@ type shape struct {
 	start     member // stands before the first
 	members   map[string]*member
 	unlearned member
+
+	// Where keys are often absent or in another order, a table spares most looks in members.
+	misses int
+	recent *[256]*member
 }
 
 // A member is a key of an object, or its end. Its lead is all the text from the
@@ -101,9 +108,7 @@ func (s *scanner) follow(at uint, sh *shape, previous *member) *member {
 		if end == failed {
 			return nil
 		}
-		if m = sh.members[string(s.data[at:end])]; m == nil {
-			m = s.learn(sh, s.data[at:end], key)
-		}
+		m = s.find(sh, s.data[at:end], key)
 	}
 	switch {
 	case m == &sh.unlearned:
@@ -113,6 +118,29 @@ func (s *scanner) follow(at uint, sh *shape, previous *member) *member {
 		previous.other = m
 	}
 	return m
+}
+
+// find returns the member that has a lead.
+func (s *scanner) find(sh *shape, lead, key []byte) *member {
+	var recent **member
+	if sh.recent != nil {
+		recent = &sh.recent[(swar.Load(lead, 0)+3*swar.Load(lead, max(len(lead)-8, 0)))*0x9e3779b97f4a7c15>>56]
+		if m := *recent; m != nil && m.lead == string(lead) {
+			return m
+		}
+	}
+	switch m := sh.members[string(lead)]; {
+	case m == nil:
+		return s.learn(sh, lead, key)
+	case recent != nil:
+		*recent = m
+		return m
+	default:
+		if sh.misses++; sh.misses == manyMisses {
+			sh.recent = new([256]*member)
+		}
+		return m
+	}
 }
 
 // lead scans up to a value or past the closing brace, where it gives no key.
