@@ -37,7 +37,7 @@ func (p *Parser) parseUsual(dst, src *column.Vector, unusual []uint32) []uint32 
 	case kind == column.Bool:
 		return text.bools(dst.Ints, unusual)
 	case kind == column.Int:
-		return text.ints(dst.Ints, notNull(src, scan.Integers(dst.Ints, src.Data, text.bounds, unusual)))
+		return text.ints(dst.Ints, points.usual, notNull(src, scan.Integers(dst.Ints, src.Data, text.bounds, unusual)))
 	case kind == column.Float:
 		return text.floats(dst.Floats, points, p.parseShort(dst, src, points.usual, unusual))
 	case kind == column.Decimal:
@@ -45,7 +45,7 @@ func (p *Parser) parseUsual(dst, src *column.Vector, unusual []uint32) []uint32 
 	case kind == column.Date && p.dates == nil:
 		return text.dates(dst.Ints, unusual)
 	case kind == column.Timestamp && p.times == nil:
-		return text.timestamps(dst.Ints, p.zoneFor(dst.Type.Zoneless), unusual)
+		return p.timestamps(&text, dst.Ints, p.zoneFor(dst.Type.Zoneless), unusual)
 	}
 	for i := range uint32(src.Len) {
 		unusual = append(unusual, i)
@@ -178,11 +178,14 @@ func minus(text *[reach]byte) uint { return (uint(text[0]^'-') - 1) >> 63 }
 func signed(value uint64, minus uint) int64 { return int64(value ^ -uint64(minus) + uint64(minus)) }
 
 // ints, floats and decimals read the given rows, and keep those that they cannot.
-func (w *window) ints(dst []int64, rows []uint32) []uint32 {
+func (w *window) ints(dst []int64, point byte, rows []uint32) []uint32 {
 	unusual := rows[:0]
 	for _, row := range rows {
 		i := int(row)
 		text, n := w.at(i)
+		if n-3 < 19 && text[n-2] == point && text[n-1] == '0' {
+			n -= 2 // as pandas writes a column that has nulls
+		}
 		if digits := digitsOf(word(text, 0), n); n-1 < 8 && overNine(digits) == 0 {
 			dst[i] = int64(valueOf(digits))
 			continue
@@ -274,13 +277,16 @@ func (w *window) decimals(dst *column.Vector, points decimalMarks, rows []uint32
 	return unusual
 }
 
-// bools reads true and false in any case, and 1 and 0.
+// boolLetters has 1 more than the value of each word of one byte, and 0 for other bytes.
+var boolLetters = [256]uint8{'1': 2, 't': 2, 'T': 2, 'y': 2, 'Y': 2, '0': 1, 'f': 1, 'F': 1, 'n': 1, 'N': 1}
+
+// bools reads true and false in any case, and the words of one byte.
 func (w *window) bools(dst []int64, unusual []uint32) []uint32 {
 	const isTrue, isFalse, lowerCase = 0x65757274 << 32, 0x65736c6166 << 24, 0x20 * ones
 	for i := range dst {
 		text, n := w.at(i)
-		if n == 1 && text[0]-'0' <= 1 {
-			dst[i] = int64(text[0] - '0')
+		if letter := boolLetters[text[0]]; n == 1 && letter > 0 {
+			dst[i] = int64(letter - 1)
 			continue
 		}
 		spelled := (word(text, 0) | lowerCase) << ((64 - 8*n) & 63)
@@ -290,92 +296,4 @@ func (w *window) bools(dst []int64, unusual []uint32) []uint32 {
 		}
 	}
 	return unusual
-}
-
-// pairs checks w against a pattern of zeros and separators. Each byte of the
-// result is the two-digit number that starts there.
-func pairs(w, pattern, separators uint64) (numbers uint64, ok bool) {
-	w ^= pattern
-	return w*10 + w>>8, overNine(w)|w&separators == 0
-}
-
-// isoDate reads YYYY-MM-DD.
-func isoDate(text *[reach]byte) (days int64, ok bool) {
-	front, ok := pairs(word(text, 0), 0x2d30302d30303030, 0xff0000ff00000000)
-	tens, units := text[8]-'0', text[9]-'0'
-	year, month, day := int(front&0xff*100+front>>16&0xff), int(front>>40&0xff), int(tens)*10+int(units)
-	if !ok || units > 9 || !isDay(year, month, day) {
-		return 0, false
-	}
-	return Days(year, month, day), true
-}
-
-func (w *window) dates(dst []int64, unusual []uint32) []uint32 {
-	for i := range dst {
-		text, n := w.at(i)
-		days, ok := isoDate(text)
-		if dst[i] = days; !ok || n != 10 {
-			unusual = append(unusual, uint32(i))
-		}
-	}
-	return unusual
-}
-
-func (w *window) timestamps(dst []int64, zone *Zone, unusual []uint32) []uint32 {
-	var date [10]byte // of the last value, which neighbours mostly share
-	midnight, isDate := int64(0), false
-	for i := range dst {
-		text, n := w.at(i)
-		if [10]byte(text[:]) != date {
-			date = [10]byte(text[:])
-			midnight, isDate = isoDate(text)
-			midnight *= microsPerDay
-		}
-		seconds, ok := isoClock(word(text, 11))
-		micros := midnight + seconds*1e6
-		if ok = ok && isDate && (text[10] == ' ' || text[10] == 'T'); ok && n == 19 {
-			dst[i] = zone.Instant(micros)
-			continue
-		} else if ok && n > 19 {
-			if dst[i], ok = afterClock(text, n, micros, zone); ok {
-				continue
-			}
-		}
-		dst[i], unusual = 0, append(unusual, uint32(i))
-	}
-	return unusual
-}
-
-// isoClock reads hh:mm:ss.
-func isoClock(w uint64) (seconds int64, ok bool) {
-	const fields, toTheTop = 0x00ff0000ff0000ff, (128 - 24) | (128-60)<<24 | (128-60)<<48
-	w ^= 0x30303a30303a3030
-	clock := (w*10 + w>>8) & fields
-	// One product adds up the hours and the minutes.
-	return int64(clock*(3600<<24|60)>>24&0xffffff + clock>>48), (w+0x76767f76767f7676|w|(clock+toTheTop))&(0x80*ones) == 0
-}
-
-// afterClock reads what follows the seconds of a timestamp: up to seven digits of
-// a fraction, and Z, +hh, +hh:mm or no offset.
-func afterClock(text *[reach]byte, n uint, micros int64, zone *Zone) (_ int64, ok bool) {
-	at := uint(19)
-	if n > 20 && text[19] == '.' {
-		digits := word(text, 20) ^ zeros
-		count := min(uint(bits.TrailingZeros64(overNine(digits)))>>3, n-20, 7)
-		micros += int64(valueOf(digits&(1<<(8*count)-1)) / 100)
-		at += count + min(count, 1)
-	}
-	switch rest := n - at; rest {
-	case 0:
-		return zone.Instant(micros), true
-	case 1:
-		return micros, text[at] == 'Z'
-	case 3, 6:
-		offset, ok := pairs(word(text, at+1)&(1<<(8*(rest-1))-1), 0x30303a3030&(1<<(8*(rest-1))-1), 0xff0000)
-		hours, minutes := int64(offset&0xff), int64(offset>>24&0xff)
-		// The comma lies between the plus and the minus sign.
-		direction := ',' - int64(text[at])
-		return micros - direction*(hours*60+minutes)*60e6, ok && direction*direction == 1 && hours < 24 && minutes < 60
-	}
-	return 0, false
 }

@@ -1,11 +1,13 @@
 package spelling
 
 import (
+	"bytes"
 	"fmt"
 	"math"
 	"math/rand/v2"
 	"strconv"
 	"testing"
+	"time"
 
 	"github.com/rddbatch/rddbatch/internal/column"
 )
@@ -50,18 +52,28 @@ func TestQuickReadersAgreeWithTheLenientOne(t *testing.T) {
 	digits := func() string { return strconv.Itoa(1e9 + random.IntN(1e9))[1:][:random.IntN(10)] }
 	number := func() string { return oneOf("", "-") + digits() + oneOf(",", ",", ".", "") + digits() }
 	for as, spell := range map[*column.Type]func() string{
+		column.Of(column.Int): func() string {
+			return oneOf("", "-") + digits() + oneOf("", digits()) + oneOf(".0", ",0", ".00", ".5", ".", "")
+		},
+		column.Of(column.Timestamp): func() string {
+			day, month := 1+random.IntN(31), 1+random.IntN(13)
+			text := fmt.Sprintf(oneOf("2026-%02d-%02d", "2026/%02d/%02d", "%02d.%02d.2026", "%02d/%02d/2026", "%d.%d.2026 ", " %d/%d/2026"), month, day) + oneOf(" ", " ", "T", "_") +
+				fmt.Sprintf("%02d:%02d:%02d", random.IntN(25), random.IntN(61), random.IntN(61)) + oneOf("", ".", "."+digits(), "."+digits()+digits()) +
+				oneOf("", "Z", " UTC", " CST", "+01", "-0430", "+04:30", "+0460", "+04:3", "+2400", " PM")
+			return text[:min(len(text), []int{10, 16, 19, 99, 99, 99, random.IntN(40)}[random.IntN(7)])]
+		},
 		aFloat:                  number,
 		column.DecimalOf(18, 4): number,
 		column.Of(column.Bool): func() string {
-			return oneOf("True", "FALSE", "false", "tRUE", "1", "0", "2", "01", "\x14rue", "t", "fals")
+			return oneOf("True", "FALSE", "false", "tRUE", "1", "0", "2", "01", "\x14rue", "t", "N", "x", "fals")
 		},
 		column.Of(column.Date): func() string {
 			return fmt.Sprintf(oneOf("%02d.%02d.%d", "%d/%d/%d", "%d.%d.%d 00:00"), 1+random.IntN(31), 1+random.IntN(13), 2000+random.IntN(9))
 		},
 	} {
 		for _, mark := range []byte{0, '.', ','} {
-			p, texts, got, want := NewParser(Options{Decimal: mark}), column.NewVector(column.Of(column.String)), column.NewVector(as), column.NewVector(as)
-			for range 20_000 {
+			p, texts, got, want := NewParser(Options{Decimal: mark, Zone: time.FixedZone("", 3600)}), column.NewVector(column.Of(column.String)), column.NewVector(as), column.NewVector(as)
+			for range 50_000 {
 				texts.AppendBytes([]byte(spell()))
 			}
 			p.Parse(got, texts, nil)
@@ -71,7 +83,7 @@ func TestQuickReadersAgreeWithTheLenientOne(t *testing.T) {
 				if as.Kind == column.Date {
 					want.Ints[i], err = p.parseDate(texts.Bytes(i))
 				} else {
-					err = p.parseAny(want, i, texts.Bytes(i))
+					err = p.parseAny(want, i, bytes.TrimSpace(texts.Bytes(i)))
 				}
 				if got.IsNull(i) != (err != nil) || err == nil && column.Compare(got, i, want, i) != 0 {
 					t.Fatalf("%q as %s with the mark %q: the lenient reader gives another value, or %v", texts.Bytes(i), as, mark, err)
