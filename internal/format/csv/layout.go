@@ -67,7 +67,7 @@ func (f *Format) bestSample(head []byte, final bool) *sample {
 	var best *sample
 	for i, delimiter := range delimiters {
 		d := f.given
-		if d.delimiter = delimiter; i > 0 && (delimiter == delimiters[0] || delimiter == d.quote || bytes.IndexByte(head, delimiter) < 0) {
+		if d.delimiter = delimiter; i > 0 && (delimiter == delimiters[0] || delimiter == d.quote || best.outdoes(delimiter, head, f.options) || bytes.IndexByte(head, delimiter) < 0) {
 			continue
 		}
 		s := takeSample(d, head, from, final)

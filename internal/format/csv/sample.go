@@ -52,15 +52,16 @@ func takeSample(d dialect, head []byte, from int, final bool) *sample {
 
 func (r *sampleRow) readCells(d dialect, head []byte, at int, ends []uint32) {
 	r.padded, r.cells = len(ends) > 1, make([]string, len(ends))
+	first, line := at, string(head[at:r.end]) // which most cells are part of
 	for i, end := range ends {
 		field := head[at:end]
 		start, stop, quoted := d.inner(field)
-		text := field[start:stop]
-		if quoted {
-			text = bytes.Clone(text)
-			text = text[:d.unescape(text)]
+		text := line[at-first:][start:stop]
+		if quoted && d.lengthBeforeEscape(field[start:stop]) < len(text) {
+			copied := []byte(text)
+			text = string(copied[:d.unescape(copied)])
 		}
-		if r.cells[i] = string(bytes.TrimSpace(text)); r.cells[i] != "" {
+		if r.cells[i] = strings.TrimSpace(text); r.cells[i] != "" {
 			r.extent = i + 1
 		}
 		r.padded = r.padded && (i == 0) != bytes.HasPrefix(field, []byte{' '})
@@ -119,6 +120,14 @@ func (s *sample) findHeader(o Options, usual bool) {
 	s.merit = [3]int{declared, agreeing, width}
 }
 
+// outdoes reports whether another delimiter is not worth a try: all rows agree with the
+// first, which has all that is declared and more of this delimiter than of that.
+func (s *sample) outdoes(delimiter byte, head []byte, o Options) bool {
+	declared, agreeing, width := s.merit[0], s.merit[1], s.merit[2]
+	return agreeing > 0 && agreeing == len(s.rows) && (declared >= len(o.Names) || o.NoHeader && declared > 0) &&
+		bytes.Count(head[:s.rows[0].end], []byte{delimiter}) < width-1
+}
+
 // preferDeclared moves the header to the row that has the most of the names, if
 // any has more, and returns how many that is.
 func (s *sample) preferDeclared(names []string) (most int) {
@@ -135,8 +144,8 @@ func (s *sample) preferDeclared(names []string) (most int) {
 		return n
 	}
 	most = count(s.rows[s.header])
-	for i, r := range s.rows[:min(len(s.rows), titleRows)] {
-		if n := count(r); n > most {
+	for i := 0; i < min(len(s.rows), titleRows) && most < len(wanted); i++ {
+		if n := count(s.rows[i]); n > most {
 			s.header, most = i, n
 		}
 	}

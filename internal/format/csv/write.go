@@ -64,9 +64,13 @@ func (s *speller) appendText(dst, text []byte) []byte {
 	dst = append(dst, s.quote)
 	for i := 0; i < len(text); {
 		word := swar.Load(text, i)
-		plain := min(swar.Before(swar.Equal(word, s.quote)|swar.Equal(word, s.escape)), len(text)-i)
-		dst = binary.LittleEndian.AppendUint64(dst, word)
-		if dst, i = dst[:len(dst)-8+plain], i+plain; plain < 8 && i < len(text) {
+		found := swar.Equal(word, s.quote) | swar.Equal(word, s.escape)
+		if dst = binary.LittleEndian.AppendUint64(dst, word); found == 0 && i+8 <= len(text) {
+			i += 8
+			continue
+		}
+		plain := min(swar.Before(found), len(text)-i)
+		if dst, i = dst[:len(dst)-8+plain], i+plain; i < len(text) {
 			dst, i = append(dst, s.escape, text[i]), i+1
 		}
 	}
@@ -76,11 +80,14 @@ func (s *speller) appendText(dst, text []byte) []byte {
 func (s *speller) needsQuotes(text []byte) bool {
 	for !s.lone && len(text) >= 8 {
 		word := binary.LittleEndian.Uint64(text)
-		plain := swar.Before(swar.Equal(word, s.delimiter) | swar.Equal(word, s.quote) | swar.Below(word, '\r'+1))
-		if plain < 8 && s.special.Has(text[plain]) {
+		found := swar.Equal(word, s.delimiter) | swar.Equal(word, s.quote) | swar.Below(word, '\r'+1)
+		if found == 0 {
+			text = text[8:]
+		} else if at := swar.Before(found); s.special.Has(text[at]) {
 			return true
+		} else {
+			text = text[at+1:]
 		}
-		text = text[min(plain+1, 8):]
 	}
 	return slices.ContainsFunc(text, func(c byte) bool { return s.special.Has(c) }) // a method value is not inlined
 }

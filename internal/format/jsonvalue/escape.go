@@ -70,9 +70,12 @@ func unescape(dst, text []byte, keepNeeded bool) []byte {
 	for i := 0; i < len(text); {
 		word := swar.Load(text, i)
 		binary.LittleEndian.PutUint64(dst[n:], word)
-		plain := min(swar.Before(swar.Equal(word, '\\')), len(text)-i)
-		switch i, n = i+plain, n+plain; {
-		case plain == 8 || i == len(text):
+		found := swar.Equal(word, '\\')
+		if found == 0 {
+			i, n = i+8, n+min(8, len(text)-i)
+			continue
+		}
+		switch i, n = i+swar.Before(found), n+swar.Before(found); {
 		case text[i+1] == 'u':
 			r := hexValue((*[4]byte)(text[i+2:]))
 			if i += hexEscapeBytes; utf16.IsSurrogate(r) {
