@@ -3,7 +3,9 @@ package jobfile
 import "testing"
 
 func TestWhichRightSidesAreBroadcast(t *testing.T) {
-	side := func(megabytes int64) *relation { return &relation{columns: make([]attribute, 16), bytes: megabytes << 20} }
+	side := func(megabytes int64) *relation {
+		return &relation{columns: make([]attribute, 16), bytes: megabytes << 20}
+	}
 	for _, c := range []struct {
 		name            string
 		left, right     int64

@@ -69,6 +69,8 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"sep=|\r\nid|name\r\n1|é\r\n2|b\r\n":                 {},
 		"id;name;x\n1;é;1,5\n2;b;2,5\n":                      {},
 		"\n\nid,name\n\n1,é\n,\n  \n2,b\n\n\x1a":             {},
+		"kg,net;id;name\n1,5;1;é\n2,5;2;b\n":                 {},
+		"x,y,z;id;name\n1,2,3;1;é\n4,5,6;2;b\n":              {Names: []string{"id"}},
 		"Sales report\nid,name\n1,é\n2,b\n":                  {},
 		"Sales,,\nMade:,today,\n,,\nid,name,x\n1,é,\n2,b,\n": {},
 		"# a, b, c\nid,name\n1,é\n2,b\n":                     {},
