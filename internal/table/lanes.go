@@ -39,7 +39,7 @@ func (l *laneWriter) write(b *column.Batch) (covered bool, err error) {
 	numbered := false
 	for i := 0; i < len(l.lanes) && err == nil; i++ {
 		if l.rows = l.lanes[i].Rows(l.rows[:0], b); len(l.rows) == 0 {
-			continue // as in a copy for distinct values, whose keys would make the buncher rest
+			continue // its keys would mislead the buncher, as those of a copy for distinct values hardly repeat
 		}
 		if !numbered && l.lanes[i].Pooled() {
 			l.buncher.number(b)

@@ -56,7 +56,7 @@ func sieve(t Table, per []int, order []Order, n int, last bool) Table {
 }
 
 // findPlace returns where a key is known. Otherwise it returns a free place near the
-// key's own, or else that.
+// one that its hash gives, or that very place if none is free.
 func findPlace(known [][]byte, key []byte) (place int, found bool) {
 	const near = 4
 	home := int(sortpartition.Hash(key) % sievePlaces)

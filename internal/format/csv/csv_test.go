@@ -71,6 +71,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"\n\nid,name\n\n1,é\n,\n  \n2,b\n\n\x1a":             {},
 		"kg,net;id;name\n1,5;1;é\n2,5;2;b\n":                 {},
 		"x,y,z;id;name\n1,2,3;1;é\n4,5,6;2;b\n":              {Names: []string{"id"}},
+		"id,id,note\nid,name,id\n1,é,0\n2,b,0\n":             {Names: []string{"id", "name"}},
 		"Sales report\nid,name\n1,é\n2,b\n":                  {},
 		"Sales,,\nMade:,today,\n,,\nid,name,x\n1,é,\n2,b,\n": {},
 		"# a, b, c\nid,name\n1,é\n2,b\n":                     {},
@@ -79,10 +80,10 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"id,name\n1,é,\n2,b,\n":                              {},
 		"id, name\n1, é\n2, \"b\"\n":                         {},
 		"\"id\",\"name\"\r\n\"1\",\"é\"\r\n\"2\",\"b\"":      {},
-		"1;é\n2;b\n":                                         {NoHeader: true, Names: []string{"id", "name"}},
-		"id:name\n1:'é'\n2:b\n":                              {Delimiter: ":", Quote: "'"},
-		"id,name\n1,\xe9\n2,b\n":                             {Encoding: "Latin-1"},
-		"id,name,x\n1,é,\xe9\n2,b,5\" pipe\n":                {},
+		"1;é\n2;b\n":                          {NoHeader: true, Names: []string{"id", "name"}},
+		"id:name\n1:'é'\n2:b\n":               {Delimiter: ":", Quote: "'"},
+		"id,name\n1,\xe9\n2,b\n":              {Encoding: "Latin-1"},
+		"id,name,x\n1,é,\xe9\n2,b,5\" pipe\n": {},
 		"\xff\xfei\x00d\x00,\x00n\x00a\x00m\x00e\x00\n\x001\x00,\x00\xe9\x00\n\x002\x00,\x00b\x00": {},
 	} {
 		checkEverySplit(t, o, text, idAndName, `1,"é" | 2,"b"`)

@@ -120,12 +120,12 @@ func (s *sample) findHeader(o Options, usual bool) {
 	s.merit = [3]int{declared, agreeing, width}
 }
 
-// outdoes reports whether another delimiter is not worth a try: all rows agree with the
-// first, which has all that is declared and more of this delimiter than of that.
-func (s *sample) outdoes(delimiter byte, head []byte, o Options) bool {
+// outdoes reports whether a rival delimiter is not worth a try: all rows agree with the
+// first row, which has all that is declared, and more of the sample's delimiter than of the rival.
+func (s *sample) outdoes(rival byte, head []byte, o Options) bool {
 	declared, agreeing, width := s.merit[0], s.merit[1], s.merit[2]
 	return agreeing > 0 && agreeing == len(s.rows) && (declared >= len(o.Names) || o.NoHeader && declared > 0) &&
-		bytes.Count(head[:s.rows[0].end], []byte{delimiter}) < width-1
+		bytes.Count(head[:s.rows[0].end], []byte{rival}) < width-1
 }
 
 // preferDeclared moves the header to the row that has the most of the names, if
@@ -135,13 +135,14 @@ func (s *sample) preferDeclared(names []string) (most int) {
 	for _, name := range names {
 		wanted[strings.ToLower(name)] = true
 	}
-	count := func(r sampleRow) (n int) {
+	count := func(r sampleRow) int {
+		found := map[string]bool{}
 		for _, cell := range r.cells {
-			if wanted[strings.ToLower(cell)] {
-				n++
+			if name := strings.ToLower(cell); wanted[name] {
+				found[name] = true
 			}
 		}
-		return n
+		return len(found)
 	}
 	most = count(s.rows[s.header])
 	for i := 0; i < min(len(s.rows), titleRows) && most < len(wanted); i++ {
