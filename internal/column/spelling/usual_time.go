@@ -51,7 +51,7 @@ func (p *Parser) timestamps(w *window, dst []int64, zone *Zone, unusual []uint32
 		if ok && [toDay]byte(text[:]) != date {
 			date = [toDay]byte(text[:])
 			if midnight, isDate = isoDate(text); !isDate {
-				midnight, isDate = p.otherDate(text[:toDay])
+				midnight, isDate = p.otherDate(w.data[w.bounds[2*i]:][:toDay]) // text would take w to the heap
 			}
 			midnight *= microsPerDay
 		}
