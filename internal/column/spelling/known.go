@@ -2,7 +2,12 @@ package spelling
 
 import "github.com/rddbatch/rddbatch/internal/swar"
 
-const knownDateBits = 12
+const (
+	knownDateBits = 12
+
+	// Each small file has a parser of its own, and too few dates to pay for the table.
+	datesBeforeTable = 500
+)
 
 // knownDates remembers what short texts were read as. A file has few dates and repeats
 // them often, and the lenient reader is ten times as slow as the usual one.
@@ -18,6 +23,9 @@ func (p *Parser) recallDate(text []byte) (int64, error) {
 		return p.parseDate(text)
 	}
 	if p.known == nil {
+		if p.datesRead++; p.datesRead < datesBeforeTable {
+			return p.parseDate(text)
+		}
 		p.known = new(knownDates)
 	}
 	const spread = 0x9e3779b97f4a7c15

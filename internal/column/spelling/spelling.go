@@ -65,6 +65,7 @@ type Parser struct {
 	dates, times *Layout // nil without a format
 	named        map[string]*Zone
 	known        *knownDates // or nil
+	datesRead    int         // until there is that
 	unusual      []uint32
 	short        []scan.Number
 	digits       []byte
