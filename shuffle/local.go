@@ -17,7 +17,7 @@ func (r *Reader) Alike(write func(*Writer) error) (*Reader, error) { return r.re
 // come after them within a key. Both must be unread, and closed after the new reader is.
 // Unless all is set, it may leave out keys that only r has.
 func (r *Reader) Before(other *Reader, all bool) (*Reader, error) {
-	first, sifts := r.runs, !all && 2*other.records() < r.records()
+	first, sifts := r.runs, !all && 2*other.Len() < r.Len()
 	both, err := r.Alike(func(w *Writer) error {
 		if sifts {
 			first = nil
@@ -31,20 +31,11 @@ func (r *Reader) Before(other *Reader, all bool) (*Reader, error) {
 	return both, err
 }
 
-func (r *Reader) records() (n int64) {
-	for bucket := range r.spec.Buckets {
-		r.segments = r.appendSegments(r.segments[:0], bucket)
-		extent, _ := r.segments.size()
-		n += extent.records
-	}
-	return n
-}
-
 // sift writes the records whose keys the other reader has, and a few more. That costs much
 // less than sorting the rest.
 func (r *Reader) sift(other *Reader, w *Writer) (err error) {
 	const bitsPerKey, mostBits = 32, 1 << 23
-	size := 1 << bits.Len64(uint64(min(bitsPerKey*other.records()/int64(r.spec.Buckets), mostBits-1)))
+	size := 1 << bits.Len64(uint64(min(bitsPerKey*other.Len()/int64(r.spec.Buckets), mostBits-1)))
 	seen, own, others := make(simd.Bits, simd.BitWords(size)), unsortedReader{Reader: r}, unsortedReader{Reader: other}
 	var hashes [step]uint64
 	var keptKeys, keptValues Batch

@@ -3,7 +3,6 @@ package codec
 import (
 	"bytes"
 	"encoding/binary"
-	"math/bits"
 	"strings"
 	"time"
 	"unsafe"
@@ -200,8 +199,8 @@ func shortText(src []byte) (end int, ok bool) {
 		return 0, false
 	}
 	words := (*[shortBytes]byte)(src[:shortBytes])
-	if end = bits.TrailingZeros64(swar.Zeros(binary.LittleEndian.Uint64(words[:]))) / 8; end == 8 {
-		end += bits.TrailingZeros64(swar.Zeros(binary.LittleEndian.Uint64(words[8:]))) / 8
+	if end = swar.Before(swar.Zeros(binary.LittleEndian.Uint64(words[:]))); end == 8 {
+		end += swar.Before(swar.Zeros(binary.LittleEndian.Uint64(words[8:])))
 	}
 	return end, end < shortBytes && end+1 < len(src) && src[end+1] == endOfString
 }

@@ -124,6 +124,9 @@ func (t *Type) InInts() bool {
 	return t.Kind == Bool || t.Kind == Int || t.Kind == Decimal || t.Kind == Date || t.Kind == Timestamp
 }
 
+// OrdersAsInts reports whether values of the type compare as their Ints do.
+func (t *Type) OrdersAsInts() bool { return t.InInts() && !t.HasHigh() && t.Form != Uint64 }
+
 // InData reports whether vectors of the type use Data.
 func (t *Type) InData() bool { return t.Kind == String || t.Kind == Bytes || t.Kind == JSON }
 

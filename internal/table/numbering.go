@@ -24,11 +24,13 @@ func onlyNumbers(order []Order, calls []WindowCall) bool {
 // numberAll adds row numbers and ranks over all rows, on every core. Each partition
 // counts from 1, and then adds the rows of those before it.
 func numberAll(t Table, order []Order, schema column.Schema, makers []functionMaker) Table {
-	number := numberSorted
-	if len(order) == 0 {
-		number = numberInPlace
+	var rows *rdd.Dataset[*column.Batch]
+	var sizes *rdd.Dataset[int64]
+	if len(order) > 0 {
+		rows, sizes = numberSorted(t, order, adding(makers))
+	} else {
+		rows, sizes = numberInPlace(t, adding(makers))
 	}
-	rows, sizes := number(t, order, adding(makers))
 	// The second shuffle spares each task a request to every other.
 	sizes = rdd.Repartition(rdd.Repartition(sizes, 1), 1)
 	return Table{schema, rdd.FromSource(t.Rows.Session(), &shifted{rows, sizes, len(t.Schema)})}
@@ -47,7 +49,7 @@ func numberSorted(t Table, order []Order, newScanner func(context.Context) scann
 }
 
 // numberInPlace does the same for rows that stay where they are. Its frames have no keys.
-func numberInPlace(t Table, _ []Order, newScanner func(context.Context) scanner) (*rdd.Dataset[*column.Batch], *rdd.Dataset[int64]) {
+func numberInPlace(t Table, newScanner func(context.Context) scanner) (*rdd.Dataset[*column.Batch], *rdd.Dataset[int64]) {
 	rows := Cache(t).Rows
 	sizes := rdd.MapPartitions(rows, func(_ *rdd.Task, batches iter.Seq[*column.Batch], yield func(int64) bool) error {
 		var size int64

@@ -30,7 +30,7 @@ func choosing(schema column.Schema, call Call, wanted []int, order []rowcode.Ord
 	var number *rowcode.Order
 	if len(order) > 0 {
 		t := schema[order[0].Column].Type
-		if t.Kind == column.Timestamp || len(order) == 1 && t.InInts() && !t.HasHigh() && t.Form != column.Uint64 {
+		if t.Kind == column.Timestamp || len(order) == 1 && t.OrdersAsInts() {
 			number = &order[0]
 		}
 	}

@@ -57,7 +57,7 @@ func extremeOf(schema column.Schema, call Call) function {
 		f.blob = true
 		return f
 	}
-	if t.Kind != column.Float && (!t.InInts() || t.HasHigh() || t.Form == column.Uint64) {
+	if t.Kind != column.Float && !t.OrdersAsInts() {
 		return choosing(schema, call, call.Args, []rowcode.Order{{Column: call.Args[0], Descending: isMax}})
 	}
 	var flip int64

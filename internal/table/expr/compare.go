@@ -300,7 +300,7 @@ func checkExtreme(c *call) *Expr {
 // whether the arguments are such.
 func extremeOfNumbers(n *node, better int) bool {
 	t := n.Type
-	if t.Kind != column.Float && (!t.InInts() || t.HasHigh() || t.Form == column.Uint64) ||
+	if t.Kind != column.Float && !t.OrdersAsInts() ||
 		slices.ContainsFunc(n.in, func(v *column.Vector) bool { return len(v.Nulls) > 0 }) {
 		return false
 	}
