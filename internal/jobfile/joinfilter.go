@@ -15,12 +15,25 @@ import (
 // told of the join only through steps that would not notice their absence: those that
 // take one row at a time, and cannot fail.
 
-// A joinFilter is the keys of a join's right side, as they apply to some relation upstream.
+// A joinFilter is the keys of the side that a join broadcasts, as they apply to some
+// relation upstream of the other.
 type joinFilter struct {
 	keys    *table.KeyFilter
 	columns []int // the relation's column for each part of the key
 
 	widenings []*expr.Expr // each gives one of columns the type that the join compares
+}
+
+// add adds a part of the key.
+func (f *joinFilter) add(column int, widening *expr.Expr) {
+	f.columns, f.widenings = append(f.columns, column), append(f.widenings, widening)
+}
+
+// offer hands the filter to the join's own input.
+func (f joinFilter) offer(in *relation) {
+	if !slices.ContainsFunc(f.widenings, (*expr.Expr).CanFail) {
+		f.push(in, samePlace)
+	}
 }
 
 // widening returns the conversion of a batch's only column.

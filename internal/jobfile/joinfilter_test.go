@@ -32,14 +32,28 @@ func newKeyedFiles(t *testing.T) (o oracle, files []string) {
 	return o, files
 }
 
-// randomJoin makes a right side of the given name, and returns a step and the SQL that join it.
-func (o oracle) randomJoin(random *rand.Rand, name string) (step, sql string) {
-	keys := pick(random, "rising", "scattered", "few", "far", "day", "name", "price", "few, name", "rising, scattered")
+// randomKeys makes a table and a file with some keys of facts, and returns their columns.
+func (o oracle) randomKeys(random *rand.Rand, name string) (keys string) {
+	keys = pick(random, "rising", "scattered", "few", "far", "day", "name", "price", "few, name", "rising, scattered")
 	some := pick(random, "false", "hash(id) % 300 = 0", "hash(id) % 7 = 0", "id between 9000 and 9400", "id < 15000")
 	facts := pick(random, "facts", "facts", "(select * replace (few::bigint as few, scattered::int as scattered, price::decimal(12, 3) as price) from facts)")
 	rows := fmt.Sprintf("select %s, min(id) as %s_id from %s where %s group by all", keys, name, facts, some)
 	o.Query(fmt.Sprintf("create or replace table %s as (%s)%s; copy %[1]s to '%[4]s/%[1]s.parquet'", name, rows, pick(random, "", "", " union all ("+rows+" order by all limit 2)"), o.dir))
-	kind := pick(random, "inner", "inner", "inner", "semi", "semi", "left", "anti")
+	return keys
+}
+
+// lines returns the result of a query as a job prints it.
+func (o oracle) lines(sql string) string {
+	var text strings.Builder
+	for _, row := range o.Query(sql) {
+		text.WriteString(strings.ReplaceAll(strings.Join(row, ","), "NULL", "") + "\n")
+	}
+	return text.String()
+}
+
+// randomJoin makes a right side of the given name, and returns a step and the SQL that join it.
+func (o oracle) randomJoin(random *rand.Rand, name string) (step, sql string) {
+	keys, kind := o.randomKeys(random, name), pick(random, "inner", "inner", "inner", "semi", "semi", "left", "anti")
 	return fmt.Sprintf("{join: %s, by: [%s], kind: %s}", name, keys, kind), fmt.Sprintf("%s join %s using (%s)", kind, name, keys)
 }
 
@@ -54,13 +68,10 @@ func TestScansThatJoinsFilterGiveDuckDBsAnswers(t *testing.T) {
 		random.Shuffle(len(steps), func(i, j int) { steps[i], steps[j] = steps[j], steps[i] })
 		job := fmt.Sprintf("inputs: {a: a.parquet, b: b.parquet}\nfrom: %s\nsteps: [%s, {select: [id, name, price, {first: len(list)}]}, {sort: id}]\nto: {path: '-', format: csv, header: false}",
 			pick(random, files...), strings.Join(steps, ", "))
-		var want strings.Builder
-		for _, row := range o.Query(fmt.Sprintf("select id, facts.name, facts.price::varchar, len(list) from (from facts where %s) facts %s %s order by id", where, firstSQL, secondSQL)) {
-			want.WriteString(strings.ReplaceAll(strings.Join(row, ","), "NULL", "") + "\n")
-		}
+		want := o.lines(fmt.Sprintf("select id, facts.name, facts.price::varchar, len(list) from (from facts where %s) facts %s %s order by id", where, firstSQL, secondSQL))
 		got, err := tryJob(t, rdd.Config{Cores: 2, SplitSize: pick[int64](random, 0, 100_000)}, false, job)
-		if err != nil || got != want.String() {
-			t.Fatalf("seed %d: %d bytes, not %d: %v\n%s\ngot %.100q\nwant %.100q", seed, len(got), want.Len(), err, job, got, want.String())
+		if err != nil || got != want {
+			t.Fatalf("seed %d: %d bytes, not %d: %v\n%s\ngot %.100q\nwant %.100q", seed, len(got), len(want), err, job, got, want)
 		}
 	}
 }
@@ -85,5 +96,12 @@ func TestAJoinSparesTheScanWhatItWouldDrop(t *testing.T) {
 	}
 	if _, err := tryJob(t, rdd.Config{}, false, fmt.Sprintf(job, files[0], "anti")); err == nil {
 		t.Error("the damage is not noticed when all is read")
+	}
+	withNoSideSmall(t)
+	job = "from: {path: keys.csv, columns: {id: int}}\nsteps: [{join: %s, by: id, kind: %s}, {aggregate: {n: count(far)}}]\nto: {path: '-', format: csv}"
+	for _, kind := range []string{"inner", "left"} {
+		if got := mustRun(t, fmt.Sprintf(job, files[0], kind)); got != "n\n2\n" {
+			t.Errorf("with the keys on the left of a join of kind %s: got %q", kind, got)
+		}
 	}
 }

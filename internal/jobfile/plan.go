@@ -20,6 +20,7 @@ type blueprint struct {
 	Cores    int // of all workers, as the driver counts them
 
 	ManyFolders bool // whether an earlier round found too many to scatter rows to
+	LargeSides  bool // whether it found a side of a join too large to broadcast
 }
 
 func newBlueprint(s *rdd.Session, script Script) *blueprint {
@@ -106,7 +107,9 @@ func (p *planner) optimize() {
 		if r.consumers > 0 {
 			r.demand()
 			for _, in := range r.inputs {
-				in.consumers++
+				if in.consumers++; r.ignoresOrder || r.passesOrder && r.isOrderUnused() {
+					in.heedless++
+				}
 			}
 		}
 	}

@@ -77,6 +77,7 @@ func (p *planner) project(in *relation, columns []computed) *relation {
 		attributes[i] = c.attribute
 	}
 	r := p.derive(attributes, in)
+	r.passesOrder = true
 	for _, key := range in.together {
 		// A key that is dropped gets a place that no grouping names.
 		r.together = append(r.together, slices.IndexFunc(columns, func(c computed) bool {

@@ -23,10 +23,15 @@ type relation struct {
 	columns []attribute
 	inputs  []*relation
 	bytes   int64   // a rough size, from the inputs alone
+	width   int     // how many columns share that size, of which some may be gone
 	open    []*scan // those whose columns that are not known would be here too
 
 	// scrambled says that the rows have lost their order to a hash of some key.
 	scrambled bool
+
+	// passesOrder says that the order of its inputs shows only in its own order, and
+	// ignoresOrder that it does not show at all.
+	passesOrder, ignoresOrder bool
 
 	// limited says that the rows are those of a limit, and so in one partition.
 	limited bool
@@ -56,8 +61,12 @@ type relation struct {
 	needed    []bool
 	fields    [][]fieldPath // of each column that is needed
 	consumers int
+	heedless  int // those consumers to which the order is nothing
 	built     rows
 }
+
+// isOrderUnused reports whether the job gives the same result for any order of r's rows.
+func (r *relation) isOrderUnused() bool { return r.heedless == r.consumers }
 
 // An attribute is a column, and how it came to be there.
 type attribute struct {
@@ -86,8 +95,13 @@ func (a attribute) visible() bool { return a.role == ordinary || a.role == unlis
 // derive returns a new relation that reads others, and starts out like the first.
 func (p *planner) derive(columns []attribute, inputs ...*relation) *relation {
 	r := &relation{columns: columns, inputs: inputs, needed: make([]bool, len(columns)), fields: make([][]fieldPath, len(columns))}
+	for _, c := range columns {
+		if c.visible() {
+			r.width++
+		}
+	}
 	for _, in := range inputs {
-		r.bytes += in.bytes
+		r.bytes, r.width = r.bytes+in.bytes, max(r.width, in.width)
 		r.scrambled = r.scrambled || in.scrambled
 		for _, s := range in.open {
 			if !slices.Contains(r.open, s) {

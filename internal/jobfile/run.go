@@ -17,6 +17,7 @@ import (
 	"github.com/rddbatch/rddbatch/internal/report/meter"
 	"github.com/rddbatch/rddbatch/internal/retry"
 	"github.com/rddbatch/rddbatch/internal/scheduler"
+	"github.com/rddbatch/rddbatch/internal/table"
 	"github.com/rddbatch/rddbatch/rdd"
 	"github.com/rddbatch/rddbatch/sink"
 )
@@ -143,13 +144,16 @@ func (r *run) identity() []byte {
 }
 
 // computeExactly computes the job, and again if a split of a CSV file may have
-// started in the wrong place, or there were too many folders to scatter rows to.
-// It returns what was read, and how the checks went.
+// started in the wrong place, there were too many folders to scatter rows to, or a
+// join counted on too much memory. It returns what was read, and how the checks went.
 func (r *run) computeExactly(ctx context.Context) (pieces []pieceNote, verdict, err error) {
 	for firstCuts := true; ; r.Round++ {
 		verdict, err := r.compute(ctx)
 		if len(notesOf[crowdedNote](r.session, r.Round)) > 0 {
 			r.ManyFolders = true
+			continue
+		} else if errors.Is(err, table.ErrTooLarge) {
+			r.LargeSides = true
 			continue
 		}
 		pieces := piecesRead(notesOf[pieceNote](r.session, r.Round))

@@ -10,24 +10,6 @@ import (
 
 // The steps here take rows from other inputs.
 
-// smallSide is the size up to which the right side of a join is always broadcast.
-const smallSide = 64 << 20
-
-// isWorthBroadcasting reports whether every task should get the whole right side
-// of a join, if so many columns are needed of each side. It does not follow the memory,
-// since the choice shapes the order.
-func isWorthBroadcasting(left, right *relation, ofLeft, ofRight int) bool {
-	const largest = 256 << 20
-	sent := right.bytesOf(ofRight)
-	return right.bytes <= smallSide || sent <= largest && (left.bytes >= 2*right.bytes || left.bytesOf(ofLeft) >= 2*sent)
-}
-
-// bytesOf guesses the size of so many of the columns.
-func (r *relation) bytesOf(columns int) int64 {
-	all := slices.DeleteFunc(slices.Clone(r.columns), func(a attribute) bool { return !a.visible() })
-	return int64(float64(r.bytes) * min(max(float64(columns)/float64(max(len(all), 1)), 1.0/8), 1))
-}
-
 var joinKinds = []string{table.Inner: "inner", table.Left: "left", table.Full: "full", table.Semi: "semi", table.Anti: "anti"}
 
 func (p *planner) join(left *relation, s step) *relation {
@@ -37,9 +19,8 @@ func (p *planner) join(left *relation, s step) *relation {
 		left, right = p.supplyKey(left, by.Key), p.supplyKey(right, by.Value)
 	}
 	spec := table.JoinSpec{Kind: joinKind(s), Name: other.name, Filter: new(table.KeyFilter)}
-	filter := joinFilter{keys: spec.Filter}
+	leftKeys, rightKeys := joinFilter{keys: spec.Filter}, joinFilter{keys: spec.Filter}
 	lefts, rights := p.scaffold(left), p.scaffold(right)
-	var rightKeys []int
 	for _, by := range keys {
 		l, r := p.find(left, by.Key), p.find(right, by.Value)
 		a, b := lefts.columns[l], rights.columns[r]
@@ -49,23 +30,26 @@ func (p *planner) join(left *relation, s step) *relation {
 		} else if common.Undeclared {
 			common = undeclaredText // so that 7 in one JSON file meets "7" in another
 		}
-		filter.columns, filter.widenings = append(filter.columns, l), append(filter.widenings, p.widening(a.Type, common, by.Key))
+		leftKeys.add(l, p.widening(a.Type, common, by.Key))
+		rightKeys.add(r, p.widening(b.Type, common, by.Value))
 		if spec.Kind == table.Full {
 			lefts.columns[l] = p.converted(left, a, common, by.Key) // it also takes the right side's keys
 		} else {
 			l = lefts.add(p.converted(left, a, common, by.Key))
 		}
 		spec.Left, spec.Right = append(spec.Left, l), append(spec.Right, rights.add(p.converted(right, b, common, by.Value)))
-		rightKeys = append(rightKeys, r)
 	}
 	var added []int
 	if spec.Kind != table.Semi && spec.Kind != table.Anti {
-		added = addedColumns(left, right, rightKeys, s.value())
+		added = addedColumns(left, right, rightKeys.columns, s.value())
 	}
-	r := p.joined(s.Node, p.project(left, lefts.columns), rights.relation(), added, spec)
+	r := p.joined(s.Node, p.project(left, lefts.columns), rights.relation(), added, &spec)
 	p.filters = append(p.filters, func() {
-		if r.consumers > 0 && !slices.ContainsFunc(filter.widenings, (*expr.Expr).CanFail) {
-			filter.push(left, samePlace)
+		switch spec.Broadcast {
+		case table.RightSide:
+			leftKeys.offer(left)
+		case table.LeftSide:
+			rightKeys.offer(right)
 		}
 	})
 	return p.dismantle(r)
@@ -126,14 +110,15 @@ func joinKeys(by document.Node) (keys []document.Entry) {
 	return keys
 }
 
-// joined returns the columns of left, then the added ones of right.
-func (p *planner) joined(at document.Node, left, right *relation, added []int, spec table.JoinSpec) *relation {
+// joined returns the columns of left, then the added ones of right. Once it knows
+// what is needed of them, it settles in spec which side to broadcast.
+func (p *planner) joined(at document.Node, left, right *relation, added []int, spec *table.JoinSpec) *relation {
 	columns := slices.Clone(left.columns)
 	for _, i := range added {
 		columns = append(columns, right.columns[i])
 	}
 	r := p.derive(columns, left, right)
-	r.scrambled = left.scrambled || right.bytes > smallSide || spec.Kind == table.Full
+	r.passesOrder, r.scrambled = true, left.scrambled || right.bytes > smallSide || spec.Kind == table.Full
 	if spec.Kind == table.Semi || spec.Kind == table.Anti {
 		r.open = left.open
 	}
@@ -152,6 +137,7 @@ func (p *planner) joined(at document.Node, left, right *relation, added []int, s
 		lefts, rights, _ := sides()
 		left.need(lefts...)
 		right.need(rights...)
+		p.chooseBroadcast(spec, joinSide{left, len(lefts)}, joinSide{right, len(rights)}, r.isOrderUnused())
 	}
 	inLeft := func(i int) (int, bool) { return i, i < len(left.columns) }
 	if spec.Kind != table.Full {
@@ -172,9 +158,8 @@ func (p *planner) joined(at document.Node, left, right *relation, added []int, s
 	}
 	r.build = func() rows {
 		lefts, rights, places := sides()
-		packed := spec
+		packed := *spec
 		packed.Left, packed.Right = lefts.all(spec.Left), rights.all(spec.Right)
-		packed.Broadcast = isWorthBroadcasting(left, right, len(lefts), len(rights))
 		t, err := table.Join(left.table(lefts), right.table(rights), packed)
 		at.Check(err)
 		return spread(t, places, len(columns))
@@ -212,6 +197,7 @@ func (p *planner) union(first *relation, s step) *relation {
 	}
 
 	r := p.derive(parts[0].columns, parts...)
+	r.passesOrder = true
 	r.demand = func() {
 		for _, part := range parts {
 			part.need(r.neededColumns()...)

@@ -33,6 +33,7 @@ func (p *planner) explode(in *relation, s step) *relation {
 		columns = append(columns, attribute{Field: part})
 	}
 	r := p.derive(columns, in)
+	r.passesOrder = true
 	r.demand = func() {
 		in.need(slices.DeleteFunc(r.neededColumns(source), func(i int) bool { return i >= len(in.columns) })...)
 	}

@@ -202,7 +202,7 @@ func withTotals(t table.Table, aggregates []table.Aggregate) (table.Table, error
 	if err != nil {
 		return table.Table{}, err
 	}
-	return table.Join(t, totals, table.JoinSpec{Kind: table.Left, Broadcast: true})
+	return table.Join(t, totals, table.JoinSpec{Kind: table.Left, Broadcast: table.RightSide})
 }
 
 func (p *planner) group(in *relation, s step) *relation {
@@ -241,6 +241,7 @@ func (p *planner) aggregate(at document.Node, in *relation, keys []expr.Key, cal
 	uses = slices.Compact(uses)
 
 	r := p.derive(append(columns, results...), in)
+	r.ignoresOrder = !slices.ContainsFunc(aggregates, table.Aggregate.FollowsOrder)
 	if r.open = nil; len(keys) == 0 {
 		r.bytes = rowBytes
 		p.offerSummary(r, scaffolding.in, calls)

@@ -21,6 +21,7 @@ func (p *planner) parseLines(in *relation, s step) *relation {
 	width, fields, options := len(in.columns), declaredFields(pattern, s), p.parseOptions(s)
 
 	r := p.derive(slices.Concat(in.columns, fields), in)
+	r.passesOrder = true
 	r.demand = func() {
 		in.need(slices.DeleteFunc(r.neededColumns(source), func(i int) bool { return i >= width })...)
 		in.needOrigin()

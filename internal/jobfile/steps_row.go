@@ -15,6 +15,7 @@ import (
 func (p *planner) where(in *relation, s step) *relation {
 	condition := compile(p, in, s.value(), p.scope(in).Condition)
 	r := p.derive(in.columns, in)
+	r.passesOrder = true
 	r.narrow = func(f filter) { f.push(in, samePlace) }
 	if !condition.CanFail() {
 		r.sift = func(f joinFilter) { f.push(in, samePlace) }

@@ -71,7 +71,7 @@ func BenchmarkOperators(b *testing.B) {
 	sumBy := func(t Table, key int) (Table, error) {
 		return Group(Project(t, []int{key, amount}), []int{0}, []Aggregate{call("sum", 1), call("count")})
 	}
-	join := func(broadcast bool) func(l, r Table) (Table, error) {
+	join := func(broadcast Side) func(l, r Table) (Table, error) {
 		return func(l, r Table) (Table, error) {
 			return Join(Project(l, []int{intKey, amount, instant}), Project(r, []int{intKey, textKey}), JoinSpec{Left: []int{0}, Right: []int{0}, Broadcast: broadcast})
 		}
@@ -82,8 +82,8 @@ func BenchmarkOperators(b *testing.B) {
 		{name: "distinct", run: func(l, _ Table) (Table, error) {
 			return Group(l, []int{country}, []Aggregate{distinct(call("count", textKey))})
 		}},
-		{name: "join", run: join(false)},
-		{name: "broadcast", run: join(true)},
+		{name: "join", run: join(NeitherSide)},
+		{name: "broadcast", run: join(RightSide)},
 		{name: "newest", run: func(l, _ Table) (Table, error) { return KeepLast(l, []int{intKey}, []Order{up(instant)}, 1) }},
 		{name: "sessions", run: func(l, _ Table) (Table, error) {
 			return Sessionize(Project(l, []int{textKey, instant, amount}), []int{0}, 1, 30*time.Minute, "visit")

@@ -29,10 +29,16 @@ func (j *joining) broadcast() Table {
 		},
 		Read: yieldReader,
 	}, j.right.Rows)}
-	if keys := pick(j.left.Schema, j.Left); len(keys) == 1 && keys[0].Type.InInts() && !keys[0].Type.HasHigh() {
+	if IsNumber(j.left.Schema, j.Left) {
 		b.index.Numbering = rowcode.LeadingInts
 	}
 	return Table{j.schema, rdd.FromSource(j.left.Rows.Session(), b)}
+}
+
+// IsNumber reports whether a key is one number, by which a side that is broadcast
+// often takes far less memory.
+func IsNumber(schema column.Schema, key []int) bool {
+	return len(key) == 1 && schema[key[0]].Type.InInts() && !schema[key[0]].Type.HasHigh()
 }
 
 func (b *broadcastJoin) Partitions(ctx context.Context) ([]part, error) {
@@ -64,6 +70,8 @@ func (b *broadcastJoin) Compute(t *rdd.Task, p part, yield func(*column.Batch) b
 	switch {
 	case err != nil:
 		return err
+	case probe == nil && b.Tentative:
+		return rdd.Permanent(ErrTooLarge)
 	case probe == nil:
 		return b.withRight(t, func(r *shuffle.Reader) error { return b.joinBySorting(t, p, r, yield) })
 	case b.Kind == Lookup && probe.Repeated() != nil:

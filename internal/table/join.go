@@ -1,6 +1,7 @@
 package table
 
 import (
+	"errors"
 	"fmt"
 	"iter"
 	"slices"
@@ -32,17 +33,34 @@ const (
 func (k JoinKind) keepsLoneLeft() bool { return k != Inner && k != Semi }
 func (k JoinKind) onlyFilters() bool   { return k == Semi || k == Anti }
 
+// A Side is one of a join's two tables.
+type Side int
+
+// The sides.
+const (
+	NeitherSide Side = iota
+	LeftSide
+	RightSide
+)
+
+// ErrTooLarge is how a Tentative broadcast fails.
+var ErrTooLarge = errors.New("the side of a join that is broadcast does not fit in memory")
+
 // A JoinSpec describes a [Join].
 type JoinSpec struct {
 	Kind        JoinKind
 	Left, Right []int // the key columns of each side; with none, all rows match
 
-	// Broadcast says that the right side is likely to fit in memory, so the left
-	// need not move. It changes the order, and so must follow from the
-	// inputs alone. If it is wrong the join is only slower. A Full join ignores it.
-	Broadcast bool
+	// Broadcast is a side that is likely to fit in memory, so that the other need not
+	// move. It changes the order. A Full join ignores it. A Lookup ignores LeftSide,
+	// since it must compare all keys of the right.
+	Broadcast Side
 
-	// Filter, if set, lets whatever computes the left side ask which rows are in vain.
+	// Tentative makes the join fail with [ErrTooLarge] if that side does not fit.
+	// Otherwise it is only slower.
+	Tentative bool
+
+	// Filter, if set, lets whatever computes the other side ask which rows are in vain.
 	Filter *KeyFilter
 
 	// Name stands for the right side in errors.
@@ -53,20 +71,24 @@ type JoinSpec struct {
 // and Anti give only those of left. A key with a null matches nothing. A row that
 // only the right side has gives its key in the left's key columns.
 //
-// A broadcast join keeps the order of left. Otherwise keys come in hash order,
-// and the left rows of each as they were. Either way the partners of a left row
-// come in the order of right.
+// With the right side broadcast, the order is that of left. With the left side
+// broadcast, pairs come in the order of right, and then single rows in that of left.
+// Otherwise keys come in hash order, and the left rows of each as they were. In
+// every case the partners of a left row come in the order of right.
 func Join(left, right Table, spec JoinSpec) (Table, error) {
 	for i, c := range spec.Left {
 		if l, r := left.Schema[c], right.Schema[spec.Right[i]]; !l.Type.Equal(r.Type) {
 			return Table{}, fmt.Errorf("cannot join %s, of type %s, with %s, of type %s: cast one of them", l.Name, l.Type, r.Name, r.Type)
 		}
 	}
-	j := newJoining(left, right, spec)
-	if spec.Broadcast && spec.Kind != Full {
+	switch j := newJoining(left, right, spec); {
+	case spec.Broadcast == RightSide && spec.Kind != Full:
 		return j.broadcast(), nil
+	case spec.Broadcast == LeftSide && spec.Kind != Full && spec.Kind != Lookup:
+		return j.reversed(), nil
+	default:
+		return j.shuffled(), nil
 	}
-	return j.shuffled(), nil
 }
 
 // A joining is a join with its encodings.

@@ -164,6 +164,8 @@ func scanQueries() (queries []query) {
 	}})
 }
 
+var everySide = []Side{NeitherSide, LeftSide, RightSide}
+
 func joinQueries() (queries []query) {
 	const columns = "l.id, coalesce(l.hot, r.hot), coalesce(l.word, r.word), l.tags, l.note"
 	narrow := []int{id, hot, word, tags, note}
@@ -176,8 +178,9 @@ func joinQueries() (queries []query) {
 		Lookup: "select " + columns + ", r.id, r.tags, r.note from l left join (from r qualify id = min(id) over (partition by hot, word)) r ON order by l.id",
 	} {
 		sql = strings.ReplaceAll(sql, "ON", "on l.hot = r.hot and l.word = r.word")
-		for _, broadcast := range []bool{false, true} {
-			queries = append(queries, query{fmt.Sprint("join ", kind, broadcast), sql, broadcast && kind != Full, func(l, r Table) (_ Table, err error) {
+		for _, broadcast := range everySide {
+			ordered := broadcast == RightSide && kind != Full || broadcast == LeftSide && kind.onlyFilters()
+			queries = append(queries, query{fmt.Sprint("join ", kind, broadcast), sql, ordered, func(l, r Table) (_ Table, err error) {
 				if kind == Lookup {
 					if r, err = KeepFirst(r, []int{hot, word}, nil, 1); err != nil {
 						return r, err

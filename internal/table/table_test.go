@@ -207,7 +207,7 @@ func TestJoinWithAHotKeyOnTheRight(t *testing.T) {
 			partners++
 		}
 	}
-	for _, broadcast := range []bool{false, true} {
+	for _, broadcast := range []Side{NeitherSide, RightSide} {
 		table, err := Join(ints(s, 0, 77, 0), stored(s, right, 2), JoinSpec{Left: []int{0}, Right: []int{hot}, Broadcast: broadcast})
 		if rows := digest(t, table, err); len(rows) != 2*partners || !slices.Equal(rows[:partners], rows[partners:]) {
 			t.Errorf("broadcast %v: %d rows, want the same %d twice", broadcast, len(rows), partners)
@@ -223,13 +223,13 @@ func TestShuffledJoinsGiveTheRowsOfBroadcastOnes(t *testing.T) {
 	distinct, _ := KeepFirst(repeating, []int{0}, nil, 1)
 	for i, right := range []Table{distinct, repeating} {
 		for _, kind := range []JoinKind{Lookup, Inner, Left, Semi, Anti}[i:] {
-			var rows [2][]uint64
-			for way := range rows {
-				joined, err := Join(left, right, JoinSpec{Kind: kind, Left: []int{hot}, Right: []int{0}, Broadcast: way == 1})
-				rows[way] = slices.Sorted(slices.Values(digest(t, joined, err)))
+			var rows [3][]uint64
+			for _, side := range everySide {
+				joined, err := Join(left, right, JoinSpec{Kind: kind, Left: []int{hot}, Right: []int{0}, Broadcast: side})
+				rows[side] = slices.Sorted(slices.Values(digest(t, joined, err)))
 			}
-			if !slices.Equal(rows[0], rows[1]) || len(rows[0]) == 0 {
-				t.Errorf("kind %d of right side %d: %d rows differ from the broadcast's %d", kind, i, len(rows[0]), len(rows[1]))
+			if !slices.Equal(rows[0], rows[1]) || !slices.Equal(rows[0], rows[2]) || len(rows[0]) == 0 {
+				t.Errorf("kind %d of right side %d: %d rows differ from the broadcasts' %d and %d", kind, i, len(rows[0]), len(rows[1]), len(rows[2]))
 			}
 		}
 	}
@@ -302,7 +302,7 @@ func TestSortingABroadcastJoinLosesNoRow(t *testing.T) {
 	rows := randomRows(1, count, count)
 	for _, memory := range []int64{16 << 20, 1 << 30} {
 		s := newSession(t, 1, memory)
-		joined, err := Join(stored(s, rows, 3), stored(s, rows, 2), JoinSpec{Left: []int{id}, Right: []int{id}, Broadcast: true})
+		joined, err := Join(stored(s, rows, 3), stored(s, rows, 2), JoinSpec{Left: []int{id}, Right: []int{id}, Broadcast: RightSide})
 		if got := digest(t, Sort(joined, []Order{down(id)}), err); len(got) != count {
 			t.Errorf("%d rows in %d bytes of memory", len(got), memory)
 		}
@@ -311,7 +311,7 @@ func TestSortingABroadcastJoinLosesNoRow(t *testing.T) {
 
 func TestLookupNamesARepeatedKey(t *testing.T) {
 	s := newSession(t, 1, 16<<20)
-	for _, broadcast := range []bool{false, true} {
+	for _, broadcast := range everySide {
 		table, _ := Join(ints(s, 1), ints(s, 1, 7, 7), JoinSpec{Kind: Lookup, Left: []int{0}, Right: []int{0}, Broadcast: broadcast, Name: "users"})
 		if _, err := spell(t.Context(), table); err == nil || !strings.Contains(err.Error(), "users has more than one row with n = ") {
 			t.Errorf("broadcast %v: %v", broadcast, err)
@@ -391,5 +391,20 @@ func TestManyDistinctCountsKeepToTheBudget(t *testing.T) {
 	}
 	if grown > budget/4 {
 		t.Errorf("the heap grew by %d MB, of a budget of %d", grown>>20, budget>>20)
+	}
+}
+
+func TestABroadcastLeftSideKeepsItsOwnZero(t *testing.T) {
+	s, schema := newSession(t, 1, 16<<20), column.Schema{{Name: "x", Type: column.Of(column.Float)}}
+	only := func(x float64) Table {
+		b := column.NewBatch(schema)
+		b.Len = 1
+		b.Columns[0].AppendFloat(x)
+		return Table{schema, rdd.FromSource(s, generated{1, func(_ int, yield func(*column.Batch) bool) { yield(b) }})}
+	}
+	left := only(math.Copysign(0, -1))
+	joined, err := Join(left, only(0), JoinSpec{Left: []int{0}, Right: []int{0}, Broadcast: LeftSide})
+	if got, want := mustSpell(t, joined, err), mustSpell(t, left, nil); !slices.Equal(got, want) || !strings.HasPrefix(want[0], "-") {
+		t.Errorf("got %q, want %q", got, want)
 	}
 }

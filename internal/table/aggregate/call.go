@@ -67,6 +67,12 @@ func Pick(c Call, result, flag int) Call {
 // Mergeable reports whether the call has a small state, as an [Accumulator] needs.
 func (c Call) Mergeable() bool { return !c.NeedsDistinct() && !c.hasLane() }
 
+// FollowsOrder reports whether the order of the rows can change the result, other
+// than in the rounding of floats.
+func (c Call) FollowsOrder() bool {
+	return !slices.Contains([]string{"count", "approx_count_distinct", "sum", "avg", "stddev", "min", "max", "quantile_cont"}, c.Func)
+}
+
 func (c Call) hasLane() bool {
 	return slices.Contains([]string{"quantile_cont", "list", "string_agg"}, c.Func)
 }
