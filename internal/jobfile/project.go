@@ -99,13 +99,22 @@ func (p *planner) project(in *relation, columns []computed) *relation {
 	}
 	source := func(i int) (int, bool) { return columns[i].value.Column() }
 	r.narrow = func(f filter) { f.push(in, source) }
+	canFail := func() bool {
+		return slices.ContainsFunc(r.neededColumns(), func(i int) bool { return columns[i].value.CanFail() })
+	}
+	r.hasten = func(test *expr.Expr) bool { return !canFail() && p.handTo(in, test, source) }
 	r.sift = func(f joinFilter) {
-		if !slices.ContainsFunc(r.neededColumns(), func(i int) bool { return columns[i].value.CanFail() }) {
+		if !canFail() {
 			f.push(in, source)
 		}
 	}
+	r.cut = func(rows int64) {
+		if !canFail() {
+			in.cutTo(rows)
+		}
+	}
 	r.build = func() rows {
-		return p.transformChecked(in, func(rejects *rejecter, room *memory.Allowance) batchStep {
+		return p.transformChecked(in, in.rows(), func(rejects *rejecter, room *memory.Allowance) batchStep {
 			return projection(columns, r.neededColumns(), rejects, room)
 		})
 	}

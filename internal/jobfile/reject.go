@@ -61,10 +61,10 @@ func (p *planner) newRejecter(t *rdd.Task, origin int) *rejecter {
 	return &rejecter{planner: p, task: t, origin: origin, last: badRow{File: -1}}
 }
 
-// transformChecked is like transformRows, for a step that may meet bad rows.
-func (p *planner) transformChecked(in *relation, newStep func(*rejecter, *memory.Allowance) batchStep) rows {
+// transformChecked is like transformRows, for a step that may meet bad rows among those of in.
+func (p *planner) transformChecked(in *relation, all rows, newStep func(*rejecter, *memory.Allowance) batchStep) rows {
 	origin := in.schema().Index(originFile)
-	return rdd.MapPartitions(in.rows(), func(t *rdd.Task, batches iter.Seq[*column.Batch], yield func(*column.Batch) bool) error {
+	return rdd.MapPartitions(all, func(t *rdd.Task, batches iter.Seq[*column.Batch], yield func(*column.Batch) bool) error {
 		rejects, room := p.newRejecter(t, origin), memory.From(t).NewAllowance()
 		defer room.Close()
 		return rejects.finish(newStep(rejects, room).over(batches, yield))

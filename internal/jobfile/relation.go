@@ -49,6 +49,13 @@ type relation struct {
 	// of the rows that meet it. It reports whether it will now give no others.
 	absorb func(condition *expr.Expr, neededAfter []bool) bool
 
+	// hasten, if set, is offered a test that cannot fail, by its only consumer. It reports
+	// whether it has handed that to its inputs, and so gives only rows that pass.
+	hasten func(test *expr.Expr) bool
+
+	// cut, if set, learns that its only consumer wants just the first rows.
+	cut func(rows int64)
+
 	// sift, if set, learns that a later join drops the rows whose keys it does not find.
 	sift func(joinFilter)
 
@@ -60,6 +67,7 @@ type relation struct {
 
 	needed    []bool
 	fields    [][]fieldPath // of each column that is needed
+	early     []*expr.Expr  // tests of later steps, which its rows are put to
 	consumers int
 	heedless  int // those consumers to which the order is nothing
 	built     rows
@@ -244,3 +252,13 @@ func (f filter) push(in *relation, source func(column int) (int, bool)) {
 }
 
 func samePlace(column int) (int, bool) { return column, true }
+
+// ownPlace finds the columns of a relation that only adds some to those of r.
+func (r *relation) ownPlace(column int) (int, bool) { return column, column < len(r.columns) }
+
+// cutTo tells r that its consumer wants just the first rows.
+func (r *relation) cutTo(rows int64) {
+	if r.cut != nil && r.consumers == 1 {
+		r.cut(rows)
+	}
+}

@@ -11,7 +11,6 @@ import (
 type step struct {
 	document.Fields
 	kind *stepKind
-	next *step // the one after it, if any
 }
 
 // value returns what follows the step's own key.
@@ -62,9 +61,7 @@ func stepKinds() []*stepKind {
 func (j *job) loadSteps(list document.Node) []step {
 	steps := make([]step, len(list.List()))
 	for i, n := range list.List() {
-		if steps[i] = loadStep(n); i > 0 {
-			steps[i-1].next = &steps[i]
-		}
+		steps[i] = loadStep(n)
 		switch s := steps[i]; s.kind.name {
 		case "keep_first", "keep_last", "window", "sessionize":
 			s.inner()

@@ -139,21 +139,20 @@ func (p *planner) joined(at document.Node, left, right *relation, added []int, s
 		right.need(rights...)
 		p.chooseBroadcast(spec, joinSide{left, len(lefts)}, joinSide{right, len(rights)}, r.isOrderUnused())
 	}
-	inLeft := func(i int) (int, bool) { return i, i < len(left.columns) }
-	if spec.Kind != table.Full {
-		r.sift = func(f joinFilter) { f.push(left, inLeft) }
-	}
-	r.narrow = func(f filter) {
-		if spec.Kind != table.Full {
-			f.push(left, inLeft)
+	inRight := func(i int) (int, bool) {
+		if i < len(left.columns) || spec.Kind != table.Inner {
+			return 0, false
 		}
-		if spec.Kind == table.Inner {
-			f.push(right, func(i int) (int, bool) {
-				if i < len(left.columns) {
-					return 0, false
-				}
-				return added[i-len(left.columns)], true
-			})
+		return added[i-len(left.columns)], true
+	}
+	if spec.Kind != table.Full {
+		r.sift = func(f joinFilter) { f.push(left, left.ownPlace) }
+		r.hasten = func(test *expr.Expr) bool {
+			return p.handTo(left, test, left.ownPlace) || p.handTo(right, test, inRight)
+		}
+		r.narrow = func(f filter) {
+			f.push(left, left.ownPlace)
+			f.push(right, inRight)
 		}
 	}
 	r.build = func() rows {
@@ -207,6 +206,12 @@ func (p *planner) union(first *relation, s step) *relation {
 		for _, part := range parts {
 			f.push(part, samePlace)
 		}
+	}
+	r.hasten = func(test *expr.Expr) bool {
+		for _, part := range parts {
+			p.handTo(part, test, samePlace) // which has no other consumer
+		}
+		return true
 	}
 	r.sift = func(f joinFilter) {
 		for _, part := range parts {

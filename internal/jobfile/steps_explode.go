@@ -7,6 +7,7 @@ import (
 
 	"github.com/rddbatch/rddbatch/internal/column"
 	"github.com/rddbatch/rddbatch/internal/memory"
+	"github.com/rddbatch/rddbatch/internal/table/expr"
 )
 
 // explode gives a row for each element of a list, in the list's place, or for
@@ -37,10 +38,11 @@ func (p *planner) explode(in *relation, s step) *relation {
 	r.demand = func() {
 		in.need(slices.DeleteFunc(r.neededColumns(source), func(i int) bool { return i >= len(in.columns) })...)
 	}
-	r.narrow = func(f filter) { f.push(in, func(i int) (int, bool) { return i, i < len(in.columns) }) }
+	r.narrow = func(f filter) { f.push(in, in.ownPlace) }
+	r.hasten = func(test *expr.Expr) bool { return p.handTo(in, test, in.ownPlace) }
 	keepEmpty := s.Get("keep_empty").Bool(false)
 	r.build = func() rows {
-		return p.transformChecked(in, func(*rejecter, *memory.Allowance) batchStep {
+		return p.transformChecked(in, in.rows(), func(*rejecter, *memory.Allowance) batchStep {
 			return (&explosion{source: source, keepEmpty: keepEmpty, needed: r.needed}).step
 		})
 	}

@@ -79,23 +79,25 @@ func (p *planner) rearrange(at document.Node, in *relation, uses []int, added []
 func (p *planner) byKey(at document.Node, in *relation, per, uses []int, added []attribute, apply operator) *relation {
 	r := p.rearrange(at, in, slices.Concat(per, uses), added, apply)
 	r.scrambled, r.together = true, per
+	r.hasten = func(test *expr.Expr) bool {
+		return p.handKeysTo(in, test, func(i int) (int, bool) { return i, slices.Contains(per, i) })
+	}
 	return r
 }
 
 func (p *planner) sort(in *relation, s step) *relation {
 	scaffolding := p.scaffold(in)
 	order, top := in.breakTies(scaffolding.order(s.value())), int64(-1)
-	if s.next != nil && s.next.kind.name == "limit" {
-		top = p.count(s.next.value(), 0)
-	}
-	r := p.dismantle(p.rearrange(s.Node, scaffolding.relation(), orderColumns(order), nil, func(t table.Table, k packing) (table.Table, error) {
+	in = scaffolding.relation()
+	r := p.rearrange(s.Node, in, orderColumns(order), nil, func(t table.Table, k packing) (table.Table, error) {
 		if top >= 0 {
 			return table.TopN(t, k.order(order), top), nil
 		}
 		return table.Sort(t, k.order(order)), nil
-	}))
-	r.scrambled = false
-	return r
+	})
+	r.scrambled, r.cut = false, func(rows int64) { top = rows }
+	r.hasten = func(test *expr.Expr) bool { return p.handTo(in, test, samePlace) }
+	return p.dismantle(r)
 }
 
 // rowBytes is a generous guess at the size of a row.
@@ -105,6 +107,11 @@ func (p *planner) limit(in *relation, s step) *relation {
 	n := p.count(s.value(), 0)
 	r := p.rearrange(s.Node, in, nil, nil, func(t table.Table, _ packing) (table.Table, error) { return table.Limit(t, n), nil })
 	r.bytes, r.limited = min(r.bytes/rowBytes+1, n)*rowBytes, true
+	p.filters = append(p.filters, func() {
+		if r.consumers > 0 {
+			in.cutTo(n)
+		}
+	})
 	return r
 }
 
@@ -247,6 +254,14 @@ func (p *planner) aggregate(at document.Node, in *relation, keys []expr.Key, cal
 		p.offerSummary(r, scaffolding.in, calls)
 	}
 	r.demand = func() { in.need(uses...) }
+	r.hasten = func(test *expr.Expr) bool {
+		return p.handKeysTo(in, test, func(i int) (int, bool) {
+			if i >= len(by) {
+				return 0, false
+			}
+			return by[i], true
+		})
+	}
 	r.build = func() rows {
 		group := table.Group
 		if slices.Equal(by, in.together) {

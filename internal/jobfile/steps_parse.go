@@ -26,7 +26,7 @@ func (p *planner) parseLines(in *relation, s step) *relation {
 		in.need(slices.DeleteFunc(r.neededColumns(source), func(i int) bool { return i >= width })...)
 		in.needOrigin()
 	}
-	r.narrow = func(f filter) { f.push(in, func(i int) (int, bool) { return i, i < width }) }
+	r.narrow = func(f filter) { f.push(in, in.ownPlace) }
 	r.build = func() rows {
 		types := make([]*column.Type, len(fields))
 		for i, field := range fields {
@@ -34,7 +34,7 @@ func (p *planner) parseLines(in *relation, s step) *relation {
 				types[i] = field.Type
 			}
 		}
-		return p.transformChecked(in, func(rejects *rejecter, _ *memory.Allowance) batchStep {
+		return p.transformChecked(in, in.rows(), func(rejects *rejecter, _ *memory.Allowance) batchStep {
 			return parsing(pattern.NewParser(types, options), source, rejects)
 		})
 	}

@@ -6,7 +6,6 @@ import (
 
 	"github.com/rddbatch/rddbatch/internal/column"
 	"github.com/rddbatch/rddbatch/internal/jobfile/document"
-	"github.com/rddbatch/rddbatch/internal/memory"
 	"github.com/rddbatch/rddbatch/internal/table/expr"
 )
 
@@ -18,7 +17,7 @@ func (p *planner) where(in *relation, s step) *relation {
 	r.passesOrder = true
 	r.narrow = func(f filter) { f.push(in, samePlace) }
 	if !condition.CanFail() {
-		r.sift = func(f joinFilter) { f.push(in, samePlace) }
+		r.sift, r.hasten = func(f joinFilter) { f.push(in, samePlace) }, in.takesOver
 	}
 	r.demand = func() {
 		for _, i := range r.neededColumns() {
@@ -26,37 +25,32 @@ func (p *planner) where(in *relation, s step) *relation {
 		}
 		in.needFor(condition)
 	}
+	rest := condition // that is not tested sooner
 	p.filters = append(p.filters, func() {
-		if r.consumers > 0 && in.consumers == 1 && in.absorb != nil && in.absorb(condition, r.needed) {
-			r.absorb, r.build = in.absorb, in.rows
+		switch {
+		case r.consumers == 0:
+			return
+		case in.absorb == nil:
+			rest = hastenParts(in, condition)
+		case in.consumers == 1 && in.absorb(condition, r.needed):
+			r.absorb, rest = in.absorb, nil
+		}
+		if rest == nil {
+			r.cut = in.cutTo
 		}
 		for _, conjunct := range condition.Conjuncts() {
 			f := filter{conjunct, len(in.columns), map[int]int{}}
 			for _, use := range conjunct.Uses() {
 				f.columns[use.Column] = use.Column
 			}
-			if r.consumers > 0 {
-				r.narrow(f)
-			}
+			r.narrow(f)
 		}
 	})
 	r.build = func() rows {
-		return p.transformChecked(in, func(rejects *rejecter, room *memory.Allowance) batchStep {
-			evaluator := condition.NewEvaluatorIn(room)
-			var kept selector
-			return func(b *column.Batch, yield func(*column.Batch) bool) (bool, error) {
-				rows, failures := evaluator.Select(b)
-				for _, failure := range failures {
-					if !rejects.row(b, failure.Row, failure.Err) {
-						return false, nil
-					}
-				}
-				if len(rows) == b.Len {
-					return yield(b), nil
-				}
-				return len(rows) == 0 || yield(kept.of(b, rows, r.needed)), nil
-			}
-		})
+		if rest == nil {
+			return in.rows()
+		}
+		return p.filtered(in, in.rows(), rest, r.needed)
 	}
 	return r
 }

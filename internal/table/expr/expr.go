@@ -157,6 +157,22 @@ func (e *Expr) appendUses(uses []Use, fields []string) []Use {
 	return uses
 }
 
+// Moved returns e for a scope in which its columns lie where place says, if all do.
+func (e *Expr) Moved(place func(column int) (int, bool)) (_ *Expr, ok bool) {
+	moved := *e
+	if e.op == opColumn {
+		moved.index, ok = place(e.index)
+		return &moved, ok
+	}
+	moved.args = slices.Clone(e.args)
+	for i, arg := range e.args {
+		if moved.args[i], ok = arg.Moved(place); !ok {
+			return nil, false
+		}
+	}
+	return &moved, true
+}
+
 // Conjuncts returns the conditions that e joins with and, in order.
 func (e *Expr) Conjuncts() []*Expr {
 	if e.op != "and" {
