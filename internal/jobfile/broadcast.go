@@ -10,15 +10,24 @@ import "github.com/rddbatch/rddbatch/internal/table"
 // lower it.
 var smallSide int64 = 64 << 20
 
-// A joinSide is a relation, and the number of its columns that a join needs.
+// A joinSide is what a join guesses of one input's size.
 type joinSide struct {
-	*relation
-	brought int
+	bytes, needed int64 // of all columns, and of those that it needs
+	shrinks       int64 // by how many times filters may cut that down
 }
 
-// size guesses the size of those columns.
-func (s joinSide) size() int64 {
-	return int64(float64(s.bytes) * min(max(float64(s.brought)/float64(max(s.width, 1)), 1.0/8), 1))
+func (r *relation) asSide(columns int) joinSide {
+	const perTest, most = 3, 32
+	part := min(max(float64(columns)/float64(max(r.width, 1)), 1.0/8), 1)
+	side := joinSide{r.bytes, int64(float64(r.bytes) * part), 1}
+	for ; ; r = r.inputs[0] {
+		for range r.tested {
+			side.shrinks = min(side.shrinks*perTest, most)
+		}
+		if len(r.inputs) == 0 {
+			return side
+		}
+	}
 }
 
 // A broadcastRule says when a side is worth broadcasting.
@@ -38,32 +47,37 @@ func tentatively(memory int64, keyIsNumber bool) broadcastRule {
 	return broadcastRule{memory / 8, 1}
 }
 
+// allows lets filters decide which side is smaller, but does not trust them to make it fit.
 func (r broadcastRule) allows(own, other joinSide) bool {
-	return own.size() <= r.largest && (other.bytes >= r.times*own.bytes || other.size() >= max(r.times, 2)*own.size())
+	return own.needed <= r.largest &&
+		(other.bytes*own.shrinks >= r.times*own.bytes*other.shrinks || other.needed*own.shrinks >= max(r.times, 2)*own.needed*other.shrinks)
 }
 
 func (r broadcastRule) choose(kind table.JoinKind, left, right joinSide) table.Side {
-	if r.allows(right, left) {
-		return table.RightSide
-	}
+	reversed := r
 	if kind != table.Inner {
-		r.times = 8 // it takes further steps to learn which left rows have a partner
+		reversed.times = 8 // it takes further steps to learn which left rows have a partner
 	}
-	if r.allows(left, right) {
+	switch {
+	case r.allows(right, left):
+		return table.RightSide
+	case kind != table.Lookup && reversed.allows(left, right):
 		return table.LeftSide
+	case left.shrinks != right.shrinks:
+		left.shrinks = right.shrinks
+		return r.choose(kind, left, right)
 	}
 	return table.NeitherSide
 }
 
 // chooseBroadcast sets the Broadcast and Tentative of a join.
-func (p *planner) chooseBroadcast(spec *table.JoinSpec, left, right joinSide, isOrderUnused bool) {
+func (p *planner) chooseBroadcast(spec *table.JoinSpec, left, right joinSide, keyIsNumber, isOrderUnused bool) {
 	switch config := p.session.Config(); {
 	case right.bytes <= smallSide:
 		spec.Broadcast = table.RightSide
 	case !isOrderUnused || config.Workers > 0: // each worker would fetch and index all of it
 		spec.Broadcast = cautiously.choose(spec.Kind, left, right)
 	case !p.LargeSides:
-		rule := tentatively(config.Memory, table.IsNumber(left.schema(), spec.Left))
-		spec.Broadcast, spec.Tentative = rule.choose(spec.Kind, left, right), true
+		spec.Broadcast, spec.Tentative = tentatively(config.Memory, keyIsNumber).choose(spec.Kind, left, right), true
 	}
 }

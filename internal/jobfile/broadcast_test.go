@@ -12,7 +12,10 @@ import (
 
 func TestWhichSidesAreBroadcast(t *testing.T) {
 	side := func(megabytes int64, columns int) joinSide {
-		return joinSide{&relation{width: 16, bytes: megabytes << 20}, columns}
+		return (&relation{width: 16, bytes: megabytes << 20}).asSide(columns)
+	}
+	filtered := func(megabytes int64, columns int) joinSide {
+		return (&relation{width: 16, bytes: megabytes << 20, inputs: []*relation{{tested: 2}}}).asSide(columns)
 	}
 	for _, c := range []struct {
 		name        string
@@ -28,6 +31,8 @@ func TestWhichSidesAreBroadcast(t *testing.T) {
 		{"a left half as large", cautiously, table.Inner, side(200, 16), side(400, 16), table.LeftSide},
 		{"the same, with its lone rows", cautiously, table.Left, side(200, 16), side(400, 16), table.NeitherSide},
 		{"a far smaller left", cautiously, table.Left, side(20, 16), side(400, 16), table.LeftSide},
+		{"a left that is filtered", cautiously, table.Semi, filtered(400, 4), side(400, 4), table.LeftSide},
+		{"the same, but maybe too large", cautiously, table.Inner, filtered(2000, 4), side(200, 16), table.RightSide},
 		{"two like tables, in any order", tentatively(1<<30, true), table.Inner, side(1000, 4), side(1000, 4), table.RightSide},
 		{"the same, by text", tentatively(1<<30, false), table.Inner, side(1000, 4), side(1000, 4), table.NeitherSide},
 	} {

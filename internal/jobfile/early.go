@@ -55,7 +55,7 @@ func (p *planner) handTo(in *relation, test *expr.Expr, source func(column int) 
 	if build := in.build; in.early == nil {
 		in.build = func() rows { return p.filtered(in, build(), allOf(in.early), in.needed) }
 	}
-	in.early = append(in.early, moved)
+	in.early, in.tested = append(in.early, moved), in.tested+1
 	return true
 }
 

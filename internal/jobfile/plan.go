@@ -40,6 +40,7 @@ type planner struct {
 	relations  []*relation // each after its inputs
 	scans      []*scan
 	filters    []func() // each sends the conditions of one step upstream
+	joins      []func() // each settles how one is done, once the conditions have moved
 	checklists []*checklist
 	targets    []*target
 
@@ -113,8 +114,8 @@ func (p *planner) optimize() {
 			}
 		}
 	}
-	for _, push := range p.filters {
-		push()
+	for _, settle := range slices.Concat(p.filters, p.joins) {
+		settle()
 	}
 }
 

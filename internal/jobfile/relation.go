@@ -68,6 +68,7 @@ type relation struct {
 	needed    []bool
 	fields    [][]fieldPath // of each column that is needed
 	early     []*expr.Expr  // tests of later steps, which its rows are put to
+	tested    int           // how many tests drop rows here, wherever they were written
 	consumers int
 	heedless  int // those consumers to which the order is nothing
 	built     rows

@@ -23,6 +23,7 @@ func (s *scan) absorbFilter(condition *expr.Expr, neededAfter []bool) bool {
 		if part.CanFail() || len(columns) == 0 || slices.Max(columns) >= s.stored {
 			return false
 		}
+		s.tested++
 		if i := slices.IndexFunc(s.tests, func(e *expr.Expr) bool { return slices.Equal(columnsOf(e), columns) }); i >= 0 {
 			s.tests[i] = s.tests[i].And(part)
 		} else {

@@ -44,7 +44,7 @@ func (p *planner) join(left *relation, s step) *relation {
 		added = addedColumns(left, right, rightKeys.columns, s.value())
 	}
 	r := p.joined(s.Node, p.project(left, lefts.columns), rights.relation(), added, &spec)
-	p.filters = append(p.filters, func() {
+	p.joins = append(p.joins, func() {
 		switch spec.Broadcast {
 		case table.RightSide:
 			leftKeys.offer(left)
@@ -137,8 +137,12 @@ func (p *planner) joined(at document.Node, left, right *relation, added []int, s
 		lefts, rights, _ := sides()
 		left.need(lefts...)
 		right.need(rights...)
-		p.chooseBroadcast(spec, joinSide{left, len(lefts)}, joinSide{right, len(rights)}, r.isOrderUnused())
 	}
+	p.joins = append(p.joins, func() {
+		if lefts, rights, _ := sides(); r.consumers > 0 {
+			p.chooseBroadcast(spec, left.asSide(len(lefts)), right.asSide(len(rights)), table.IsNumber(left.schema(), spec.Left), r.isOrderUnused())
+		}
+	})
 	inRight := func(i int) (int, bool) {
 		if i < len(left.columns) || spec.Kind != table.Inner {
 			return 0, false

@@ -37,6 +37,8 @@ func (p *planner) where(in *relation, s step) *relation {
 		}
 		if rest == nil {
 			r.cut = in.cutTo
+		} else {
+			r.tested = len(rest.Conjuncts())
 		}
 		for _, conjunct := range condition.Conjuncts() {
 			f := filter{conjunct, len(in.columns), map[int]int{}}
