@@ -88,7 +88,7 @@ func (g *grouping) write(task *rdd.Task, _ int, batches iter.Seq[*column.Batch],
 		covered, err := lanes.write(b)
 		if err == nil && (g.plan.HasStates() || !covered) { // even an empty state makes its group known
 			i := g.sections.of(b)
-			err = w.CombineSection(i, len(combiners), keys.Encode(combiners[i].Start(b)), combiners[i])
+			err = w.CombineSection(i, len(combiners), combiners[i].Start(b, keys), combiners[i])
 		}
 		if err != nil {
 			return err

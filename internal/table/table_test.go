@@ -260,6 +260,23 @@ func TestSumsByNumbersNearAndFar(t *testing.T) {
 	}
 }
 
+// Key k has 2k+1 rows in a row, up to a length that recurs, so runs cross batches and the table's flushes.
+func TestSumsOfRowsThatComeKeyByKey(t *testing.T) {
+	for _, longest := range []int{3, 60} {
+		period, periods := longest*longest, 400_000/(longest*longest)
+		events := newEvents(period*periods, func(row int) int64 { return int64(row/period*longest) + int64(math.Sqrt(float64(row%period))) })
+		counts, _ := Group(Table{eventSchema, rdd.FromSource(newSession(t, 1, 16<<20), events)}, []int{intKey}, []Aggregate{call("count")})
+		summary, err := Group(counts, []int{1}, []Aggregate{call("count"), call("min", 0)})
+		var want []string
+		for k := range longest {
+			want = append(want, fmt.Sprint(2*k+1, "\t", periods, "\t", k))
+		}
+		if got := mustSpell(t, Sort(summary, []Order{up(0)}), err); !slices.Equal(got, want) {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
 // A few groups are folded a batch at a time, and many are folded row by row.
 func TestDeviationsOfLargeCloseValues(t *testing.T) {
 	s, random := newSession(t, 1, 16<<20), rand.New(rand.NewPCG(3, 3))

@@ -7,6 +7,7 @@ import (
 	"github.com/rddbatch/rddbatch/internal/memory"
 	"github.com/rddbatch/rddbatch/internal/reuse"
 	"github.com/rddbatch/rddbatch/internal/table/dense"
+	"github.com/rddbatch/rddbatch/internal/table/rowcode"
 	"github.com/rddbatch/rddbatch/shuffle"
 )
 
@@ -23,6 +24,7 @@ type Combiner struct {
 
 	selection *column.BatchSelection // shared, as many combiners come with as many columns
 	bypassed  int
+	runs      runs
 }
 
 // NewCombiners returns a combiner for each set of columns in which some groups differ.
@@ -57,8 +59,8 @@ func (c *Combiner) HeapSize() int64 {
 }
 
 // Start folds the rows of b that it can by itself. It loads the others, and
-// returns them for [shuffle.Writer.Combine].
-func (c *Combiner) Start(b *column.Batch) *column.Batch {
+// returns their keys for [shuffle.Writer.Combine].
+func (c *Combiner) Start(b *column.Batch, keys *rowcode.Encoder) *shuffle.Batch {
 	if c.paused && len(c.words) > lastingStates*c.width {
 		c.startList()
 	}
@@ -66,7 +68,7 @@ func (c *Combiner) Start(b *column.Batch) *column.Batch {
 		b = c.foldListed(b)
 	}
 	c.Load(b)
-	return b
+	return c.runs.collapse(keys.Encode(b))
 }
 
 // foldListed returns the rows that are left.
@@ -111,6 +113,7 @@ func (c *Combiner) prefetch(states []uint32) {
 func (c *Combiner) Fold(first int, states shuffle.States) {
 	rows, width, starts := states.Rows()
 	c.use(rows, width)
+	first, starts = c.runs.expand(first, starts)
 	if c.update(first, starts); c.listed != nil {
 		c.listed.Add(first, starts)
 	}
