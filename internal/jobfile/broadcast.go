@@ -1,6 +1,10 @@
 package jobfile
 
-import "github.com/rddbatch/rddbatch/internal/table"
+import (
+	"math"
+
+	"github.com/rddbatch/rddbatch/internal/table"
+)
 
 // Which side a join broadcasts shapes the order of its rows, so the choice follows from
 // the inputs alone, and is cautious. But where that order is unused, it follows the
@@ -19,15 +23,14 @@ type joinSide struct {
 func (r *relation) asSide(columns int) joinSide {
 	const perTest, most = 3, 32
 	part := min(max(float64(columns)/float64(max(r.width, 1)), 1.0/8), 1)
-	side := joinSide{r.bytes, int64(float64(r.bytes) * part), 1}
-	for ; ; r = r.inputs[0] {
-		for range r.tested {
-			side.shrinks = min(side.shrinks*perTest, most)
-		}
-		if len(r.inputs) == 0 {
-			return side
-		}
+	return joinSide{r.bytes, int64(float64(r.bytes) * part), int64(min(math.Pow(perTest, float64(r.testsSoFar())), most))}
+}
+
+func (r *relation) testsSoFar() int {
+	if len(r.inputs) == 0 {
+		return r.tested
 	}
+	return r.tested + r.inputs[0].testsSoFar()
 }
 
 // A broadcastRule says when a side is worth broadcasting.

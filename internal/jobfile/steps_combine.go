@@ -142,6 +142,9 @@ func (p *planner) joined(at document.Node, left, right *relation, added []int, s
 		if lefts, rights, _ := sides(); r.consumers > 0 {
 			p.chooseBroadcast(spec, left.asSide(len(lefts)), right.asSide(len(rights)), table.IsNumber(left.schema(), spec.Left), r.isOrderUnused())
 		}
+		if spec.Kind == table.Inner || spec.Kind == table.Semi {
+			r.tested += right.testsSoFar()
+		}
 	})
 	inRight := func(i int) (int, bool) {
 		if i < len(left.columns) || spec.Kind != table.Inner {
