@@ -170,48 +170,6 @@ func (s *scaffolding) calls(calls []*expr.Call) (aggregates []table.Aggregate, r
 	return aggregates, results
 }
 
-func (p *planner) window(in *relation, s step) *relation {
-	fields, scaffolding, split := s.inner(), p.scaffold(in), p.scope(in).Window()
-	per, order := scaffolding.keys(fields.Get("per")), scaffolding.order(fields.Get("order"))
-	columns := p.carried(in)
-	for _, entry := range fields.Need("set").Entries() {
-		columns = assign(columns, p.entry(in, entry, split.Compile))
-	}
-	aggregates, results := scaffolding.calls(split.Calls)
-	if ranks := slices.ContainsFunc(split.Calls, func(c *expr.Call) bool { return c.Name == "rank" }); order != nil && !ranks {
-		order = in.breakTies(order) // to rank, ties must stay ties
-	}
-	uses := orderColumns(order)
-	for _, a := range aggregates {
-		uses = append(uses, callColumns(a)...)
-	}
-	byRow := slices.ContainsFunc(split.Calls, func(c *expr.Call) bool { return !c.IsAggregate() })
-	r := p.byKey(s.Node, scaffolding.relation(), per, uses, results, func(t table.Table, k packing) (table.Table, error) {
-		if len(per) == 0 && order == nil && !byRow {
-			return withTotals(t, k.calls(aggregates))
-		}
-		calls := make([]table.WindowCall, len(aggregates))
-		for i, a := range aggregates {
-			calls[i] = table.WindowCall{Aggregate: k.call(a), Offset: split.Calls[i].Offset}
-		}
-		return table.Window(t, k.all(per), k.order(order), calls)
-	})
-	// The outer expressions read the columns of in, and then the results.
-	all := p.carried(r)
-	return p.project(p.project(r, slices.Concat(all[:len(in.columns)], all[len(all)-len(results):])), columns)
-}
-
-// withTotals adds aggregates of all the rows to each. A window would give the same, but
-// would take them all to one core.
-func withTotals(t table.Table, aggregates []table.Aggregate) (table.Table, error) {
-	t = table.Cache(t)
-	totals, err := table.Group(t, nil, aggregates)
-	if err != nil {
-		return table.Table{}, err
-	}
-	return table.Join(t, totals, table.JoinSpec{Kind: table.Left, Broadcast: table.RightSide})
-}
-
 func (p *planner) group(in *relation, s step) *relation {
 	listed := p.listed(in, s.Get("group"))
 	keys := make([]expr.Key, len(listed))

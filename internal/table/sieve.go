@@ -1,6 +1,7 @@
 package table
 
 import (
+	"math"
 	"slices"
 
 	"github.com/rddbatch/rddbatch/internal/column"
@@ -10,13 +11,19 @@ import (
 
 const (
 	sievePlaces = 1 << 13
-	widestSieve = 32  // the most rows of a key that are worth sieving for
-	longestKey  = 128 // that a sieve remembers
+	trialRows   = 4 * sievePlaces // for each row that a key keeps
+	widestSieve = 32              // the most rows of a key that are worth sieving for
+	longestKey  = 128             // that a sieve remembers
 )
+
+// Leading drops some of the rows whose rank within their key is above n.
+func Leading(t Table, per []int, order []Order, n int64) Table {
+	return sieve(t, per, order, int(min(n, math.MaxInt32)), false)
+}
 
 // sieve drops, before a shuffle, rows that n others of their key are known to
 // beat. It knows only the keys that it met last, which takes in the common ones,
-// and only the first bytes of their orders.
+// and only the first bytes of their orders. It rests after a trial in which it drops few.
 func sieve(t Table, per []int, order []Order, n int, last bool) Table {
 	if n > widestSieve || n < 1 || len(order) == 0 {
 		return t
@@ -30,7 +37,18 @@ func sieve(t Table, per []int, order []Order, n int, last bool) Table {
 		known, ranks := make([][]byte, sievePlaces), make([]uint64, n*sievePlaces)
 		var selection column.BatchSelection
 		var rows []uint32
+		var seen, passed, resting int
 		return func(batch *column.Batch, yield func(*column.Batch) bool) bool {
+			if seen >= trialRows*n {
+				if 4*passed > 3*seen {
+					resting = 16 * seen
+				}
+				seen, passed = 0, 0
+			}
+			if resting > 0 {
+				resting -= batch.Len
+				return yield(batch)
+			}
 			for b := range Portions(slices.Values([]*column.Batch{batch})) {
 				records := encoder.Encode(b)
 				rows = rows[:0]
@@ -46,7 +64,7 @@ func sieve(t Table, per []int, order []Order, n int, last bool) Table {
 						rows = append(rows, uint32(i))
 					}
 				}
-				if !yield(selection.Of(b, rows)) {
+				if seen, passed = seen+b.Len, passed+len(rows); !yield(selection.Of(b, rows)) {
 					return false
 				}
 			}
