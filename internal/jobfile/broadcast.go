@@ -1,7 +1,9 @@
 package jobfile
 
 import (
+	"fmt"
 	"math"
+	"slices"
 
 	"github.com/rddbatch/rddbatch/internal/table"
 )
@@ -14,73 +16,94 @@ import (
 // lower it.
 var smallSide int64 = 64 << 20
 
-// A joinSide is what a join guesses of one input's size.
-type joinSide struct {
-	bytes, needed int64 // of all columns, and of those that it needs
-	shrinks       int64 // by how many times filters may cut that down
-}
-
-func (r *relation) asSide(columns int) joinSide {
-	const perTest, most = 3, 32
-	part := min(max(float64(columns)/float64(max(r.width, 1)), 1.0/8), 1)
-	return joinSide{r.bytes, int64(float64(r.bytes) * part), int64(min(math.Pow(perTest, float64(r.testsSoFar())), most))}
-}
-
-func (r *relation) testsSoFar() int {
-	if len(r.inputs) == 0 {
-		return r.tested
+// chooseBroadcast sets the Broadcast and TooLarge of r, which is the join with that number.
+func (p *planner) chooseBroadcast(r *relation, number int, spec *table.JoinSpec, left, right joinSide) {
+	switch config := p.session.Config(); {
+	case right.bytes <= smallSide:
+		spec.Broadcast = table.RightSide
+	case !r.isOrderUnused() || config.Workers > 0: // each worker would fetch and index all of it
+		spec.Broadcast = chooseCautiously(spec.Kind, left, right)
+	case !slices.Contains(p.LargeJoins, number):
+		spec.Broadcast = chooseTentatively(spec.Kind, left, right, indexRoom(config.Memory, table.IsNumber(r.schema(), spec.Left)))
+		spec.TooLarge = largeSideError{number, spec.Name}
 	}
-	return r.tested + r.inputs[0].testsSoFar()
 }
 
-// A broadcastRule says when a side is worth broadcasting.
-type broadcastRule struct {
-	largest int64
-	times   int64 // how many times as large the other side must be
-}
-
-var cautiously = broadcastRule{256 << 20, 2}
-
-// tentatively returns the rule for a side that may turn out too large.
-func tentatively(memory int64, keyIsNumber bool) broadcastRule {
-	const mostUseful = 4 << 30 // an index has a limit of its own
-	if memory = min(memory, mostUseful); keyIsNumber {
-		return broadcastRule{memory / 2, 1}
-	}
-	return broadcastRule{memory / 8, 1}
-}
-
-// allows lets filters decide which side is smaller, but does not trust them to make it fit.
-func (r broadcastRule) allows(own, other joinSide) bool {
-	return own.needed <= r.largest &&
-		(other.bytes*own.shrinks >= r.times*own.bytes*other.shrinks || other.needed*own.shrinks >= max(r.times, 2)*own.needed*other.shrinks)
-}
-
-func (r broadcastRule) choose(kind table.JoinKind, left, right joinSide) table.Side {
-	reversed := r
-	if kind != table.Inner {
-		reversed.times = 8 // it takes further steps to learn which left rows have a partner
-	}
+// chooseCautiously prefers the right side, since the left then keeps its order.
+func chooseCautiously(kind table.JoinKind, left, right joinSide) table.Side {
+	const largestRight, largestLeft = 256 << 20, 64 << 20
 	switch {
-	case r.allows(right, left):
+	case right.needed <= largestRight && right.isSmaller(left, 2):
 		return table.RightSide
-	case kind != table.Lookup && reversed.allows(left, right):
+	case left.needed <= largestLeft && isWorthReversing(kind, left, right, 2):
 		return table.LeftSide
-	case left.shrinks != right.shrinks:
-		left.shrinks = right.shrinks
-		return r.choose(kind, left, right)
 	}
 	return table.NeitherSide
 }
 
-// chooseBroadcast sets the Broadcast and Tentative of a join.
-func (p *planner) chooseBroadcast(spec *table.JoinSpec, left, right joinSide, keyIsNumber, isOrderUnused bool) {
-	switch config := p.session.Config(); {
-	case right.bytes <= smallSide:
-		spec.Broadcast = table.RightSide
-	case !isOrderUnused || config.Workers > 0: // each worker would fetch and index all of it
-		spec.Broadcast = cautiously.choose(spec.Kind, left, right)
-	case !p.LargeSides:
-		spec.Broadcast, spec.Tentative = tentatively(config.Memory, keyIsNumber).choose(spec.Kind, left, right), true
+// chooseTentatively lets filters decide which side is smaller, but does not trust them to make it fit.
+func chooseTentatively(kind table.JoinKind, left, right joinSide, room int64) table.Side {
+	switch {
+	case left.needed <= room && isWorthReversing(kind, left, right, 1) && !right.thinned().isSmaller(left.thinned(), 1):
+		return table.LeftSide
+	case right.needed <= room && (right.thinned().isSmaller(left.thinned(), 1) || right.isSmaller(left, 1)):
+		return table.RightSide
 	}
+	return table.NeitherSide
+}
+
+// isWorthReversing asks more of the kinds that take further steps to learn which left rows have a partner.
+func isWorthReversing(kind table.JoinKind, left, right joinSide, timesForInner int64) bool {
+	times, ok := map[table.JoinKind]int64{table.Inner: timesForInner, table.Semi: 8, table.Anti: 8, table.Left: 32}[kind]
+	return ok && left.thinned().isSmaller(right.thinned(), times)
+}
+
+// indexRoom guesses how large a side may be if its index is to fit.
+func indexRoom(memory int64, keyIsNumber bool) int64 {
+	const mostUseful = 4 << 30 // an index has a limit of its own
+	if keyIsNumber {
+		return min(memory, mostUseful) / 2
+	}
+	return min(memory, mostUseful) / 8
+}
+
+// A largeSideError ends a round in which a join counted on too much memory.
+type largeSideError struct {
+	join int
+	name string
+}
+
+func (e largeSideError) Error() string {
+	return fmt.Sprintf("the join with %s has too little memory for a broadcast, so the job starts again with a shuffle", e.name)
+}
+
+// A joinSide is what a join guesses of one input's size.
+type joinSide struct {
+	bytes, needed int64 // of all columns, and of those that it needs
+	thinning      int
+}
+
+func (r *relation) asSide(columns int) joinSide {
+	part := min(max(float64(columns)/float64(max(r.width, 1)), 1.0/8), 1)
+	return joinSide{r.bytes, int64(float64(r.bytes) * part), r.thinningSoFar()}
+}
+
+func (r *relation) thinningSoFar() int {
+	if len(r.inputs) == 0 {
+		return r.thinning
+	}
+	return r.thinning + r.inputs[0].thinningSoFar()
+}
+
+// thinned guesses what the filters leave of a side.
+func (s joinSide) thinned() joinSide {
+	const perTest, most = 3, 32
+	times := int64(min(math.Pow(perTest, float64(s.thinning)), most))
+	return joinSide{bytes: s.bytes / times, needed: s.needed / times}
+}
+
+// isSmaller reports whether the other side is so many times as large, or its needed
+// columns are, and at least twice.
+func (s joinSide) isSmaller(other joinSide, times int64) bool {
+	return other.bytes >= times*s.bytes || other.needed >= max(times, 2)*s.needed
 }

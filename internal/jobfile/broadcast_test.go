@@ -1,6 +1,7 @@
 package jobfile
 
 import (
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"strings"
@@ -15,29 +16,30 @@ func TestWhichSidesAreBroadcast(t *testing.T) {
 		return (&relation{width: 16, bytes: megabytes << 20}).asSide(columns)
 	}
 	filtered := func(megabytes int64, columns int) joinSide {
-		return (&relation{width: 16, bytes: megabytes << 20, inputs: []*relation{{tested: 2}}}).asSide(columns)
+		return (&relation{width: 16, bytes: megabytes << 20, inputs: []*relation{{thinning: 2}}}).asSide(columns)
 	}
+	const neither, left, right = table.NeitherSide, table.LeftSide, table.RightSide
 	for _, c := range []struct {
-		name        string
-		rule        broadcastRule
-		kind        table.JoinKind
-		left, right joinSide
-		want        table.Side
+		name                string
+		kind                table.JoinKind
+		left, right         joinSide
+		cautious, tentative table.Side
 	}{
-		{"a right half as large", cautiously, table.Left, side(400, 1), side(200, 16), table.RightSide},
-		{"the keys of a table like the left", cautiously, table.Anti, side(1000, 16), side(1000, 1), table.RightSide},
-		{"two like tables", cautiously, table.Inner, side(1000, 2), side(1000, 2), table.NeitherSide},
-		{"too many bytes", cautiously, table.Inner, side(100_000, 16), side(1000, 5), table.NeitherSide},
-		{"a left half as large", cautiously, table.Inner, side(200, 16), side(400, 16), table.LeftSide},
-		{"the same, with its lone rows", cautiously, table.Left, side(200, 16), side(400, 16), table.NeitherSide},
-		{"a far smaller left", cautiously, table.Left, side(20, 16), side(400, 16), table.LeftSide},
-		{"a left that is filtered", cautiously, table.Semi, filtered(400, 4), side(400, 4), table.LeftSide},
-		{"the same, but maybe too large", cautiously, table.Inner, filtered(2000, 4), side(200, 16), table.RightSide},
-		{"two like tables, in any order", tentatively(1<<30, true), table.Inner, side(1000, 4), side(1000, 4), table.RightSide},
-		{"the same, by text", tentatively(1<<30, false), table.Inner, side(1000, 4), side(1000, 4), table.NeitherSide},
+		{"a right half as large", table.Left, side(400, 1), side(200, 16), right, right},
+		{"the keys of a table like the left", table.Anti, side(1000, 16), side(1000, 1), right, right},
+		{"two like tables", table.Inner, side(1000, 2), side(1000, 2), neither, right},
+		{"too many bytes", table.Inner, side(100_000, 16), side(2000, 5), neither, neither},
+		{"a left half as large", table.Inner, side(60, 16), side(120, 16), left, left},
+		{"the same, with its lone rows", table.Left, side(60, 16), side(120, 16), neither, neither},
+		{"a far smaller left", table.Left, side(10, 16), side(400, 16), left, left},
+		{"the same, in a lookup", table.Lookup, side(10, 16), side(400, 16), neither, neither},
+		{"a left that is filtered", table.Semi, filtered(200, 4), side(200, 4), left, left},
+		{"the same, but twice as large", table.Inner, filtered(200, 4), side(100, 4), right, left},
+		{"the same, but maybe too large", table.Inner, filtered(4000, 4), side(1000, 4), right, right},
 	} {
-		if got := c.rule.choose(c.kind, c.left, c.right); got != c.want {
-			t.Errorf("%s: got %v", c.name, got)
+		cautious, tentative := chooseCautiously(c.kind, c.left, c.right), chooseTentatively(c.kind, c.left, c.right, 512<<20)
+		if cautious != c.cautious || tentative != c.tentative {
+			t.Errorf("%s: got %v and %v", c.name, cautious, tentative)
 		}
 	}
 }
@@ -115,5 +117,22 @@ func TestASideThatProvesTooLargeIsShuffled(t *testing.T) {
 	}
 	if got, err := tryJob(t, config, false, job); got != "\"\",4000\na-word-of-some-length,396000\n" {
 		t.Errorf("got %q: %v", got, err)
+	}
+}
+
+func TestAJoinMeetsTheFaultsOfOneSideThoughTheOtherHasNoFiles(t *testing.T) {
+	t.Chdir(t.TempDir())
+	writeFile(t, "bad.csv", "k\nx\n")
+	writeFile(t, "parts/d=1/a.csv", "k\n"+strings.Repeat("1\n", 100))
+	const job = `
+inputs: {bad: {path: bad.csv, columns: {k: int}}, none: {path: parts, columns: {k: int}, steps: [{where: d = '2'}]}}
+from: %s
+steps: [{join: %s, by: k}]
+to: "-"`
+	_, onRight := tryJob(t, rdd.Config{}, false, fmt.Sprintf(job, "none", "bad"))
+	withNoSideSmall(t)
+	_, onLeft := tryJob(t, rdd.Config{}, false, fmt.Sprintf(job, "bad", "none"))
+	if !errors.Is(onRight, ErrBadRows) || !errors.Is(onLeft, ErrBadRows) {
+		t.Errorf("got %v and %v", onRight, onLeft)
 	}
 }

@@ -11,39 +11,36 @@ import (
 
 // The parts of a "where" are tested as early as their columns allow, so that joins, sorts
 // and the like get fewer rows. A part moves only if it cannot fail, and only past steps
-// that cannot find a bad row either. So the same rows are bad as if it had stayed.
+// that cannot find a bad row either. So the same rows are bad as if it had stayed. Only a
+// cheap one moves past a join or a group, after which there may be far fewer rows to test.
 
-// hastenParts has in test what it can of a condition, and returns the rest, if any.
-func hastenParts(in *relation, condition *expr.Expr) *expr.Expr {
-	var rest []*expr.Expr
+// hastenParts offers the parts of a condition to in, and returns those that it did not take.
+func hastenParts(in *relation, condition *expr.Expr) (rest []*expr.Expr) {
 	for _, part := range condition.Conjuncts() {
 		if part.CanFail() || slices.ContainsFunc(rest, (*expr.Expr).CanFail) || len(part.Uses()) == 0 || !in.takesOver(part) {
 			rest = append(rest, part)
 		}
 	}
-	return allOf(rest)
+	return rest
 }
 
-func allOf(conditions []*expr.Expr) *expr.Expr {
-	if len(conditions) == 0 {
-		return nil
-	}
-	return conditions[0].And(conditions[1:]...)
-}
+func allOf(tests []*expr.Expr) *expr.Expr { return tests[0].And(tests[1:]...) }
 
-// takesOver reports whether r has seen to a test, which was then done sooner than on r's rows.
 func (r *relation) takesOver(test *expr.Expr) bool {
-	switch {
-	case r.consumers > 1:
-		return false
-	case r.absorb != nil:
-		return r.absorb(test, r.needed)
-	}
-	return r.hasten != nil && r.hasten(test)
+	return r.hasten != nil && r.consumers == 1 && r.hasten(test)
 }
 
-// handTo has an input give only rows that pass a test. It reports false if the input has
-// another consumer, or if source does not find each column in it.
+// count notes tests that are done on r's own rows.
+func (r *relation) count(tests ...*expr.Expr) {
+	for _, test := range tests {
+		if test.Thins() {
+			r.thinning++
+		}
+	}
+}
+
+// handTo has an input give only rows that pass a test, which joins its early ones unless it
+// can go further. That fails if the input has another consumer, or source misses a column.
 func (p *planner) handTo(in *relation, test *expr.Expr, source func(column int) (int, bool)) bool {
 	moved, ok := test.Moved(source)
 	if !ok || in.consumers > 1 {
@@ -55,14 +52,15 @@ func (p *planner) handTo(in *relation, test *expr.Expr, source func(column int) 
 	if build := in.build; in.early == nil {
 		in.build = func() rows { return p.filtered(in, build(), allOf(in.early), in.needed) }
 	}
-	in.early, in.tested = append(in.early, moved), in.tested+1
+	in.early = append(in.early, moved)
+	in.count(moved)
 	return true
 }
 
 // handKeysTo is handTo for a step that treats each key by itself. It refuses a
 // float, since the rows of one key can differ in that, as -0 does from 0.
 func (p *planner) handKeysTo(in *relation, test *expr.Expr, key func(column int) (int, bool)) bool {
-	return p.handTo(in, test, func(i int) (int, bool) {
+	return test.IsCheap() && p.handTo(in, test, func(i int) (int, bool) {
 		i, ok := key(i)
 		return i, ok && rowcode.KeepsExactly(in.columns[i].Type)
 	})

@@ -81,7 +81,7 @@ func (s *sieve) addJoins(t *rdd.Task) {
 	}
 }
 
-func (f joinFilter) selectWith(keys *table.RightKeys) func(*column.Batch) []uint32 {
+func (f joinFilter) selectWith(keys *table.BroadcastKeys) func(*column.Batch) []uint32 {
 	var evaluators []*expr.Evaluator
 	for _, e := range f.widenings {
 		evaluators = append(evaluators, e.NewEvaluator())

@@ -19,8 +19,8 @@ type blueprint struct {
 	Round    int
 	Cores    int // of all workers, as the driver counts them
 
-	ManyFolders bool // whether an earlier round found too many to scatter rows to
-	LargeSides  bool // whether it found a side of a join too large to broadcast
+	ManyFolders bool  // whether an earlier round found too many to scatter rows to
+	LargeJoins  []int // those in which one found a side too large to broadcast
 }
 
 func newBlueprint(s *rdd.Session, script Script) *blueprint {

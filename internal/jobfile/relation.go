@@ -26,7 +26,7 @@ type relation struct {
 	width   int     // how many columns share that size, of which some may be gone
 	open    []*scan // those whose columns that are not known would be here too
 
-	// scrambled says that the rows have lost their order to a hash of some key.
+	// scrambled says that the rows have lost their order, to a hash or to the right side of a join.
 	scrambled bool
 
 	// passesOrder says that the order of its inputs shows only in its own order, and
@@ -42,22 +42,24 @@ type relation struct {
 	// demand says what it needs of its inputs, given what is needed of it.
 	demand func()
 
-	// narrow, if set, learns of a condition that every row kept later meets.
+	// By these five, once all demands are known, later steps save this one work. Each may be
+	// nil, is called only for a relation with one consumer, and mostly passes the word upstream.
+
+	// narrow learns of a condition that every row kept later meets, by which files are skipped.
 	narrow func(filter)
 
-	// absorb, if set, is offered the condition of its only consumer, and what is needed
-	// of the rows that meet it. It reports whether it will now give no others.
-	absorb func(condition *expr.Expr, neededAfter []bool) bool
-
-	// hasten, if set, is offered a test that cannot fail, by its only consumer. It reports
-	// whether it has handed that to its inputs, and so gives only rows that pass.
+	// hasten is offered a test that cannot fail, and to which its rows will be put in any case.
+	// It reports whether it now gives only rows that pass.
 	hasten func(test *expr.Expr) bool
 
-	// cut, if set, learns that its only consumer wants just the first rows.
-	cut func(rows int64)
+	// spare learns that hasten has taken all tests, after which fewer columns are needed.
+	spare func(neededAfter []bool)
 
-	// sift, if set, learns that a later join drops the rows whose keys it does not find.
+	// sift learns that a later join drops the rows whose keys it does not find.
 	sift func(joinFilter)
+
+	// cut learns that just the first rows are wanted.
+	cut func(rows int64)
 
 	// summarize, if set, learns that its only consumer needs no more than the number
 	// of rows and the extremes of each column.
@@ -68,7 +70,7 @@ type relation struct {
 	needed    []bool
 	fields    [][]fieldPath // of each column that is needed
 	early     []*expr.Expr  // tests of later steps, which its rows are put to
-	tested    int           // how many tests drop rows here, wherever they were written
+	thinning  int           // how many tests here are likely to drop many rows
 	consumers int
 	heedless  int // those consumers to which the order is nothing
 	built     rows
@@ -257,9 +259,9 @@ func samePlace(column int) (int, bool) { return column, true }
 // ownPlace finds the columns of a relation that only adds some to those of r.
 func (r *relation) ownPlace(column int) (int, bool) { return column, column < len(r.columns) }
 
-// cutTo tells r that its consumer wants just the first rows.
+// cutTo tells r that its consumer wants just the first rows. Early tests would drop some of those.
 func (r *relation) cutTo(rows int64) {
-	if r.cut != nil && r.consumers == 1 {
+	if r.cut != nil && r.consumers == 1 && r.early == nil {
 		r.cut(rows)
 	}
 }

@@ -17,7 +17,6 @@ import (
 	"github.com/rddbatch/rddbatch/internal/report/meter"
 	"github.com/rddbatch/rddbatch/internal/retry"
 	"github.com/rddbatch/rddbatch/internal/scheduler"
-	"github.com/rddbatch/rddbatch/internal/table"
 	"github.com/rddbatch/rddbatch/rdd"
 	"github.com/rddbatch/rddbatch/sink"
 )
@@ -152,8 +151,8 @@ func (r *run) computeExactly(ctx context.Context) (pieces []pieceNote, verdict, 
 		if len(notesOf[crowdedNote](r.session, r.Round)) > 0 {
 			r.ManyFolders = true
 			continue
-		} else if errors.Is(err, table.ErrTooLarge) {
-			r.LargeSides = true
+		} else if large, ok := errors.AsType[largeSideError](err); ok {
+			r.LargeJoins = append(r.LargeJoins, large.join)
 			continue
 		}
 		pieces := piecesRead(notesOf[pieceNote](r.session, r.Round))

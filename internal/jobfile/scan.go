@@ -65,7 +65,8 @@ func (p *planner) scan(in *input) *scan {
 		p.surveyLater(s)
 	}
 	s.demand, s.narrow, s.build = func() {}, s.applyFilter, s.read
-	s.absorb, s.sift, s.neededAfterTests = s.absorbFilter, s.takeJoinFilter, s.needed
+	s.hasten, s.sift, s.neededAfterTests = s.takeTest, s.takeJoinFilter, s.needed
+	s.spare = func(neededAfter []bool) { s.neededAfterTests = neededAfter }
 	s.summarize = func() { s.onlyExtremes = true }
 	if in.feed != nil {
 		s.demand = s.refuseUnreadable

@@ -9,28 +9,19 @@ import (
 	"github.com/rddbatch/rddbatch/rdd"
 )
 
-// A "where" that comes straight after a scan of typed files is done by the scan, which
-// offers it to the format.
+// The tests that reach a scan of typed files are done by the scan, which offers them to the format.
 
-// absorbFilter takes over as much of a condition as it can, and reports whether that is all.
-// It stops at the first part that can fail, which must see the same rows as ever.
-func (s *scan) absorbFilter(condition *expr.Expr, neededAfter []bool) bool {
-	if !s.maySkipRows() {
+func (s *scan) takeTest(test *expr.Expr) bool {
+	columns := columnsOf(test)
+	if !s.maySkipRows() || slices.Max(columns) >= s.stored {
 		return false
 	}
-	for _, part := range condition.Conjuncts() {
-		columns := columnsOf(part)
-		if part.CanFail() || len(columns) == 0 || slices.Max(columns) >= s.stored {
-			return false
-		}
-		s.tested++
-		if i := slices.IndexFunc(s.tests, func(e *expr.Expr) bool { return slices.Equal(columnsOf(e), columns) }); i >= 0 {
-			s.tests[i] = s.tests[i].And(part)
-		} else {
-			s.tests = append(s.tests, part)
-		}
+	if i := slices.IndexFunc(s.tests, func(e *expr.Expr) bool { return slices.Equal(columnsOf(e), columns) }); i >= 0 {
+		s.tests[i] = s.tests[i].And(test)
+	} else {
+		s.tests = append(s.tests, test)
 	}
-	s.neededAfterTests = neededAfter
+	s.count(test)
 	return true
 }
 
@@ -90,7 +81,7 @@ func (s *sieve) finish(b *column.Batch) *column.Batch {
 	r := s.reader
 	if !s.Taken && len(r.tests) > 0 {
 		if s.whole == nil {
-			s.whole = r.tests[0].And(r.tests[1:]...).NewEvaluator()
+			s.whole = allOf(r.tests).NewEvaluator()
 		}
 		rows, _ := s.whole.Select(b)
 		return s.kept.of(b, rows, r.neededAfterTests)

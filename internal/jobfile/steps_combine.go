@@ -138,12 +138,13 @@ func (p *planner) joined(at document.Node, left, right *relation, added []int, s
 		left.need(lefts...)
 		right.need(rights...)
 	}
+	number := len(p.joins)
 	p.joins = append(p.joins, func() {
 		if lefts, rights, _ := sides(); r.consumers > 0 {
-			p.chooseBroadcast(spec, left.asSide(len(lefts)), right.asSide(len(rights)), table.IsNumber(left.schema(), spec.Left), r.isOrderUnused())
+			p.chooseBroadcast(r, number, spec, left.asSide(len(lefts)), right.asSide(len(rights)))
 		}
 		if spec.Kind == table.Inner || spec.Kind == table.Semi {
-			r.tested += right.testsSoFar()
+			r.thinning += right.thinningSoFar()
 		}
 	})
 	inRight := func(i int) (int, bool) {
@@ -155,7 +156,7 @@ func (p *planner) joined(at document.Node, left, right *relation, added []int, s
 	if spec.Kind != table.Full {
 		r.sift = func(f joinFilter) { f.push(left, left.ownPlace) }
 		r.hasten = func(test *expr.Expr) bool {
-			return p.handTo(left, test, left.ownPlace) || p.handTo(right, test, inRight)
+			return test.IsCheap() && (p.handTo(left, test, left.ownPlace) || p.handTo(right, test, inRight))
 		}
 		r.narrow = func(f filter) {
 			f.push(left, left.ownPlace)

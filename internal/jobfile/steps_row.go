@@ -25,20 +25,17 @@ func (p *planner) where(in *relation, s step) *relation {
 		}
 		in.needFor(condition)
 	}
-	rest := condition // that is not tested sooner
+	var rest []*expr.Expr // of its parts, which are not tested sooner
 	p.filters = append(p.filters, func() {
-		switch {
-		case r.consumers == 0:
+		if r.consumers == 0 {
 			return
-		case in.absorb == nil:
-			rest = hastenParts(in, condition)
-		case in.consumers == 1 && in.absorb(condition, r.needed):
-			r.absorb, rest = in.absorb, nil
 		}
-		if rest == nil {
-			r.cut = in.cutTo
-		} else {
-			r.tested = len(rest.Conjuncts())
+		rest = hastenParts(in, condition)
+		if r.count(rest...); rest == nil {
+			r.cut, r.spare = in.cutTo, in.spare
+		}
+		if r.spare != nil {
+			r.spare(r.needed)
 		}
 		for _, conjunct := range condition.Conjuncts() {
 			f := filter{conjunct, len(in.columns), map[int]int{}}
@@ -52,7 +49,7 @@ func (p *planner) where(in *relation, s step) *relation {
 		if rest == nil {
 			return in.rows()
 		}
-		return p.filtered(in, in.rows(), rest, r.needed)
+		return p.filtered(in, in.rows(), allOf(rest), r.needed)
 	}
 	return r
 }

@@ -37,7 +37,7 @@ func (p *planner) window(in *relation, s step) *relation {
 	})
 	if byKeys := r.hasten; !slices.ContainsFunc(split.Calls, func(c *expr.Call) bool { return c.Name != "row_number" && c.Name != "rank" }) {
 		r.hasten = func(test *expr.Expr) bool {
-			lastWanted = min(lastWanted, greatestPassing(test, len(in.columns)))
+			lastWanted = min(lastWanted, greatestPassing(test, len(in.columns))) // which leaves the test to be done
 			return byKeys(test)
 		}
 	}

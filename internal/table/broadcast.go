@@ -41,8 +41,10 @@ func IsNumber(schema column.Schema, key []int) bool {
 	return len(key) == 1 && schema[key[0]].Type.InInts() && !schema[key[0]].Type.HasHigh()
 }
 
+// Partitions are at least one, so that a fault in the right side is met though the left has no files.
 func (b *broadcastJoin) Partitions(ctx context.Context) ([]part, error) {
-	return partsOf(ctx, b.left.Rows)
+	parts, err := partsOf(ctx, b.left.Rows)
+	return span[part](nil, 0, max(len(parts), 1)), err
 }
 
 func (b *broadcastJoin) Dependencies() []rdd.Dependency { return besideOne(b.left.Rows, b.records) }
@@ -57,21 +59,25 @@ func (b *broadcastJoin) withRight(t *rdd.Task, use func(r *shuffle.Reader) error
 
 // leftBatches returns a partition of the left side, whose error goes to err.
 func (b *broadcastJoin) leftBatches(t *rdd.Task, p part, err *error) iter.Seq[*column.Batch] {
-	return Portions(func(yield func(*column.Batch) bool) { *err = rdd.Compute(t, b.left.Rows, int(p), yield) })
+	return Portions(func(yield func(*column.Batch) bool) {
+		if plannedPartitions(b.left.Rows) > 0 {
+			*err = rdd.Compute(t, b.left.Rows, int(p), yield)
+		}
+	})
 }
 
 func (b *broadcastJoin) Compute(t *rdd.Task, p part, yield func(*column.Batch) bool) error {
 	var probe *shuffle.Probe
 	defer func() { probe.Close() }()
 	err := b.withRight(t, func(r *shuffle.Reader) (err error) {
-		probe, err = b.index.Open(r, b.rightValue.Nulls(), plannedPartitions(b.left.Rows))
+		probe, err = b.index.Open(r, b.rightValue.Nulls(), max(plannedPartitions(b.left.Rows), 1))
 		return err
 	})
 	switch {
 	case err != nil:
 		return err
-	case probe == nil && b.Tentative:
-		return rdd.Permanent(ErrTooLarge)
+	case probe == nil && b.TooLarge != nil:
+		return rdd.Permanent(b.TooLarge)
 	case probe == nil:
 		return b.withRight(t, func(r *shuffle.Reader) error { return b.joinBySorting(t, p, r, yield) })
 	case b.Kind == Lookup && probe.Repeated() != nil:

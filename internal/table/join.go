@@ -1,7 +1,6 @@
 package table
 
 import (
-	"errors"
 	"fmt"
 	"iter"
 	"slices"
@@ -43,9 +42,6 @@ const (
 	RightSide
 )
 
-// ErrTooLarge is how a Tentative broadcast fails.
-var ErrTooLarge = errors.New("the side of a join that is broadcast does not fit in memory")
-
 // A JoinSpec describes a [Join].
 type JoinSpec struct {
 	Kind        JoinKind
@@ -56,9 +52,9 @@ type JoinSpec struct {
 	// since it must compare all keys of the right.
 	Broadcast Side
 
-	// Tentative makes the join fail with [ErrTooLarge] if that side does not fit.
+	// TooLarge, if set, is what the join fails with if that side does not fit.
 	// Otherwise it is only slower.
-	Tentative bool
+	TooLarge error
 
 	// Filter, if set, lets whatever computes the other side ask which rows are in vain.
 	Filter *KeyFilter

@@ -8,19 +8,19 @@ import (
 	"github.com/rddbatch/rddbatch/shuffle"
 )
 
-// A KeyFilter tells the source of a join's left side which keys the right side has, so
+// A KeyFilter tells the source of one side of a join which keys the broadcast side has, so
 // that it need not produce rows that the join would drop. It is known by its address.
 type KeyFilter struct{ _ byte }
 
-// In returns the keys, or nil unless the join is under way in the same task, has its
-// right side in memory, and drops rows that have no partner.
-func (f *KeyFilter) In(task context.Context) *RightKeys {
-	keys, _ := task.Value(f).(*RightKeys)
+// In returns the keys, or nil unless the join is under way in the same task, has that
+// side in memory, and drops rows that have no partner.
+func (f *KeyFilter) In(task context.Context) *BroadcastKeys {
+	keys, _ := task.Value(f).(*BroadcastKeys)
 	return keys
 }
 
-// RightKeys are those of a join's right side, for the use of one task.
-type RightKeys struct {
+// BroadcastKeys are those of the side that a join broadcasts, for the use of one task.
+type BroadcastKeys struct {
 	prober *prober
 	rows   []uint32
 }
@@ -31,12 +31,12 @@ func (b *broadcastJoin) offerKeys(t *rdd.Task, probe *shuffle.Probe) *rdd.Task {
 		return t
 	}
 	offering := *t
-	offering.Context = context.WithValue(t.Context, b.Filter, &RightKeys{prober: b.newProber(probe, nil)})
+	offering.Context = context.WithValue(t.Context, b.Filter, &BroadcastKeys{prober: b.newProber(probe, nil)})
 	return &offering
 }
 
 // Limits returns the least key and the greatest, or nil if they are not known.
-func (k *RightKeys) Limits() *column.Vector {
+func (k *BroadcastKeys) Limits() *column.Vector {
 	p := k.prober
 	if !p.numbered {
 		return nil
@@ -45,9 +45,9 @@ func (k *RightKeys) Limits() *column.Vector {
 	return &column.Vector{Type: p.left.Schema[p.Left[0]].Type, Len: 2, Ints: []int64{least, greatest}}
 }
 
-// Select is given the key columns of some left rows. It returns those that have a
+// Select is given the key columns of some rows. It returns those that have a
 // partner, and maybe others. They are valid until the next call.
-func (k *RightKeys) Select(keys *column.Batch) []uint32 {
+func (k *BroadcastKeys) Select(keys *column.Batch) []uint32 {
 	switch p := k.prober; {
 	case p.numbered:
 		k.rows = append(k.rows[:0], p.probe.Candidates(keys.Columns[0].Ints[:keys.Len])...)

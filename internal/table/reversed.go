@@ -25,7 +25,7 @@ func (j *joining) reversed() Table {
 
 // probe returns a broadcast join that is part of this one.
 func (j *joining) probe(streamed, indexed Table, spec JoinSpec) Table {
-	spec.Tentative = j.Tentative
+	spec.TooLarge = j.TooLarge
 	return newJoining(streamed, indexed, spec).broadcast()
 }
 

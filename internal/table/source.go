@@ -25,7 +25,8 @@ func partsOf[T any](ctx context.Context, d *rdd.Dataset[T]) ([]part, error) {
 }
 
 // besideOne returns the dependencies of a source whose every partition reads its own of
-// rows, and the only one of shared.
+// rows, if there is one, and the only one of shared.
 func besideOne[T, U any](rows *rdd.Dataset[T], shared *rdd.Dataset[U]) []rdd.Dependency {
-	return []rdd.Dependency{rdd.DependOn(rows, nil), rdd.DependOn(shared, func(int) []int { return []int{0} })}
+	own := func(p int) []int { return span[int](nil, p, min(p+1, plannedPartitions(rows))) }
+	return []rdd.Dependency{rdd.DependOn(rows, own), rdd.DependOn(shared, func(int) []int { return []int{0} })}
 }

@@ -25,6 +25,18 @@ func sample(t testing.TB) *table {
 		addUndeclared("doc", column.JSON, `{"k": "b\u00fcy", "n": 4, "tags": [1, 2]}`, `{"k": null}`, `7`)
 }
 
+func TestGuessesOfConditions(t *testing.T) {
+	scope := expr.Scope{Columns: column.Schema{{Name: "n", Type: column.Of(column.Int)}, {Name: "s", Type: column.Of(column.String)}}}
+	for text, want := range map[string][2]bool{
+		"n between 1 and 5": {true, true}, "s in ('a', 'b') or s like '%c%'": {true, true}, "s is not null": {true, false}, "n <> 0": {true, false},
+		"regexp_matches(s, 'a+')": {false, true}, "md5(n::string) < 'a'": {false, true}, "s like 'a'" + strings.Repeat(" or s like '%b_'", 30): {false, true},
+	} {
+		e, err := scope.Condition(text)
+		require.NoError(t, err)
+		assert.Equal(t, want, [2]bool{e.IsCheap(), e.Thins()}, text)
+	}
+}
+
 func TestValuesAndFailures(t *testing.T) {
 	tb := sample(t)
 	const byZero = "! a // b: for 7 and 0, division by zero"
