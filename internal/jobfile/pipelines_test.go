@@ -203,6 +203,14 @@ func (p *pipeline) limit() {
 	p.add(fmt.Sprintf("{limit: %d}", n), fmt.Sprint("from $ order by _o limit ", n))
 }
 
+// crowdLimit puts steps between a sort and its limit, through which both a where and the limit may move.
+func (p *pipeline) crowdLimit() {
+	for _, step := range []func(){p.sort, p.set, p.choose, p.where, p.where} {
+		step()
+	}
+	p.add("{limit: 40}", "from $ order by _o limit 40")
+}
+
 func (p *pipeline) keep() {
 	key, direction := p.key()
 	step, per, rows, order := "keep_first", pick(p.random, p.of()...), pick(p.random, 1, 1, 3), direction+", _o"

@@ -126,7 +126,9 @@ type modelOutput struct {
 func (o oracle) try(t *testing.T, seed uint64, config rdd.Config) {
 	random := rand.New(rand.NewPCG(seed, 7))
 	main := &pipeline{random: random, sql: "big", columns: slices.Clone(inputColumns), ordered: true, names: new(int)}
-	main.grow(1 + random.IntN(5))
+	if main.grow(1 + random.IntN(5)); seed%4 == 3 {
+		main.crowdLimit()
+	}
 	source := func(name string) string {
 		return fmt.Sprintf("path: %s/%s, columns: %s", name, pick(random, tableFormats...), declared)
 	}
