@@ -98,7 +98,7 @@ func (p *planner) project(in *relation, columns []computed) *relation {
 		}
 	}
 	source := func(i int) (int, bool) { return columns[i].value.Column() }
-	r.narrow = func(f filter) { f.push(in, source) }
+	r.narrow = func(condition *expr.Expr) { in.narrowBy(condition, source) }
 	canFail := func() bool {
 		return slices.ContainsFunc(r.neededColumns(), func(i int) bool { return columns[i].value.CanFail() })
 	}

@@ -46,7 +46,7 @@ type relation struct {
 	// nil, is called only for a relation with one consumer, and mostly passes the word upstream.
 
 	// narrow learns of a condition that every row kept later meets, by which files are skipped.
-	narrow func(filter)
+	narrow func(condition *expr.Expr)
 
 	// hasten is offered a test that cannot fail, and to which its rows will be put in any case.
 	// It reports whether it now gives only rows that pass.
@@ -231,27 +231,15 @@ func (r *relation) table(columns []int) table.Table {
 	return table.Project(table.Table{Schema: r.schema(), Rows: r.rows()}, columns)
 }
 
-// A filter is a condition, as it applies to some relation upstream.
-type filter struct {
-	condition *expr.Expr
-	width     int         // of the batches that it was compiled for
-	columns   map[int]int // the relation's column for each that it uses
-}
-
-// push passes a filter on to an input, if that has no other consumer and source
-// finds each column in it.
-func (f filter) push(in *relation, source func(column int) (int, bool)) {
-	if in.narrow == nil || in.consumers > 1 {
+// narrowBy passes a condition on to r, if that has no other consumer and source finds
+// each column in it.
+func (r *relation) narrowBy(condition *expr.Expr, source func(column int) (int, bool)) {
+	if r.narrow == nil || r.consumers > 1 {
 		return
 	}
-	moved := filter{f.condition, f.width, map[int]int{}}
-	for used, column := range f.columns {
-		var ok bool
-		if moved.columns[used], ok = source(column); !ok {
-			return
-		}
+	if moved, ok := condition.Moved(source); ok {
+		r.narrow(moved)
 	}
-	in.narrow(moved)
 }
 
 func samePlace(column int) (int, bool) { return column, true }

@@ -134,25 +134,26 @@ func (s *scan) failOn(missing declaredColumn) {
 
 // applyFilter rules out files by their folders and names, and tells the format
 // the bounds of the columns that it stores.
-func (s *scan) applyFilter(f filter) {
-	for _, bound := range f.condition.Bounds() {
-		if bound.Column = f.columns[bound.Column]; bound.Column < s.stored && !s.folders[bound.Column] {
+func (s *scan) applyFilter(condition *expr.Expr) {
+	for _, bound := range condition.Bounds() {
+		if bound.Column < s.stored && !s.folders[bound.Column] {
 			s.bounds = append(s.bounds, bound)
 		}
 	}
-	for _, i := range f.columns {
+	columns := columnsOf(condition)
+	for _, i := range columns {
 		if !s.folders[i] && i != s.fileName {
 			return
 		}
 	}
-	evaluator, row := f.condition.NewEvaluator(), column.Batch{Len: 1, Columns: make([]*column.Vector, f.width)}
+	evaluator, row := condition.NewEvaluator(), column.Batch{Len: 1, Columns: make([]*column.Vector, len(s.columns))}
 	s.files = slices.DeleteFunc(s.files, func(file int) bool {
-		for used, i := range f.columns {
+		for _, i := range columns {
 			if _, inFolder := s.folderOf(s.listing.Files[file], i); i < s.stored && !inFolder {
 				return false // the file's own column decides
 			}
 			var err error
-			if row.Columns[used], err = s.constant(file, i); err != nil {
+			if row.Columns[i], err = s.constant(file, i); err != nil {
 				return false // reading the file will report it
 			}
 		}

@@ -158,9 +158,9 @@ func (p *planner) joined(at document.Node, left, right *relation, added []int, s
 		r.hasten = func(test *expr.Expr) bool {
 			return test.IsCheap() && (p.handTo(left, test, left.ownPlace) || p.handTo(right, test, inRight))
 		}
-		r.narrow = func(f filter) {
-			f.push(left, left.ownPlace)
-			f.push(right, inRight)
+		r.narrow = func(condition *expr.Expr) {
+			left.narrowBy(condition, left.ownPlace)
+			right.narrowBy(condition, inRight)
 		}
 	}
 	r.build = func() rows {
@@ -210,9 +210,9 @@ func (p *planner) union(first *relation, s step) *relation {
 			part.need(r.neededColumns()...)
 		}
 	}
-	r.narrow = func(f filter) {
+	r.narrow = func(condition *expr.Expr) {
 		for _, part := range parts {
-			f.push(part, samePlace)
+			part.narrowBy(condition, samePlace)
 		}
 	}
 	r.hasten = func(test *expr.Expr) bool {

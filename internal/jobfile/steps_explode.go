@@ -38,7 +38,7 @@ func (p *planner) explode(in *relation, s step) *relation {
 	r.demand = func() {
 		in.need(slices.DeleteFunc(r.neededColumns(source), func(i int) bool { return i >= len(in.columns) })...)
 	}
-	r.narrow = func(f filter) { f.push(in, in.ownPlace) }
+	r.narrow = func(condition *expr.Expr) { in.narrowBy(condition, in.ownPlace) }
 	r.hasten = func(test *expr.Expr) bool { return p.handTo(in, test, in.ownPlace) }
 	keepEmpty := s.Get("keep_empty").Bool(false)
 	r.build = func() rows {

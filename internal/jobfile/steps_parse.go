@@ -9,6 +9,7 @@ import (
 	"github.com/rddbatch/rddbatch/internal/format/logline"
 	"github.com/rddbatch/rddbatch/internal/jobfile/params"
 	"github.com/rddbatch/rddbatch/internal/memory"
+	"github.com/rddbatch/rddbatch/internal/table/expr"
 )
 
 // parseLines adds the fields of a column of text as columns.
@@ -26,7 +27,7 @@ func (p *planner) parseLines(in *relation, s step) *relation {
 		in.need(slices.DeleteFunc(r.neededColumns(source), func(i int) bool { return i >= width })...)
 		in.needOrigin()
 	}
-	r.narrow = func(f filter) { f.push(in, in.ownPlace) }
+	r.narrow = func(condition *expr.Expr) { in.narrowBy(condition, in.ownPlace) }
 	r.build = func() rows {
 		types := make([]*column.Type, len(fields))
 		for i, field := range fields {

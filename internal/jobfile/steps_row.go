@@ -15,7 +15,7 @@ func (p *planner) where(in *relation, s step) *relation {
 	condition := compile(p, in, s.value(), p.scope(in).Condition)
 	r := p.derive(in.columns, in)
 	r.passesOrder = true
-	r.narrow = func(f filter) { f.push(in, samePlace) }
+	r.narrow = func(later *expr.Expr) { in.narrowBy(later, samePlace) }
 	if !condition.CanFail() {
 		r.sift, r.hasten = func(f joinFilter) { f.push(in, samePlace) }, in.takesOver
 	}
@@ -38,11 +38,7 @@ func (p *planner) where(in *relation, s step) *relation {
 			r.spare(r.needed)
 		}
 		for _, conjunct := range condition.Conjuncts() {
-			f := filter{conjunct, len(in.columns), map[int]int{}}
-			for _, use := range conjunct.Uses() {
-				f.columns[use.Column] = use.Column
-			}
-			r.narrow(f)
+			r.narrow(conjunct)
 		}
 	})
 	r.build = func() rows {
