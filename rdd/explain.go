@@ -38,10 +38,10 @@ func (e *explainer) stage(last *node, tasks int) int {
 		seen[n] = true
 		var notes []string
 		for i, parent := range n.parents {
-			if dep := n.vertex.Deps[i]; dep.Shuffle == nil {
-				visit(parent)
-			} else {
+			if dep := n.vertex.Deps[i]; dep.Shuffle != nil {
 				notes = append(notes, fmt.Sprint("shuffle from stage ", e.stage(parent, dep.Parent.Partitions)))
+			} else if !dep.Unused {
+				visit(parent)
 			}
 		}
 		lines = append(lines, n.explain(notes))

@@ -184,7 +184,10 @@ func describe[P Partition](n *node, partitions []P, deps []Dependency) error {
 				return fmt.Errorf("partition %d depends on %v of %s, which has %d", i, reads[i], dep.parent.vertex.Op, dep.parent.vertex.Partitions)
 			}
 		}
-		n.vertex.Deps = append(n.vertex.Deps, graph.Dependency{Parent: dep.parent.vertex, Narrow: func(partition int) []int { return reads[partition] }})
+		n.vertex.Deps = append(n.vertex.Deps, graph.Dependency{
+			Parent: dep.parent.vertex, Narrow: func(partition int) []int { return reads[partition] },
+			Unused: !slices.ContainsFunc(reads, func(read []int) bool { return len(read) > 0 }),
+		})
 		n.bytes = max(n.bytes, dep.parent.bytes)
 	}
 	return nil

@@ -47,6 +47,9 @@ type Dependency struct {
 	// the one with the same index.
 	Narrow func(partition int) []int
 
+	// Unused says that Narrow lists nothing for any partition.
+	Unused bool
+
 	Shuffle *Shuffle
 }
 

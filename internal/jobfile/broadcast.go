@@ -9,14 +9,14 @@ import (
 )
 
 // Which side a join broadcasts shapes the order of its rows, so the choice follows from
-// the inputs alone, and is cautious. But where that order is unused, it follows the
+// the data alone, and is cautious. But where that order is unused, it follows the
 // memory. If a side then does not fit, the job is computed again with a shuffle.
 
 // smallSide is the size up to which the right side of a join is always broadcast. Tests
 // lower it.
 var smallSide int64 = 64 << 20
 
-// chooseBroadcast sets the Broadcast and TooLarge of r, which is the join with that number.
+// chooseBroadcast sets the Broadcast, UpTo and TooLarge of r, which is the join with that number.
 func (p *planner) chooseBroadcast(r *relation, number int, spec *table.JoinSpec, left, right joinSide) {
 	switch config := p.session.Config(); {
 	case right.bytes <= smallSide:
@@ -27,6 +27,21 @@ func (p *planner) chooseBroadcast(r *relation, number int, spec *table.JoinSpec,
 		spec.Broadcast = chooseTentatively(spec.Kind, left, right, indexRoom(config.Memory, table.IsNumber(r.schema(), spec.Left)))
 		spec.TooLarge = largeSideError{number, spec.Name}
 	}
+	if spec.Broadcast == table.NeitherSide {
+		spec.Broadcast, spec.UpTo = chooseToMeasure(spec.Kind, left, right)
+		spec.TooLarge = nil
+	}
+}
+
+// chooseToMeasure returns a side that may be far smaller than its inputs, and the size up to which to broadcast it.
+func chooseToMeasure(kind table.JoinKind, left, right joinSide) (side table.Side, upTo int64) {
+	switch times := timesToReverse(kind, 2); {
+	case right.mayShrink():
+		return table.RightSide, table.SmallOnceMeasured
+	case left.mayShrink() && times > 0 && right.bytes >= times:
+		return table.LeftSide, min(table.SmallOnceMeasured, right.bytes/times)
+	}
+	return table.NeitherSide, 0
 }
 
 // chooseCautiously prefers the right side, since the left then keeps its order.
@@ -52,10 +67,15 @@ func chooseTentatively(kind table.JoinKind, left, right joinSide, room int64) ta
 	return table.NeitherSide
 }
 
-// isWorthReversing asks more of the kinds that take further steps to learn which left rows have a partner.
 func isWorthReversing(kind table.JoinKind, left, right joinSide, timesForInner int64) bool {
-	times, ok := map[table.JoinKind]int64{table.Inner: timesForInner, table.Semi: 8, table.Anti: 8, table.Left: 32}[kind]
-	return ok && left.thinned().isSmaller(right.thinned(), times)
+	times := timesToReverse(kind, timesForInner)
+	return times > 0 && left.thinned().isSmaller(right.thinned(), times)
+}
+
+// timesToReverse returns how much larger the right side must be for the left to be broadcast, or 0 if it
+// cannot be. It asks more of the kinds that take further steps to learn which left rows have a partner.
+func timesToReverse(kind table.JoinKind, forInner int64) int64 {
+	return map[table.JoinKind]int64{table.Inner: forInner, table.Semi: 8, table.Anti: 8, table.Left: 32}[kind]
 }
 
 // indexRoom guesses how large a side may be if its index is to fit.
@@ -81,11 +101,14 @@ func (e largeSideError) Error() string {
 type joinSide struct {
 	bytes, needed int64 // of all columns, and of those that it needs
 	thinning      int
+	grouped       bool
 }
+
+func (s joinSide) mayShrink() bool { return s.grouped || s.thinning > 0 }
 
 func (r *relation) asSide(columns int) joinSide {
 	part := min(max(float64(columns)/float64(max(r.width, 1)), 1.0/8), 1)
-	return joinSide{r.bytes, int64(float64(r.bytes) * part), r.thinningSoFar()}
+	return joinSide{r.bytes, int64(float64(r.bytes) * part), r.thinningSoFar(), r.grouped}
 }
 
 func (r *relation) thinningSoFar() int {

@@ -136,3 +136,38 @@ to: "-"`
 		t.Errorf("got %v and %v", onRight, onLeft)
 	}
 }
+
+func TestASideThatProvesSmallIsBroadcast(t *testing.T) {
+	withNoSideSmall(t)
+	t.Chdir(t.TempDir())
+	var file, keys strings.Builder
+	for k := range 300 {
+		fmt.Fprintf(&file, "%d,w%d\n", k, k)
+		fmt.Fprintln(&keys, k)
+	}
+	writeFile(t, "in.csv", "k,words\n"+file.String())
+	for step, inOrder := range map[string]bool{
+		"{group: [k], aggregate: {word: first(words)}}":                   true,
+		"{keep_last: {per: k, order: k}}, {set: {word: words}}":           true,
+		"{set: {word: words}}, {where: word like 'w%'}":                   true,
+		"{window: {per: k, order: k, set: {word: first(words::string)}}}": false,
+	} {
+		if got := mustRun(t, fmt.Sprintf(likeTables, step, "{where: word = words}, {select: [k]}")); (got == keys.String()) != inOrder || len(got) != keys.Len() {
+			t.Errorf("%s: got %.40q", step, got)
+		}
+	}
+}
+
+func TestAGroupAfterAWindowThatMovedNoRows(t *testing.T) {
+	inEachConfig(t, func(t *testing.T, config rdd.Config) {
+		writeFile(t, "in.csv", "k,v\n"+strings.Repeat("1,1\n,7\n0,5\n1,3\nx,0\n", 2000))
+		got, err := tryJob(t, config, false, `
+from: {path: in.csv, columns: {k: int, v: int}}
+bad_rows: {max: 2000}
+steps: [{window: {per: k, set: {m: median(v)}}}, {group: [k], aggregate: {n: count(*), m: max(m)}}, {sort: k}]
+to: {path: "-", format: csv, header: false}`)
+		if err != nil || got != "0,2000,5.0\n1,4000,2.0\n,2000,7.0\n" {
+			t.Errorf("got %q: %v", got, err)
+		}
+	})
+}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/rddbatch/rddbatch/internal/jobfile/document"
+	"github.com/rddbatch/rddbatch/internal/table"
 	"github.com/rddbatch/rddbatch/internal/units"
 	"github.com/rddbatch/rddbatch/rdd"
 )
@@ -15,6 +16,7 @@ import (
 func DryRun(ctx context.Context, s *rdd.Session, script Script, streams Streams) error {
 	l := &lister{ctx: ctx, session: s, stdin: streams.In}
 	defer l.close()
+	ctx = table.WithoutMeasuring(ctx)
 	return document.Catch(func() {
 		p := newPlan(ctx, s, script.load(), newBlueprint(s, script), l)
 		g, err := buildGraph(s, *p.blueprint)

@@ -125,9 +125,11 @@ func (p *planner) keep(in *relation, s step) *relation {
 	if s.kind.name == "keep_last" {
 		keep = table.KeepLast
 	}
-	return p.dismantle(p.byKey(s.Node, scaffolding.relation(), per, orderColumns(order), nil, func(t table.Table, k packing) (table.Table, error) {
+	r := p.byKey(s.Node, scaffolding.relation(), per, orderColumns(order), nil, func(t table.Table, k packing) (table.Table, error) {
 		return keep(t, k.all(per), k.order(order), n)
-	}))
+	})
+	r.grouped = true
+	return p.dismantle(r)
 }
 
 func (p *planner) sessionize(in *relation, s step) *relation {
@@ -206,7 +208,7 @@ func (p *planner) aggregate(at document.Node, in *relation, keys []expr.Key, cal
 	uses = slices.Compact(uses)
 
 	r := p.derive(append(columns, results...), in)
-	r.ignoresOrder = !slices.ContainsFunc(aggregates, table.Aggregate.FollowsOrder)
+	r.grouped, r.ignoresOrder = true, !slices.ContainsFunc(aggregates, table.Aggregate.FollowsOrder)
 	if r.open = nil; len(keys) == 0 {
 		r.bytes = rowBytes
 		p.offerSummary(r, scaffolding.in, calls)

@@ -35,6 +35,9 @@ func (p *planner) window(in *relation, s step) *relation {
 		}
 		return table.Window(table.Leading(t, k.all(per), k.order(order), lastWanted), k.all(per), k.order(order), calls)
 	})
+	if !table.WindowGathers(order, aggregates) {
+		r.together = nil
+	}
 	if byKeys := r.hasten; !slices.ContainsFunc(split.Calls, func(c *expr.Call) bool { return c.Name != "row_number" && c.Name != "rank" }) {
 		r.hasten = func(test *expr.Expr) bool {
 			lastWanted = min(lastWanted, greatestPassing(test, len(in.columns))) // which leaves the test to be done

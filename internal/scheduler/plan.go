@@ -87,7 +87,7 @@ func cut(last *graph.Node) (fused []*graph.Node, reads []graph.Dependency) {
 		dep := top.node.Deps[top.next]
 		top.next++
 		switch {
-		case dep.Shuffle == nil && !seen[dep.Parent]:
+		case dep.Shuffle == nil && !dep.Unused && !seen[dep.Parent]:
 			seen[dep.Parent] = true
 			stack = append(stack, frame{node: dep.Parent})
 		case dep.Shuffle != nil && !read[dep.Shuffle.ID]:

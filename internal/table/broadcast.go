@@ -29,7 +29,7 @@ func (j *joining) broadcast() Table {
 		},
 		Read: yieldReader,
 	}, j.right.Rows)}
-	if IsNumber(j.left.Schema, j.Left) {
+	if IsNumber(j.left.Schema, j.Left) && !j.nullsMatch {
 		b.index.Numbering = rowcode.LeadingInts
 	}
 	return Table{j.schema, rdd.FromSource(j.left.Rows.Session(), b)}

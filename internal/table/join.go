@@ -52,6 +52,9 @@ type JoinSpec struct {
 	// since it must compare all keys of the right.
 	Broadcast Side
 
+	// UpTo, if set, has that side computed first, and broadcast only if it has at most so many bytes.
+	UpTo int64
+
 	// TooLarge, if set, is what the join fails with if that side does not fit.
 	// Otherwise it is only slower.
 	TooLarge error
@@ -78,13 +81,21 @@ func Join(left, right Table, spec JoinSpec) (Table, error) {
 		}
 	}
 	switch j := newJoining(left, right, spec); {
-	case spec.Broadcast == RightSide && spec.Kind != Full:
-		return j.broadcast(), nil
-	case spec.Broadcast == LeftSide && spec.Kind != Full && spec.Kind != Lookup:
-		return j.reversed(), nil
-	default:
+	case spec.Broadcast == NeitherSide || spec.Kind == Full || spec.Broadcast == LeftSide && spec.Kind == Lookup:
 		return j.shuffled(), nil
+	case spec.UpTo > 0:
+		return j.measured(), nil
+	default:
+		return j.inPlace(), nil
 	}
+}
+
+// inPlace joins the larger side where it is.
+func (j *joining) inPlace() Table {
+	if j.Broadcast == LeftSide {
+		return j.reversed()
+	}
+	return j.broadcast()
 }
 
 // A joining is a join with its encodings.

@@ -50,16 +50,8 @@ func numberSorted(t Table, order []Order, newScanner func(context.Context) scann
 
 // numberInPlace does the same for rows that stay where they are. Its frames have no keys.
 func numberInPlace(t Table, newScanner func(context.Context) scanner) (*rdd.Dataset[*column.Batch], *rdd.Dataset[int64]) {
-	rows := Cache(t).Rows
-	sizes := rdd.MapPartitions(rows, func(_ *rdd.Task, batches iter.Seq[*column.Batch], yield func(int64) bool) error {
-		var size int64
-		for b := range batches {
-			size += int64(b.Len)
-		}
-		yield(size)
-		return nil
-	})
-	return rdd.MapPartitions(rows, func(task *rdd.Task, batches iter.Seq[*column.Batch], yield func(*column.Batch) bool) error {
+	t = Cache(t)
+	return rdd.MapPartitions(t.Rows, func(task *rdd.Task, batches iter.Seq[*column.Batch], yield func(*column.Batch) bool) error {
 		return newScanner(task).pass(func(use func(*frame) bool) {
 			var f frame
 			done := 0
@@ -70,7 +62,7 @@ func numberInPlace(t Table, newScanner func(context.Context) scanner) (*rdd.Data
 				}
 			}
 		}, yield)
-	}), sizes
+	}), sumOfEach(t, func(b *column.Batch) int { return b.Len })
 }
 
 // shifted is the source that adds to each partition's numbers the rows before it.

@@ -55,9 +55,9 @@ func (g totalling) joinBack(t Table) (Table, error) {
 	if err != nil {
 		return Table{}, err
 	}
-	j := newJoining(scanned, grouped, JoinSpec{Left: g.per, Right: span[int](nil, 0, len(g.per))})
+	j := newJoining(scanned, grouped, JoinSpec{Left: g.per, Right: span[int](nil, 0, len(g.per)), Broadcast: RightSide, UpTo: SmallOnceMeasured})
 	j.nullsMatch = true
-	return j.shuffled(), nil
+	return j.measured(), nil
 }
 
 // A totaller folds rows that come key by key, and has them wait until their key ends.
