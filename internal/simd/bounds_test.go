@@ -38,6 +38,9 @@ func TestNothingIsReadPastTheEnd(t *testing.T) {
 			bounds[i] = uint32(i / 2)
 		}
 		SelectTexts(small, rows, bounds, memorytest.Last(rooms[8], make([]byte, n)), 0, 0, false)
+		Stretch(0, 0, ints)
+		Stretch(0, 0, floats)
+		Stretch(0, 0, View[int32](rows))
 		OrZeros(flags, ints)
 		Or(flags, flags)
 		ZeroWhere(small, rows, flags)

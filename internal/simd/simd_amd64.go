@@ -76,3 +76,12 @@ func leastByKey(sums *[4]int64, wanted *[4]uint32, keys []uint32, values []int64
 
 //go:noescape
 func rankFloats(dst []int64, floats []float64, nan float64) int
+
+//go:noescape
+func stretch32(ends *[2]int32, values []int32) int
+
+//go:noescape
+func stretch64(ends *[2]int64, values []int64) int
+
+//go:noescape
+func stretchFloats(ends *[2]float64, values []float64) int

@@ -30,6 +30,9 @@ func rankFloats(_ []int64, _ []float64, _ float64) int                         {
 func orZeros(_ []bool, _ []int64) int                                          { panic(noVectors) }
 func leastByKey(_ *[4]int64, _ *[4]uint32, _ []uint32, _ []int64, _ int64) int { panic(noVectors) }
 
+func stretch32(_ *[2]int32, _ []int32) int         { panic(noVectors) }
+func stretch64(_ *[2]int64, _ []int64) int         { panic(noVectors) }
+func stretchFloats(_ *[2]float64, _ []float64) int { panic(noVectors) }
 func selectTexts(_, _ []uint32, _ [][2]uint32, _ []byte, _, _ uint64, _, _ int) (done, kept int) {
 	panic(noVectors)
 }

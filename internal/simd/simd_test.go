@@ -276,3 +276,22 @@ func TestDecodeRuns(t *testing.T) {
 		t.Errorf("only %d numbers were decoded", decoded)
 	}
 }
+
+func checkStretch[T Number](t *testing.T, value func(*rand.Rand) T) {
+	rounds(func(random *rand.Rand, n int) {
+		values := made(n+1, func(int) T { return value(random) })
+		least, greatest, hasNaN := Stretch(values[0], values[0], values)
+		if want := slices.Max(values); hasNaN != math.IsNaN(float64(want)) || !hasNaN && (least != slices.Min(values) || greatest != want) {
+			t.Fatalf("got %v, %v and %v for %v", least, greatest, hasNaN, values)
+		}
+	})
+}
+
+func TestStretch(t *testing.T) {
+	checkStretch(t, func(random *rand.Rand) int32 { return int32(random.Uint32()) })
+	checkStretch(t, func(random *rand.Rand) int32 { return -1 - random.Int32() })
+	checkStretch(t, (*rand.Rand).Int32)
+	checkStretch(t, func(random *rand.Rand) int64 { return int64(random.Uint64()) })
+	checkStretch(t, (*rand.Rand).Uint64)
+	checkStretch(t, func(random *rand.Rand) float64 { return math.Float64frombits(random.Uint64()) })
+}

@@ -14,6 +14,7 @@ import (
 	"github.com/rddbatch/rddbatch/internal/column"
 	"github.com/rddbatch/rddbatch/internal/memory"
 	"github.com/rddbatch/rddbatch/internal/reuse"
+	"github.com/rddbatch/rddbatch/internal/simd"
 )
 
 // A Packer packs batches. Its zero value is ready to use.
@@ -64,10 +65,7 @@ func (p *Packer) putVector(v *column.Vector, n, depth int) {
 }
 
 func (p *Packer) putInts(numbers []int64) {
-	var least, most int64 = math.MaxInt64, math.MinInt64
-	for _, n := range numbers {
-		least, most = min(least, n), max(most, n)
-	}
+	least, most, _ := simd.Stretch(math.MaxInt64, math.MinInt64, numbers)
 	p.data, p.narrow = binary.LittleEndian.AppendUint64(p.data, uint64(least)), reuse.Slice(p.narrow, len(numbers))
 	switch room, farthest := memory.Bytes(p.narrow), uint64(most-least); {
 	case farthest <= math.MaxUint8:
@@ -75,13 +73,14 @@ func (p *Packer) putInts(numbers []int64) {
 	case farthest <= math.MaxUint16:
 		p.data = append(append(p.data, 2), narrowed[uint16](room, numbers, least)...)
 	case farthest <= math.MaxUint32:
-		p.data = append(append(p.data, 4), narrowed[uint32](room, numbers, least)...)
+		simd.Places(p.narrow, numbers, least, math.MaxUint32)
+		p.data = append(append(p.data, 4), room...)
 	default:
 		p.data = append(append(p.data, 8), memory.Bytes(numbers)...)
 	}
 }
 
-type distance interface{ uint8 | uint16 | uint32 }
+type distance interface{ uint8 | uint16 }
 
 func narrowed[T distance](room []byte, numbers []int64, least int64) []byte {
 	distances := memory.As[T](room)[:len(numbers)]
@@ -205,7 +204,7 @@ func (u *Unpacker) getInts(numbers []int64) {
 	case 2:
 		widen(numbers, memory.As[uint16](aligned), least)
 	default:
-		widen(numbers, u.narrow, least)
+		simd.Widen(numbers, u.narrow, least)
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/rddbatch/rddbatch/internal/column"
 	"github.com/rddbatch/rddbatch/internal/format/typed"
 	"github.com/rddbatch/rddbatch/internal/memory"
+	"github.com/rddbatch/rddbatch/internal/simd"
 )
 
 // An order is how Parquet compares the values of a leaf.
@@ -139,26 +140,15 @@ func (e *extremes) addShortDecimals(plain []byte, width int) {
 	}
 }
 
-func addNumbers[T int32 | int64 | uint32 | uint64 | float32 | float64](e *extremes, plain []byte) {
+func addNumbers[T simd.Number](e *extremes, plain []byte) {
 	values := memory.As[T](plain)
 	if !e.seen {
 		width := len(plain) / len(values)
 		e.least, e.greatest, e.seen = bytes.Clone(plain[:width]), bytes.Clone(plain[:width]), true
 	}
 	least, greatest := memory.As[T](e.least), memory.As[T](e.greatest)
-	low, high := least[0], greatest[0]
-	for _, value := range values {
-		if value < low {
-			low = value
-		}
-		if value > high {
-			high = value
-		}
-		if value != value { //nolint:gocritic // only a NaN is so
-			e.sawNaN = true
-		}
-	}
-	least[0], greatest[0] = low, high
+	low, high, hasNaN := simd.Stretch(least[0], greatest[0], values)
+	least[0], greatest[0], e.sawNaN = low, high, e.sawNaN || hasNaN
 }
 
 // statistics has no extremes if they are long, or if there was a NaN, which
