@@ -5,6 +5,7 @@ import (
 
 	"github.com/rddbatch/rddbatch/internal/codec"
 	"github.com/rddbatch/rddbatch/internal/memory"
+	"github.com/rddbatch/rddbatch/internal/reuse"
 	"github.com/rddbatch/rddbatch/shuffle"
 )
 
@@ -31,20 +32,20 @@ type combiner[K, V, C any] struct {
 	batchHeap  int
 
 	inline bool // whether a state is the C itself, rather than an index in held
-	held   []C
-	folded []C      // inline states on their way out
-	places []uint32 // in held, of a batch's states
+	held   pile[C]
+	folded []C  // inline states on their way out
+	found  []*C // the held states of a batch
 
 	heap         heapEstimate // of what the held states refer to
 	sharedBefore int64
 }
 
 func newCombiner[K, V, C any](t *Task, operator *node, w *shuffle.Writer, codecs codecs[K, C], create func(V) C, add func(C, V) C) *combiner[K, V, C] {
-	c := &combiner[K, V, C]{codecs: codecs, task: t, operator: operator, writer: w, create: create, add: add, batchLimit: batchRecords}
+	c := &combiner[K, V, C]{codecs: codecs, task: t, operator: operator, writer: w, create: create, add: add, held: newPile[C](), batchLimit: batchRecords}
 	c.inline = codecs.values.Flat() && reflect.TypeFor[C]().Size() <= largestInline
 	if values, err := codec.Value[V](); err != nil {
 		c.batchLimit = 1 // it may be a group, which cannot wait
-	} else if !values.Flat() {
+	} else if !values.Weightless() {
 		c.measure = values
 	}
 	c.sharedBefore = t.shared()
@@ -58,10 +59,16 @@ func (c *combiner[K, V, C]) receiver() func(Pair[K, V]) bool {
 		c.key, c.pending = pair.Key, append(c.pending, pair.Value)
 		return c.push()
 	}
-	if c.measure != nil || c.batchLimit == 1 {
+	switch keysWait := canWait(reflect.TypeFor[K]()); {
+	case c.batchLimit == 1 || c.measure != nil && !keysWait:
 		return general
-	}
-	if canWait(reflect.TypeFor[K]()) {
+	case c.measure != nil:
+		return func(pair Pair[K, V]) bool {
+			c.flatKeys, c.pending = append(c.flatKeys, pair.Key), append(c.pending, pair.Value)
+			c.batchHeap += c.measure.HeapSize(&c.pending[len(c.pending)-1])
+			return len(c.pending) < batchRecords && c.batchHeap < batchBytes || c.flush()
+		}
+	case keysWait:
 		return func(pair Pair[K, V]) bool {
 			c.flatKeys = append(c.flatKeys, pair.Key)
 			c.pending = append(c.pending, pair.Value)
@@ -115,33 +122,35 @@ func (c *combiner[K, V, C]) Fold(first int, states shuffle.States) {
 		}
 		return
 	}
-	c.prefetch(&states)
-	for i := range values {
-		if word, fresh := states.At(i); fresh {
-			*word = uint64(len(c.held))
-			c.held = append(c.held, c.create(values[i]))
+	for i, sum := range c.findHeld(&states) {
+		if _, fresh := states.At(i); fresh {
+			*sum = c.create(values[i])
 		} else {
-			c.held[*word] = c.add(c.held[*word], values[i])
+			*sum = c.add(*sum, values[i])
 		}
 	}
-	if !c.values.Flat() {
+	if !c.values.Weightless() {
 		c.heap.add(len(values), c.batchHeap, c.measureHeld)
 	}
 }
 
-// prefetch asks for the held states, so that their cache misses overlap.
-func (c *combiner[K, V, C]) prefetch(states *shuffle.States) {
-	c.places = c.places[:0]
-	for i := range states.Len() {
-		word, _ := states.At(i)
-		c.places = append(c.places, uint32(*word))
+// findHeld returns the held states, and asks for them so that their cache misses overlap.
+func (c *combiner[K, V, C]) findHeld(states *shuffle.States) []*C {
+	c.found = reuse.Slice(c.found, states.Len())
+	for i := range c.found {
+		word, fresh := states.At(i)
+		if fresh {
+			*word = uint64(c.held.add())
+		}
+		c.found[i] = c.held.at(int(*word))
 	}
-	memory.PrefetchItems(c.held, c.places)
+	memory.PrefetchEach(c.found)
+	return c.found
 }
 
 func (c *combiner[K, V, C]) measureHeld() (bytes int64) {
-	for i := range c.held {
-		bytes += int64(c.values.HeapSize(&c.held[i]))
+	for i := range c.held.len {
+		bytes += int64(c.values.HeapSize(c.held.at(i)))
 	}
 	return bytes
 }
@@ -169,20 +178,20 @@ func (c *combiner[K, V, C]) AppendAll(values *shuffle.Batch, states shuffle.Stat
 
 // Append encodes a state that is held.
 func (c *combiner[K, V, C]) Append(dst []byte, state uint64) []byte {
-	return c.values.Append(dst, &c.held[state])
+	return c.values.Append(dst, c.held.at(int(state)))
 }
 
 func (c *combiner[K, V, C]) HeapSize() int64 {
-	size := c.heap.bytes + int64(len(c.held))*int64(reflect.TypeFor[C]().Size())
-	if !c.values.Flat() {
-		size += min(c.task.shared()-c.sharedBefore, int64(len(c.held))*2*chunkBytes)
+	size := c.heap.bytes + int64(c.held.len)*int64(reflect.TypeFor[C]().Size())
+	if !c.values.Weightless() {
+		size += min(c.task.shared()-c.sharedBefore, int64(c.held.len)*2*chunkBytes)
 	}
 	return size
 }
 
 func (c *combiner[K, V, C]) Reset() {
-	clear(c.held)
-	c.held, c.heap, c.sharedBefore = c.held[:0], heapEstimate{}, c.task.shared()
+	c.held.reset()
+	c.heap, c.sharedBefore = heapEstimate{}, c.task.shared()
 }
 
 // A heapEstimate follows the size of states that grow as only a user's function

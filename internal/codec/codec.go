@@ -65,6 +65,9 @@ func (c *ValueCodec[T]) AppendAll(dst []byte, bounds []uint32, prefix []byte, va
 // Flat reports whether T holds no pointers.
 func (c *ValueCodec[T]) Flat() bool { return c.program.flat }
 
+// Weightless reports whether the HeapSize of every T is 0, as that of numbers and times is.
+func (c *ValueCodec[T]) Weightless() bool { return c.program.flat || len(c.program.referring) == 0 }
+
 // Immutable reports whether nothing done to a copy of a T can change the original.
 func (c *ValueCodec[T]) Immutable() bool { return c.program.immutable }
 

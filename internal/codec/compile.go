@@ -28,6 +28,7 @@ func deeper(depth int) int {
 // A program encodes and decodes one type, as a key or as a value.
 type program struct {
 	ops         []op
+	referring   []op // those of ops that lead to further memory
 	typ         reflect.Type
 	size, align uintptr
 	flat        bool // it holds no pointers
@@ -40,7 +41,7 @@ type program struct {
 type op struct {
 	kind   opKind
 	offset uintptr
-	n      int          // a number's or opCopy's bytes; an array's length
+	n      int          // the bytes of numbers or of an opCopy; an array's length
 	typ    reflect.Type // the field's
 	elem   *program     // what it points to or holds
 	key    *program     // of a map
@@ -55,6 +56,7 @@ const (
 	opBool
 	opInt
 	opUint
+	opWords // only in values: 64-bit ints that lie side by side
 	opFloat // only in keys: values copy floats
 	opString
 	opBytes // only in keys: values treat []byte like any slice
@@ -118,7 +120,8 @@ func (c *compiler) program(t reflect.Type, path string) (*program, error) {
 	}
 	p.verbatim = len(p.ops) == 1 && p.ops[0].kind == opCopy && uintptr(p.ops[0].n) == p.size
 	p.immutable = !slices.ContainsFunc(p.ops, op.isMutable)
-	p.word = p.size == 8 && len(p.ops) == 1 && p.ops[0].kind == opInt && p.ops[0].n == 8
+	p.word = p.size == 8 && len(p.ops) == 1 && (p.ops[0].kind == opInt || p.ops[0].kind == opWords) && p.ops[0].n == 8
+	p.referring = slices.DeleteFunc(slices.Clone(p.ops), func(o op) bool { return o.kind < opString || o.kind == opTime })
 	return p, nil
 }
 
@@ -144,6 +147,8 @@ func (c *compiler) add(p *program, t reflect.Type, offset uintptr, path string) 
 		return nil
 	case kind == reflect.Array, kind == reflect.Slice, kind == reflect.Pointer, kind == reflect.Map:
 		err = c.container(&o, path)
+	case !c.key && (kind == reflect.Int || kind == reflect.Int64) && o.n == 8:
+		o.kind = opWords
 	default:
 		o.kind = c.scalar(kind)
 	}
@@ -151,10 +156,10 @@ func (c *compiler) add(p *program, t reflect.Type, offset uintptr, path string) 
 	return err
 }
 
-// push appends an op, and joins copies that have no padding between them.
+// push appends an op, and joins copies or words that have no padding between them.
 func (p *program) push(o op) {
-	if len(p.ops) > 0 && o.kind == opCopy {
-		if last := &p.ops[len(p.ops)-1]; last.kind == opCopy && last.offset+uintptr(last.n) == o.offset {
+	if len(p.ops) > 0 && (o.kind == opCopy || o.kind == opWords) {
+		if last := &p.ops[len(p.ops)-1]; last.kind == o.kind && last.offset+uintptr(last.n) == o.offset {
 			last.n += o.n
 			return
 		}

@@ -47,6 +47,21 @@ func appendUvarint(dst []byte, x uint64) []byte {
 	return binary.LittleEndian.AppendUint64(dst, word)[:len(dst)+length]
 }
 
+// appendVarints appends numbers, without a call for each.
+func appendVarints(dst []byte, numbers []int64) []byte {
+	for _, number := range numbers {
+		x := zigzag(number)
+		if x >= 1<<56 || cap(dst)-len(dst) < 8 {
+			dst = binary.AppendUvarint(dst, x)
+			continue
+		}
+		word, length := shortUvarint(x)
+		binary.LittleEndian.PutUint64(dst[len(dst):len(dst)+8], word)
+		dst = dst[:len(dst)+length]
+	}
+	return dst
+}
+
 // shortUvarint returns the encoding of x, which is below 1<<56, at the start of a word.
 func shortUvarint(x uint64) (word uint64, length int) {
 	more := (bits.Len64(x|1) - 1) * 37 >> 8 // bytes after the first

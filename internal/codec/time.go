@@ -28,8 +28,11 @@ func decodeTimeKey(src []byte, t *time.Time) []byte {
 }
 
 func appendTime(dst []byte, t *time.Time) []byte {
-	_, offset := t.Zone()
-	dst = binary.AppendVarint(dst, t.Unix())
+	offset := 0
+	if t.Location() != time.UTC {
+		_, offset = t.Zone()
+	}
+	dst = appendUvarint(dst, zigzag(t.Unix()))
 	dst = binary.AppendUvarint(dst, uint64(t.Nanosecond()))
 	return binary.AppendVarint(dst, int64(offset))
 }

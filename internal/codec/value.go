@@ -30,6 +30,8 @@ func (p *program) appendValue(dst []byte, base unsafe.Pointer, depth int) []byte
 			dst = appendUvarint(dst, zigzag(loadInt(v, o.n)))
 		case opUint:
 			dst = appendUvarint(dst, loadUint(v, o.n))
+		case opWords:
+			dst = appendVarints(dst, unsafe.Slice((*int64)(v), o.n/8))
 		case opString:
 			s := *(*string)(v)
 			dst = append(binary.AppendUvarint(dst, uint64(len(s))), s...)
@@ -67,10 +69,7 @@ func (p *program) appendValues(dst []byte, first unsafe.Pointer, n, depth int) [
 		return append(dst, memory(first, n*int(p.size))...)
 	}
 	if p.word {
-		for _, x := range unsafe.Slice((*int64)(first), n) {
-			dst = binary.AppendVarint(dst, x)
-		}
-		return dst
+		return appendVarints(dst, unsafe.Slice((*int64)(first), n))
 	}
 	for i := range n {
 		dst = p.appendValue(dst, p.element(first, i), depth)
@@ -139,6 +138,8 @@ func (p *program) decodeValue(src []byte, base unsafe.Pointer, a *Arena, depth i
 			var x uint64
 			x, src = uvarint(src)
 			store(v, o.n, x)
+		case opWords:
+			src = varints(src, unsafe.Slice((*int64)(v), o.n/8))
 		case opString:
 			var text []byte
 			text, src = takeCounted(src)
@@ -165,7 +166,11 @@ func (p *program) decodeValue(src []byte, base unsafe.Pointer, a *Arena, depth i
 
 func decodeCopy(src []byte, v unsafe.Pointer, n int) []byte {
 	data, src := take(src, uint64(n))
-	copy(memory(v, n), data)
+	if n == 8 {
+		*(*[8]byte)(v) = [8]byte(data)
+	} else {
+		copy(memory(v, n), data)
+	}
 	return src
 }
 
@@ -215,11 +220,8 @@ func (p *program) decodeValues(src []byte, first unsafe.Pointer, n int, a *Arena
 }
 
 func (p *program) heapSize(base unsafe.Pointer, depth int) (size int) {
-	if p.flat {
-		return 0
-	}
-	for i := range p.ops {
-		o := &p.ops[i]
+	for i := range p.referring {
+		o := &p.referring[i]
 		v := unsafe.Add(base, o.offset)
 		switch o.kind {
 		case opString:
@@ -243,7 +245,7 @@ func (p *program) heapSize(base unsafe.Pointer, depth int) (size int) {
 }
 
 func (p *program) heapSizes(first unsafe.Pointer, n, depth int) (size int) {
-	for i := 0; i < n && !p.flat; i++ {
+	for i := 0; i < n && len(p.referring) > 0; i++ {
 		size += p.heapSize(p.element(first, i), deeper(depth))
 	}
 	return size

@@ -93,16 +93,9 @@ func Bytes[T any](s []T) []byte {
 	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(s))), len(s)*int(unsafe.Sizeof(zero)))
 }
 
-// PrefetchItems is [Prefetch] for both ends of each items[index]. It overwrites the indexes.
-func PrefetchItems[T any](items []T, indexes []uint32) {
-	buffer, size := Bytes(items), unsafe.Sizeof(items[0])
-	for i := range indexes {
-		indexes[i] *= uint32(size)
-	}
-	if len(buffer) > 0 {
-		Prefetch(buffer, indexes)
-		Prefetch(buffer[size-1:], indexes)
-	}
+// PrefetchEach is [Prefetch] for up to 256 bytes of each item.
+func PrefetchEach[T any](items []*T) {
+	prefetchEach(unsafe.Pointer(unsafe.SliceData(items)), len(items), min(unsafe.Sizeof(*items[0]), 256))
 }
 
 // InWord views a word, and as many after it as it takes, as a T that holds no pointers.
