@@ -1,9 +1,7 @@
 package table
 
 import (
-	"cmp"
 	"context"
-	"encoding/binary"
 	"iter"
 
 	"github.com/rddbatch/rddbatch/internal/column"
@@ -90,97 +88,4 @@ func (b *broadcastJoin) Compute(t *rdd.Task, p part, yield func(*column.Batch) b
 		}
 	}
 	return err
-}
-
-// joinBySorting is for a right side that does not fit in memory. It numbers the
-// left rows, joins as a shuffle would, and sorts the result by those numbers.
-func (b *broadcastJoin) joinBySorting(t *rdd.Task, p part, right *shuffle.Reader, yield func(*column.Batch) bool) error {
-	var upstream error
-	left, err := right.Alike(func(w *shuffle.Writer) error {
-		if err := b.writeNumbered(b.leftBatches(t, p, &upstream), w); err != nil {
-			return err
-		}
-		return upstream
-	})
-	if err != nil {
-		return err
-	}
-	defer left.Close()
-	byKey, err := right.Before(left, b.Kind == Lookup) // which must find any key that is repeated
-	if err != nil {
-		return err
-	}
-	defer byKey.Close()
-	byNumber, err := byKey.Sort(func(w *shuffle.Writer) (err error) { return b.writeMatches(byKey, w) })
-	if err != nil {
-		return err
-	}
-	defer byNumber.Close()
-
-	out := b.newPairs(yield)
-	for byNumber.Next() {
-		key, rest := cutPart(byNumber.Value())
-		left, right := cutPart(rest)
-		if !out.add(key, left, right) {
-			return nil
-		}
-	}
-	out.flush()
-	return byNumber.Err()
-}
-
-const numberBytes = 8
-
-// writeNumbered writes left rows, each after its side and its number.
-func (b *broadcastJoin) writeNumbered(batches iter.Seq[*column.Batch], w *shuffle.Writer) error {
-	layout := b.leftRows.value
-	layout.Mark = append([]byte{shuffle.LeftSide}, make([]byte, numberBytes)...)
-	keys, values := rowcode.NewEncoder(b.leftRows.key), rowcode.NewEncoder(layout)
-	var number uint64
-	for batch := range batches {
-		rows := values.Encode(batch)
-		for i := range rows.Len() {
-			binary.BigEndian.PutUint64(rows.At(i)[1:], number)
-			number++
-		}
-		if err := w.Write(keys.Encode(batch), rows); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// writeMatches writes the rows of the result, keyed by their left rows' numbers.
-func (b *broadcastJoin) writeMatches(byKey *shuffle.Reader, w *shuffle.Writer) (err error) {
-	var numbers, rows shuffle.Batch
-	flush := func() error {
-		defer numbers.Reset()
-		defer rows.Reset()
-		return w.Write(&numbers, &rows)
-	}
-	nulls := b.rightValue.Nulls()
-	failure := b.match(byKey, func(key, left, right []byte) bool {
-		if right == nil {
-			right = nulls
-		}
-		numbers.Append(left[:numberBytes])
-		rows.Extend(append(appendPart(appendPart(rows.Data, key), left[numberBytes:]), right...))
-		if rows.Len() >= column.BatchRows || len(rows.Data) >= portionBytes {
-			err = flush()
-		}
-		return err == nil
-	}, func(*shuffle.CoGroups) bool { return true })
-	if err := cmp.Or(failure, err); err != nil {
-		return err
-	}
-	return flush()
-}
-
-func appendPart(dst, part []byte) []byte {
-	return append(rowcode.AppendInt(dst, int64(len(part))), part...)
-}
-
-func cutPart(data []byte) (part, rest []byte) {
-	n, data := rowcode.CutInt(data)
-	return data[:n], data[n:]
 }

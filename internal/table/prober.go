@@ -18,22 +18,18 @@ type prober struct {
 	numbered bool        // whether the index takes the key as a number
 	listed   *dense.List // of matches, or nil
 	encoder  *rowcode.Encoder
-	decoder  *rowcode.Decoder
-	yield    func(*column.Batch) bool
+	widener
 
-	keys                        column.Batch
-	unsure, unlisted, selection column.BatchSelection
-	lefts                       []uint32
-	rights                      shuffle.Batch
-	out                         column.Batch
+	keys             column.Batch
+	unsure, unlisted column.BatchSelection
 }
 
 func (b *broadcastJoin) newProber(probe *shuffle.Probe, yield func(*column.Batch) bool) *prober {
 	keys := span[int](nil, 0, len(b.Left))
 	return &prober{
-		joining: b.joining, probe: probe, yield: yield, rights: shuffle.Batch{Data: probe.Values()},
+		joining: b.joining, probe: probe, widener: b.newWidener(probe.Values(), yield),
 		numbered: b.index.Numbering != nil, listed: dense.New(pick(b.left.Schema, b.Left), keys, mostListed),
-		encoder: rowcode.NewEncoder(rowcode.Layout{Keys: keys}), decoder: rowcode.NewDecoder(b.right.Schema, b.rightValue),
+		encoder: rowcode.NewEncoder(rowcode.Layout{Keys: keys}),
 	}
 }
 
@@ -129,14 +125,30 @@ func (p *prober) joinRepeated(b *column.Batch, matches []shuffle.Match) bool {
 	return p.flush(b)
 }
 
-func (p *prober) flush(b *column.Batch) bool {
-	more := len(p.lefts) == 0 || p.emit(p.selection.Of(b, p.lefts))
-	p.lefts, p.rights.Bounds = p.lefts[:0], p.rights.Bounds[:0]
+// A widener adds to some rows of a left batch the columns of their partners.
+type widener struct {
+	lefts  []uint32
+	rights shuffle.Batch // a record for each
+
+	decoder   *rowcode.Decoder
+	selection column.BatchSelection
+	out       column.Batch
+	yield     func(*column.Batch) bool
+}
+
+// newWidener takes the data in which the right records lie, if they are not to be copied.
+func (j *joining) newWidener(data []byte, yield func(*column.Batch) bool) widener {
+	return widener{rights: shuffle.Batch{Data: data}, decoder: rowcode.NewDecoder(j.right.Schema, j.rightValue), yield: yield}
+}
+
+func (w *widener) flush(b *column.Batch) bool {
+	more := len(w.lefts) == 0 || w.emit(w.selection.Of(b, w.lefts))
+	w.lefts, w.rights.Bounds = w.lefts[:0], w.rights.Bounds[:0]
 	return more
 }
 
 // emit yields left rows, each with its record of rights.
-func (p *prober) emit(lefts *column.Batch) bool {
-	p.out.Len, p.out.Columns = lefts.Len, append(append(p.out.Columns[:0], lefts.Columns...), p.decoder.Decode(&p.rights)...)
-	return p.yield(&p.out)
+func (w *widener) emit(lefts *column.Batch) bool {
+	w.out.Len, w.out.Columns = lefts.Len, append(append(w.out.Columns[:0], lefts.Columns...), w.decoder.Decode(&w.rights)...)
+	return w.yield(&w.out)
 }
