@@ -29,7 +29,11 @@ func Pipe(d *Dataset[string], name string, args ...string) *Dataset[string] {
 			for range p.output { // it is closed once the program is gone
 			}
 		}()
-		if p.exchange(records, yield) && p.err != nil {
+		counted := func(line string) bool {
+			t.carved += int64(len(line)) + 1
+			return yield(line)
+		}
+		if p.exchange(records, counted) && p.err != nil {
 			return fmt.Errorf("%q: %w", command.Args, p.err)
 		}
 		return nil
@@ -62,11 +66,11 @@ func (p *piping) run(ctx context.Context, command process.Command) {
 	}
 	p.err = command.Run(ctx, feed, func(stdout io.Reader) error {
 		return text.Cut(ctx, stdout, text.Options{}, func(block *text.Block) bool {
-			bounds := block.Lines()
-			lines := make([]string, 0, len(bounds)/2)
-			for line := range slices.Chunk(bounds, 2) {
-				lines = append(lines, string(block.Data[line[0]:line[1]]))
-			}
+			lines := make([]string, 0, len(block.Lines())/2)
+			yieldLines(new(taskState), block, func(line string) bool {
+				lines = append(lines, line)
+				return true
+			})
 			p.output <- lines
 			return true
 		})

@@ -35,7 +35,7 @@ func (p *planner) pipe(in *relation, s step) *relation {
 	r := p.derive(columns, in)
 	r.open, r.demand = nil, func() { in.need(upTo(len(sent))...) }
 	r.build = func() rows {
-		printed := rdd.Pipe(rdd.MapPartitions(in.rows(), p.spellRows), words[0], words[1:]...)
+		printed := rdd.Pipe(p.spelled(in), words[0], words[1:]...)
 		return rdd.MapPartitions(printed, func(_ *rdd.Task, lines iter.Seq[string], yield func(*column.Batch) bool) error {
 			if err := tabbed.Read(lines, r.schema(), r.needed, p.zone, yield); err != nil {
 				return rdd.Permanent(fmt.Errorf("the output of %s: %w", words[0], err))
@@ -56,13 +56,15 @@ func (p *planner) command(n document.Node) []string {
 	return words
 }
 
-// spellRows yields the lines of each batch as one record.
-func (p *planner) spellRows(_ *rdd.Task, batches iter.Seq[*column.Batch], yield func(string) bool) error {
-	speller := tabbed.NewSpeller(p.zone)
-	for b := range batches {
-		if b.Len > 0 && !yield(string(speller.Lines(b))) {
-			break
+// spelled has the lines of each batch as one record.
+func (p *planner) spelled(in *relation) *rdd.Dataset[string] {
+	return rdd.MapPartitions(in.rows(), func(_ *rdd.Task, batches iter.Seq[*column.Batch], yield func(string) bool) error {
+		speller := tabbed.NewSpeller(in.schema(), p.zone)
+		for b := range batches {
+			if b.Len > 0 && !yield(string(speller.Lines(b))) {
+				break
+			}
 		}
-	}
-	return nil
+		return nil
+	})
 }

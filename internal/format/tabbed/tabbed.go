@@ -6,14 +6,14 @@
 package tabbed
 
 import (
-	"fmt"
-	"iter"
+	"bytes"
 	"strings"
 	"time"
 
 	"github.com/rddbatch/rddbatch/internal/column"
-	"github.com/rddbatch/rddbatch/internal/column/spelling"
 	"github.com/rddbatch/rddbatch/internal/format/jsonvalue"
+	"github.com/rddbatch/rddbatch/internal/format/textual"
+	"github.com/rddbatch/rddbatch/internal/scan"
 )
 
 const null = `\N`
@@ -25,37 +25,32 @@ var (
 
 // A Speller turns rows into lines. It is not safe for concurrent use.
 type Speller struct {
-	encoder      *jsonvalue.Encoder
-	lines, value []byte
+	out   textual.Output
+	lines bytes.Buffer
 }
 
 // NewSpeller returns a speller that shows instants in a zone.
-func NewSpeller(zone *time.Location) *Speller {
-	s := &Speller{encoder: jsonvalue.NewEncoder(zone)}
-	s.encoder.Printer.ISO = true
+func NewSpeller(schema column.Schema, zone *time.Location) *Speller {
+	s, encoder := new(Speller), jsonvalue.NewEncoder(zone)
+	encoder.Printer.ISO = true
+	s.out = textual.Output{To: &s.lines, Separator: "\n", Null: null, Printer: encoder.Printer, Special: scan.NewSet('\t', '\n', '\r', '\\')}
+	var value []byte
+	s.out.AppendValue = func(dst []byte, v *column.Vector, row int) []byte {
+		value = encoder.AppendText(value[:0], v, row)
+		return appendEscaped(dst, value)
+	}
+	for i, c := range schema {
+		s.out.Fields = append(s.out.Fields, textual.Field{Before: "\t"[:min(i, 1)], Printed: c.Type.Kind < column.String})
+	}
+	s.out.BeginPiece()
 	return s
 }
 
-// Lines returns the rows with line feeds between them, valid until the next call.
+// Lines returns some rows, at least one, with line feeds between them. They are valid until the next call.
 func (s *Speller) Lines(b *column.Batch) []byte {
-	s.lines = s.lines[:0]
-	for row := range b.Len {
-		if row > 0 {
-			s.lines = append(s.lines, '\n')
-		}
-		for c, v := range b.Columns {
-			if c > 0 {
-				s.lines = append(s.lines, '\t')
-			}
-			if v.IsNull(row) {
-				s.lines = append(s.lines, null...)
-			} else {
-				s.value = s.encoder.AppendText(s.value[:0], v, row)
-				s.lines = appendEscaped(s.lines, s.value)
-			}
-		}
-	}
-	return s.lines
+	s.lines.Reset()
+	_ = s.out.Write(b) // a buffer takes everything
+	return s.lines.Bytes()[1:]
 }
 
 func appendEscaped(dst, value []byte) []byte {
@@ -66,101 +61,4 @@ func appendEscaped(dst, value []byte) []byte {
 		}
 	}
 	return append(dst, value[start:]...)
-}
-
-// batchBytes ends a batch of long lines early.
-const batchBytes = 1 << 20
-
-// Read yields the rows of lines, until yield returns false. The columns that are
-// not wanted are nil. It stops at the first line that does not fit the schema.
-func Read(lines iter.Seq[string], schema column.Schema, wanted []bool, zone *time.Location, yield func(*column.Batch) bool) error {
-	r := reader{schema: schema, fields: make([]*field, len(schema)), out: column.Batch{Columns: make([]*column.Vector, len(schema))}}
-	for i, c := range schema {
-		if wanted[i] {
-			r.fields[i] = newField(c.Type, spelling.Options{Zone: zone})
-		}
-	}
-	for line := range lines {
-		if err := r.add(line); err != nil {
-			return err
-		}
-		if r.out.Len == column.BatchRows || r.bytes >= batchBytes {
-			if more, err := r.flush(yield); !more {
-				return err
-			}
-		}
-	}
-	_, err := r.flush(yield)
-	return err
-}
-
-type reader struct {
-	schema column.Schema
-	fields []*field
-	out    column.Batch
-	bytes  int // in the batch
-	before int // how many lines came before it
-}
-
-// A field gathers the text of one column.
-type field struct {
-	text    *column.Vector
-	convert func() (*column.Vector, []spelling.Failure)
-}
-
-func newField(t *column.Type, options spelling.Options) *field {
-	f := &field{text: column.NewVector(column.Of(column.String))}
-	if len(t.Fields) > 0 {
-		decoder := jsonvalue.NewDecoder(t, options)
-		f.convert = func() (*column.Vector, []spelling.Failure) { return decoder.Decode(f.text, nil) }
-		return f
-	}
-	parser, values := spelling.NewParser(options), column.NewVector(t)
-	parser.BlankIsNull = true
-	f.convert = func() (*column.Vector, []spelling.Failure) { return values, parser.Parse(values, f.text, nil) }
-	return f
-}
-
-func (r *reader) add(line string) error {
-	r.out.Len++
-	r.bytes += len(line)
-	if n := strings.Count(line, "\t") + 1; n != len(r.fields) {
-		return fmt.Errorf("line %d has %d fields with tabs between them, not %d: %s", r.before+r.out.Len, n, len(r.fields), spelling.Excerpt([]byte(line)))
-	}
-	for _, f := range r.fields {
-		var value string
-		switch value, line, _ = strings.Cut(line, "\t"); {
-		case f == nil:
-		case value == null:
-			f.text.AppendNull()
-		case strings.Contains(value, `\`):
-			f.text.Extend(append(f.text.Data, unescaper.Replace(value)...))
-		default:
-			f.text.Extend(append(f.text.Data, value...))
-		}
-	}
-	return nil
-}
-
-func (r *reader) flush(yield func(*column.Batch) bool) (more bool, err error) {
-	if r.out.Len == 0 {
-		return true, nil
-	}
-	for i, f := range r.fields {
-		if f == nil {
-			continue
-		}
-		var failures []spelling.Failure
-		if r.out.Columns[i], failures = f.convert(); len(failures) > 0 {
-			return false, fmt.Errorf("line %d: %s: %w", r.before+failures[0].Row+1, r.schema[i].Name, failures[0].Err)
-		}
-	}
-	more = yield(&r.out)
-	for _, f := range r.fields {
-		if f != nil {
-			f.text.Reset()
-		}
-	}
-	r.before, r.out.Len, r.bytes = r.before+r.out.Len, 0, 0
-	return more, nil
 }

@@ -23,7 +23,7 @@ func FuzzValuesComeBack(f *testing.F) {
 				v.AppendNull()
 			}
 		}
-		lines, rows := strings.SplitSeq(string(NewSpeller(nil).Lines(sent)), "\n"), 0
+		lines, rows := strings.SplitSeq(string(NewSpeller(schema, nil).Lines(sent)), "\n"), 0
 		err := Read(lines, schema, []bool{true, true, true, true}, nil, func(got *column.Batch) bool {
 			for c, v := range got.Columns {
 				for row := range got.Len {
