@@ -67,6 +67,7 @@ func (p *piping) run(ctx context.Context, command process.Command) {
 	p.err = command.Run(ctx, feed, func(stdout io.Reader) error {
 		return text.Cut(ctx, stdout, text.Options{}, func(block *text.Block) bool {
 			lines := make([]string, 0, len(block.Lines())/2)
+			// The task's state is not for this goroutine, so the task counts the lines' bytes as it takes them.
 			yieldLines(new(taskState), block, func(line string) bool {
 				lines = append(lines, line)
 				return true

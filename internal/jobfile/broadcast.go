@@ -18,28 +18,30 @@ var smallSide int64 = 64 << 20
 
 // chooseBroadcast sets the Broadcast, UpTo and TooLarge of r, which is the join with that number.
 func (p *planner) chooseBroadcast(r *relation, number int, spec *table.JoinSpec, left, right joinSide) {
+	largest := int64(table.LargestMeasured)
 	switch config := p.session.Config(); {
 	case right.bytes <= smallSide:
 		spec.Broadcast = table.RightSide
 	case !r.isOrderUnused() || config.Workers > 0: // each worker would fetch and index all of it
 		spec.Broadcast = chooseCautiously(spec.Kind, left, right)
-	case !slices.Contains(p.LargeJoins, number):
+	case slices.Contains(p.LargeJoins, number):
+		return
+	default:
 		spec.Broadcast = chooseTentatively(spec.Kind, left, right, indexRoom(config.Memory, table.IsNumber(r.schema(), spec.Left)))
-		spec.TooLarge = largeSideError{number, spec.Name}
+		spec.TooLarge, largest = largeSideError{number, spec.Name}, min(largest, indexRoom(config.Memory, false))
 	}
 	if spec.Broadcast == table.NeitherSide {
-		spec.Broadcast, spec.UpTo = chooseToMeasure(spec.Kind, left, right)
-		spec.TooLarge = nil
+		spec.Broadcast, spec.UpTo = chooseToMeasure(spec.Kind, left, right, largest)
 	}
 }
 
 // chooseToMeasure returns a side that may be far smaller than its inputs, and the size up to which to broadcast it.
-func chooseToMeasure(kind table.JoinKind, left, right joinSide) (side table.Side, upTo int64) {
+func chooseToMeasure(kind table.JoinKind, left, right joinSide, largest int64) (side table.Side, upTo int64) {
 	switch times := timesToReverse(kind, 2); {
 	case right.mayShrink():
-		return table.RightSide, table.SmallOnceMeasured
+		return table.RightSide, largest
 	case left.mayShrink() && times > 0 && right.bytes >= times:
-		return table.LeftSide, min(table.SmallOnceMeasured, right.bytes/times)
+		return table.LeftSide, min(largest, right.bytes/times)
 	}
 	return table.NeitherSide, 0
 }
@@ -108,7 +110,7 @@ func (s joinSide) mayShrink() bool { return s.grouped || s.thinning > 0 }
 
 func (r *relation) asSide(columns int) joinSide {
 	part := min(max(float64(columns)/float64(max(r.width, 1)), 1.0/8), 1)
-	return joinSide{r.bytes, int64(float64(r.bytes) * part), r.thinningSoFar(), r.grouped}
+	return joinSide{r.bytes, int64(float64(r.bytes) * part), r.thinningSoFar(), r.isGrouped()}
 }
 
 func (r *relation) thinningSoFar() int {
@@ -117,6 +119,8 @@ func (r *relation) thinningSoFar() int {
 	}
 	return r.thinning + r.inputs[0].thinningSoFar()
 }
+
+func (r *relation) isGrouped() bool { return r.groups || len(r.inputs) > 0 && r.inputs[0].isGrouped() }
 
 // thinned guesses what the filters leave of a side.
 func (s joinSide) thinned() joinSide {

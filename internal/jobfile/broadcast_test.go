@@ -120,6 +120,20 @@ func TestASideThatProvesTooLargeIsShuffled(t *testing.T) {
 	}
 }
 
+func TestASideThatProvedTooLargeIsNotMeasured(t *testing.T) {
+	s, err := rdd.NewSession(rdd.Config{Memory: 64 << 20})
+	check(t, err)
+	defer s.Close()
+	p := &planner{session: s, blueprint: &blueprint{LargeJoins: []int{1}}}
+	huge := joinSide{bytes: 1 << 40, needed: 1 << 40, grouped: true}
+	for number, want := range []int64{8 << 20, 0} {
+		var spec table.JoinSpec
+		if p.chooseBroadcast(&relation{}, number, &spec, huge, huge); spec.UpTo != want || (spec.Broadcast == table.NeitherSide) != (want == 0) {
+			t.Errorf("join %d broadcasts side %d up to %d bytes", number, spec.Broadcast, spec.UpTo)
+		}
+	}
+}
+
 func TestAJoinMeetsTheFaultsOfOneSideThoughTheOtherHasNoFiles(t *testing.T) {
 	t.Chdir(t.TempDir())
 	writeFile(t, "bad.csv", "k\nx\n")

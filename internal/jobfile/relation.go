@@ -29,8 +29,8 @@ type relation struct {
 	// scrambled says that the rows have lost their order, to a hash or to the right side of a join.
 	scrambled bool
 
-	// grouped says that the rows, or those that they are made from, are a few for each key.
-	grouped bool
+	// groups says that it leaves a few rows of each key.
+	groups bool
 
 	// passesOrder says that the order of its inputs shows only in its own order, and
 	// ignoresOrder that it does not show at all.
@@ -116,7 +116,7 @@ func (p *planner) derive(columns []attribute, inputs ...*relation) *relation {
 	}
 	for _, in := range inputs {
 		r.bytes, r.width = r.bytes+in.bytes, max(r.width, in.width)
-		r.scrambled, r.grouped = r.scrambled || in.scrambled, inputs[0].grouped
+		r.scrambled = r.scrambled || in.scrambled
 		for _, s := range in.open {
 			if !slices.Contains(r.open, s) {
 				r.open = append(r.open, s)

@@ -75,7 +75,7 @@ func (p *planner) rearrange(at document.Node, in *relation, uses []int, added []
 	return r
 }
 
-// byKey is like rearrange, for an operator that leaves the keys per in hash order.
+// byKey is like rearrange, for an operator that brings the rows of each of the keys per together.
 func (p *planner) byKey(at document.Node, in *relation, per, uses []int, added []attribute, apply operator) *relation {
 	r := p.rearrange(at, in, slices.Concat(per, uses), added, apply)
 	r.scrambled, r.together = true, per
@@ -128,7 +128,7 @@ func (p *planner) keep(in *relation, s step) *relation {
 	r := p.byKey(s.Node, scaffolding.relation(), per, orderColumns(order), nil, func(t table.Table, k packing) (table.Table, error) {
 		return keep(t, k.all(per), k.order(order), n)
 	})
-	r.grouped = true
+	r.groups = true
 	return p.dismantle(r)
 }
 
@@ -208,7 +208,7 @@ func (p *planner) aggregate(at document.Node, in *relation, keys []expr.Key, cal
 	uses = slices.Compact(uses)
 
 	r := p.derive(append(columns, results...), in)
-	r.grouped, r.ignoresOrder = true, !slices.ContainsFunc(aggregates, table.Aggregate.FollowsOrder)
+	r.groups, r.ignoresOrder = true, !slices.ContainsFunc(aggregates, table.Aggregate.FollowsOrder)
 	if r.open = nil; len(keys) == 0 {
 		r.bytes = rowBytes
 		p.offerSummary(r, scaffolding.in, calls)

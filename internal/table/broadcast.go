@@ -21,7 +21,8 @@ type broadcastJoin struct {
 func (j *joining) broadcast() Table {
 	b := &broadcastJoin{joining: j, records: rdd.Shuffle(rdd.ShuffleSpec[*column.Batch, *shuffle.Reader]{
 		Name: "broadcast", Partitions: 1,
-		LongWrites: true, // the index is quicker to fill from a few long runs
+		// The index is quicker to fill from a few long runs. But neighbours may be cached on different workers.
+		LongWrites: j.right.Rows.Session().Config().Workers == 0,
 		Write: func(task *rdd.Task, _ int, batches iter.Seq[*column.Batch], w *shuffle.Writer) error {
 			return j.write(task, shuffle.RightSide, batches, w)
 		},

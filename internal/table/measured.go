@@ -5,11 +5,12 @@ import (
 	"iter"
 
 	"github.com/rddbatch/rddbatch/internal/column"
+	"github.com/rddbatch/rddbatch/internal/simd"
 	"github.com/rddbatch/rddbatch/rdd"
 )
 
-// SmallOnceMeasured is a size up to which it pays to broadcast a side.
-const SmallOnceMeasured = 128 << 20
+// LargestMeasured is the size of the largest side that it pays to broadcast.
+const LargestMeasured = 128 << 20
 
 type unmeasuredKey struct{}
 
@@ -31,7 +32,17 @@ func (j *joining) measured() Table {
 
 // sizesOf returns the rough bytes of each partition. Their sum follows from the values alone.
 func sizesOf(t Table) *rdd.Dataset[int64] {
-	return sumOfEach(t, func(b *column.Batch) int { return 8*b.Len*len(b.Columns) + weigh(b.Columns, 0, b.Len) })
+	return sumOfEach(t, func(b *column.Batch) int { return sizeOf(b.Columns) })
+}
+
+// sizeOf is for vectors from a cache, whose children hold nothing but their elements.
+func sizeOf(columns []*column.Vector) (bytes int) {
+	for _, v := range columns {
+		if bytes += 8*v.Len + sizeOf(v.Children); v.Type.InData() {
+			bytes += simd.TotalLength(v.Bounds[:2*v.Len])
+		}
+	}
+	return bytes
 }
 
 // sumOfEach returns a sum over the batches of each partition.

@@ -43,9 +43,20 @@ func TestAMeasuredSideIsBroadcastUpToItsSizeAndComputedOnce(t *testing.T) {
 
 func TestExplainingWithoutMeasuringComputesNothing(t *testing.T) {
 	rows, computed := counting(ints(newSession(t, 1, 16<<20), 1, 2))
-	joined, _ := Join(rows, rows, JoinSpec{Left: []int{0}, Right: []int{0}, Broadcast: RightSide, UpTo: SmallOnceMeasured})
+	joined, _ := Join(rows, rows, JoinSpec{Left: []int{0}, Right: []int{0}, Broadcast: RightSide, UpTo: LargestMeasured})
 	plan, err := rdd.Explain(WithoutMeasuring(t.Context()), joined.Rows)
 	if err != nil || computed.Load() > 0 || !strings.Contains(plan, "join at") || strings.Contains(plan, "broadcast at") {
 		t.Errorf("%d rows were computed: %v\n%s", computed.Load(), err, plan)
+	}
+}
+
+func TestNestedValuesCountTowardsASize(t *testing.T) {
+	numbers := column.NewVector(column.ListOf(column.Of(column.Int)))
+	fill(numbers.Children[0], 100, 7)
+	numbers.AppendRange(0, 100)
+	text := column.NewVector(column.Of(column.String))
+	text.AppendBytes([]byte("abc"))
+	if got := sizeOf([]*column.Vector{numbers, text}); got != 8+800+8+3 {
+		t.Errorf("got %d bytes", got)
 	}
 }

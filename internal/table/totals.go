@@ -55,7 +55,7 @@ func (g totalling) joinBack(t Table) (Table, error) {
 	if err != nil {
 		return Table{}, err
 	}
-	j := newJoining(scanned, grouped, JoinSpec{Left: g.per, Right: span[int](nil, 0, len(g.per)), Broadcast: RightSide, UpTo: SmallOnceMeasured})
+	j := newJoining(scanned, grouped, JoinSpec{Left: g.per, Right: span[int](nil, 0, len(g.per)), Broadcast: RightSide, UpTo: LargestMeasured})
 	j.nullsMatch = true
 	return j.measured(), nil
 }
