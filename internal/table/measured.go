@@ -19,15 +19,29 @@ func WithoutMeasuring(ctx context.Context) context.Context {
 	return context.WithValue(ctx, unmeasuredKey{}, true)
 }
 
-// measured computes and keeps the side to broadcast, and shuffles after all if that is too large.
+// measured computes and caches the side to broadcast. If that proves too large it
+// stops, and shuffles what it has cached together with the rest.
 func (j *joining) measured() Table {
-	side := &j.right
+	side := j.right
 	if j.Broadcast == LeftSide {
-		side = &j.left
+		side = j.left
 	}
-	*side = Cache(*side)
-	verdict := rdd.FromSource(side.Rows.Session(), sizeTest{sizesOf(*side), j.UpTo})
-	return Table{j.schema, rdd.FromSource(side.Rows.Session(), either{verdict, j.inPlace().Rows, j.shuffled().Rows})}
+	s, cached := side.Rows.Session(), Cache(side)
+	test := rdd.FromSource(s, sizeTest{inWaves(sizesOf(cached)), j.UpTo})
+	partlyCached := rdd.FromSource(s, either{test, cached.Rows, side.Rows, func(tried, p int) bool { return p < tried }})
+	small, large := j.withSide(cached.Rows).inPlace(), j.withSide(partlyCached).shuffled()
+	return Table{j.schema, rdd.FromSource(s, either{test, small.Rows, large.Rows, func(tried, _ int) bool { return tried == 0 }})}
+}
+
+// withSide returns the join with other rows for the side to broadcast.
+func (j *joining) withSide(rows *rdd.Dataset[*column.Batch]) *joining {
+	other := *j
+	if j.Broadcast == LeftSide {
+		other.left.Rows = rows
+	} else {
+		other.right.Rows = rows
+	}
+	return &other
 }
 
 // sizesOf returns the rough bytes of each partition. Their sum follows from the values alone.
@@ -57,29 +71,36 @@ func sumOfEach(t Table, measure func(*column.Batch) int) *rdd.Dataset[int64] {
 	})
 }
 
-// A sizeTest is a source of nothing, with one partition if it passes and none otherwise.
-// So the driver runs it as it plans, and workers learn the outcome with the plan.
+// A sizeTest is a source of nothing. It has no partitions if it passes, and otherwise as many
+// as it has tried. So the driver runs it as it plans, and workers learn the outcome with the plan.
 type sizeTest struct {
-	sizes *rdd.Dataset[int64]
+	waves []*rdd.Dataset[int64] // of sizes
 	most  int64
 }
 
-func (s sizeTest) Partitions(ctx context.Context) ([]part, error) {
+func (s sizeTest) Partitions(ctx context.Context) (tried []part, _ error) {
 	if ctx.Value(unmeasuredKey{}) != nil {
-		return nil, nil
+		return []part{0}, nil
 	}
-	sizes, err := rdd.Collect(ctx, s.sizes)
 	room := s.most
-	for _, size := range sizes {
-		room -= size
+	for _, wave := range s.waves {
+		sizes, err := rdd.Collect(ctx, wave)
+		for _, size := range sizes {
+			room, tried = room-size, append(tried, part(len(tried)))
+		}
+		if err != nil || room < 0 {
+			return tried, err
+		}
 	}
-	if err != nil || room < 0 {
-		return nil, err
-	}
-	return []part{0}, nil
+	return nil, nil
 }
 
-func (s sizeTest) Dependencies() []rdd.Dependency { return []rdd.Dependency{onlyPlanned(s.sizes)} }
+func (s sizeTest) Dependencies() (deps []rdd.Dependency) {
+	for _, wave := range s.waves {
+		deps = append(deps, onlyPlanned(wave))
+	}
+	return deps
+}
 
 func (sizeTest) Compute(*rdd.Task, part, func(struct{}) bool) error { return nil }
 
@@ -88,33 +109,35 @@ func onlyPlanned[T any](d *rdd.Dataset[T]) rdd.Dependency {
 	return rdd.DependOn(d, func(int) []int { return nil })
 }
 
-// either is the source with the rows that a [sizeTest] chooses. The others are never computed.
+// either is a source that takes each partition from one of two datasets, by the outcome
+// of a [sizeTest]. What it does not take is never computed.
 type either struct {
-	test         *rdd.Dataset[struct{}]
-	small, large *rdd.Dataset[*column.Batch]
+	test          *rdd.Dataset[struct{}]
+	first, second *rdd.Dataset[*column.Batch]
+	takesFirst    func(tried, partition int) bool
 }
 
-func (e either) chosen() *rdd.Dataset[*column.Batch] {
-	if plannedPartitions(e.test) > 0 {
-		return e.small
+func (e either) chosen(partition int) *rdd.Dataset[*column.Batch] {
+	if e.takesFirst(plannedPartitions(e.test), partition) {
+		return e.first
 	}
-	return e.large
+	return e.second
 }
 
-func (e either) Partitions(ctx context.Context) ([]part, error) { return partsOf(ctx, e.chosen()) }
+func (e either) Partitions(ctx context.Context) ([]part, error) { return partsOf(ctx, e.chosen(0)) }
 
 func (e either) Dependencies() []rdd.Dependency {
 	ifChosen := func(rows *rdd.Dataset[*column.Batch]) rdd.Dependency {
 		return rdd.DependOn(rows, func(p int) []int {
-			if rows != e.chosen() {
+			if rows != e.chosen(p) {
 				return nil
 			}
 			return []int{p}
 		})
 	}
-	return []rdd.Dependency{onlyPlanned(e.test), ifChosen(e.small), ifChosen(e.large)}
+	return []rdd.Dependency{onlyPlanned(e.test), ifChosen(e.first), ifChosen(e.second)}
 }
 
 func (e either) Compute(t *rdd.Task, p part, yield func(*column.Batch) bool) error {
-	return rdd.Compute(t, e.chosen(), int(p), yield)
+	return rdd.Compute(t, e.chosen(int(p)), int(p), yield)
 }

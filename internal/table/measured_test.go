@@ -23,9 +23,9 @@ func TestAMeasuredSideIsBroadcastUpToItsSizeAndComputedOnce(t *testing.T) {
 	const rows, bytes = 3000, 3000 * 2 * 8
 	s := newSession(t, 2, 256<<20)
 	for _, side := range []Side{LeftSide, RightSide} {
-		for upTo, like := range map[int64]Side{bytes: side, bytes - 1: NeitherSide} {
+		for upTo, like := range map[int64]Side{bytes: side, bytes - 1: NeitherSide, 1: NeitherSide} {
 			for _, kind := range []JoinKind{Inner, Left, Semi, Anti} {
-				left, lefts := counting(Project(randomTable(s, 1, rows, 4000, 3), []int{hot, id}))
+				left, lefts := counting(Project(randomTable(s, 1, rows, 4000, 5), []int{hot, id}))
 				right, rights := counting(Project(randomTable(s, 2, rows, 4000, 1+int(kind)), []int{hot, id}))
 				joined, err := Join(left, right, JoinSpec{Kind: kind, Left: []int{0}, Right: []int{0}, Broadcast: side, UpTo: upTo})
 				got := mustSpell(t, joined, err)
@@ -58,5 +58,22 @@ func TestNestedValuesCountTowardsASize(t *testing.T) {
 	text.AppendBytes([]byte("abc"))
 	if got := sizeOf([]*column.Vector{numbers, text}); got != 8+800+8+3 {
 		t.Errorf("got %d bytes", got)
+	}
+}
+
+func TestWavesHaveEachPartitionOnce(t *testing.T) {
+	s := newSession(t, 1, 16<<20)
+	for _, n := range []int{1, 5, 300} {
+		want := span[int](nil, 0, n)
+		var got []int
+		for _, wave := range inWaves(rdd.Parallelize(s, want, rdd.Partitions(n))) {
+			some, err := rdd.Collect(t.Context(), wave)
+			if got = append(got, some...); err != nil {
+				t.Fatal(err)
+			}
+		}
+		if !slices.Equal(got, want) {
+			t.Errorf("got %v of %d partitions", got, n)
+		}
 	}
 }

@@ -2,6 +2,7 @@ package table
 
 import (
 	"context"
+	"math"
 
 	"github.com/rddbatch/rddbatch/rdd"
 )
@@ -29,4 +30,33 @@ func partsOf[T any](ctx context.Context, d *rdd.Dataset[T]) ([]part, error) {
 func besideOne[T, U any](rows *rdd.Dataset[T], shared *rdd.Dataset[U]) []rdd.Dependency {
 	own := func(p int) []int { return span[int](nil, p, min(p+1, plannedPartitions(rows))) }
 	return []rdd.Dependency{rdd.DependOn(rows, own), rdd.DependOn(shared, func(int) []int { return []int{0} })}
+}
+
+// inWaves cuts d into runs of partitions. The first has one for each core, and each doubles the total.
+func inWaves[T any](d *rdd.Dataset[T]) (waves []*rdd.Dataset[T]) {
+	const doublings = 8
+	config := d.Session().Config()
+	start, end := 0, config.Cores*max(config.Workers, 1)
+	for range doublings {
+		waves, start, end = append(waves, rdd.FromSource(d.Session(), wave[T]{d, start, end})), end, 2*end
+	}
+	return append(waves, rdd.FromSource(d.Session(), wave[T]{d, start, math.MaxInt}))
+}
+
+// A wave is the source with the partitions of all from start up to end, as far as there are any.
+type wave[T any] struct {
+	all        *rdd.Dataset[T]
+	start, end int
+}
+
+func (w wave[T]) Partitions(context.Context) ([]part, error) {
+	return span[part](nil, 0, min(w.end, plannedPartitions(w.all))-w.start), nil
+}
+
+func (w wave[T]) Dependencies() []rdd.Dependency {
+	return []rdd.Dependency{rdd.DependOn(w.all, func(p int) []int { return []int{w.start + p} })}
+}
+
+func (w wave[T]) Compute(t *rdd.Task, p part, yield func(T) bool) error {
+	return rdd.Compute(t, w.all, w.start+int(p), yield)
 }
