@@ -25,13 +25,14 @@ func (p *planner) chooseBroadcast(r *relation, number int, spec *table.JoinSpec,
 	case !r.isOrderUnused() || config.Workers > 0: // each worker would fetch and index all of it
 		spec.Broadcast = chooseCautiously(spec.Kind, left, right)
 	case slices.Contains(p.LargeJoins, number):
-		return
+		return // it has been too large once
 	default:
 		spec.Broadcast = chooseTentatively(spec.Kind, left, right, indexRoom(config.Memory, table.IsNumber(r.schema(), spec.Left)))
 		spec.TooLarge, largest = largeSideError{number, spec.Name}, min(largest, indexRoom(config.Memory, false))
 	}
 	if spec.Broadcast == table.NeitherSide {
 		spec.Broadcast, spec.UpTo = chooseToMeasure(spec.Kind, left, right, largest)
+		spec.TooLarge = nil // the side is computed by then, so sorting costs less than starting again
 	}
 }
 

@@ -128,7 +128,7 @@ func TestASideThatProvedTooLargeIsNotMeasured(t *testing.T) {
 	huge := joinSide{bytes: 1 << 40, needed: 1 << 40, grouped: true}
 	for number, want := range []int64{8 << 20, 0} {
 		var spec table.JoinSpec
-		if p.chooseBroadcast(&relation{}, number, &spec, huge, huge); spec.UpTo != want || (spec.Broadcast == table.NeitherSide) != (want == 0) {
+		if p.chooseBroadcast(&relation{}, number, &spec, huge, huge); spec.UpTo != want || spec.TooLarge != nil || (spec.Broadcast == table.NeitherSide) != (want == 0) {
 			t.Errorf("join %d broadcasts side %d up to %d bytes", number, spec.Broadcast, spec.UpTo)
 		}
 	}

@@ -28,9 +28,11 @@ func (j *joining) measured() Table {
 	}
 	s, cached := side.Rows.Session(), Cache(side)
 	test := rdd.FromSource(s, sizeTest{inWaves(sizesOf(cached)), j.UpTo})
-	partlyCached := rdd.FromSource(s, either{test, cached.Rows, side.Rows, func(tried, p int) bool { return p < tried }})
+	wasTried := func(tried, partition int) bool { return partition < tried }
+	hasPassed := func(tried, _ int) bool { return tried == 0 }
+	partlyCached := rdd.FromSource(s, either{test, cached.Rows, side.Rows, wasTried})
 	small, large := j.withSide(cached.Rows).inPlace(), j.withSide(partlyCached).shuffled()
-	return Table{j.schema, rdd.FromSource(s, either{test, small.Rows, large.Rows, func(tried, _ int) bool { return tried == 0 }})}
+	return Table{j.schema, rdd.FromSource(s, either{test, small.Rows, large.Rows, hasPassed})}
 }
 
 // withSide returns the join with other rows for the side to broadcast.
@@ -80,7 +82,7 @@ type sizeTest struct {
 
 func (s sizeTest) Partitions(ctx context.Context) (tried []part, _ error) {
 	if ctx.Value(unmeasuredKey{}) != nil {
-		return []part{0}, nil
+		return []part{0}, nil // as if the first were too large
 	}
 	room := s.most
 	for _, wave := range s.waves {

@@ -32,7 +32,8 @@ func besideOne[T, U any](rows *rdd.Dataset[T], shared *rdd.Dataset[U]) []rdd.Dep
 	return []rdd.Dependency{rdd.DependOn(rows, own), rdd.DependOn(shared, func(int) []int { return []int{0} })}
 }
 
-// inWaves cuts d into runs of partitions. The first has one for each core, and each doubles the total.
+// inWaves cuts d into runs of partitions. The first has one for each core, each of the next
+// doubles the total, and the last has all that are left.
 func inWaves[T any](d *rdd.Dataset[T]) (waves []*rdd.Dataset[T]) {
 	const doublings = 8
 	config := d.Session().Config()
