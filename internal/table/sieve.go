@@ -1,19 +1,20 @@
 package table
 
 import (
+	"iter"
 	"math"
-	"slices"
 
 	"github.com/rddbatch/rddbatch/internal/column"
+	"github.com/rddbatch/rddbatch/internal/memory"
 	"github.com/rddbatch/rddbatch/internal/table/rowcode"
+	"github.com/rddbatch/rddbatch/rdd"
 	"github.com/rddbatch/rddbatch/sortpartition"
 )
 
 const (
-	sievePlaces = 1 << 13
-	trialRows   = 4 * sievePlaces // for each row that a key keeps
-	widestSieve = 32              // the most rows of a key that are worth sieving for
-	longestKey  = 128             // that a sieve remembers
+	widestSieve  = 32 // the most rows of a key that are worth sieving for
+	mostSieved   = 1 << 16
+	shortestTest = 1 << 13 // in keys
 )
 
 // Leading drops some of the rows whose rank within their key is above n.
@@ -21,82 +22,85 @@ func Leading(t Table, per []int, order []Order, n int64) Table {
 	return sieve(t, per, order, int(min(n, math.MaxInt32)), false)
 }
 
-// sieve drops, before a shuffle, rows that n others of their key are known to
-// beat. It knows only the keys that it met last, which takes in the common ones,
-// and only the first bytes of their orders. It rests after a trial in which it drops few.
+// sieve drops, before a shuffle, rows that n others of their key are known to beat.
 func sieve(t Table, per []int, order []Order, n int, last bool) Table {
 	if n > widestSieve || n < 1 || len(order) == 0 {
 		return t
 	}
-	flip := ^uint64(0)
-	if last {
-		flip = 0
-	}
-	return t.transform(t.Schema, func() step {
-		encoder := rowcode.NewEncoder(rowcode.Layout{Keys: per, Order: order, Grouped: true})
-		known, ranks := make([][]byte, sievePlaces), make([]uint64, n*sievePlaces)
+	return Table{t.Schema, rdd.MapPartitions(t.Rows, func(task *rdd.Task, batches iter.Seq[*column.Batch], yield func(*column.Batch) bool) error {
+		room := int(min(memory.From(task).Share()/8, 1<<30))
+		s := sifter{n: n, room: room, orders: rowcode.NewEncoder(rowcode.Layout{Order: order})}
+		if !last {
+			s.flip = ^uint64(0)
+		}
 		var selection column.BatchSelection
-		var rows []uint32
-		var seen, passed, resting int
-		return func(batch *column.Batch, yield func(*column.Batch) bool) bool {
-			if seen >= trialRows*n {
-				if 4*passed > 3*seen {
-					resting = 16 * seen
+		for b := range Portions(batches) {
+			if s.resting > 0 {
+				s.resting -= b.Len
+			} else {
+				if s.keys == nil {
+					s.keys = newRoster(t.Schema, per, min(room/8, 16*mostSieved))
 				}
-				seen, passed = 0, 0
+				b = selection.Of(b, s.sift(b))
+				s.review()
 			}
-			if resting > 0 {
-				resting -= batch.Len
-				return yield(batch)
+			if !yield(b) {
+				break
 			}
-			for b := range Portions(slices.Values([]*column.Batch{batch})) {
-				records := encoder.Encode(b)
-				rows = rows[:0]
-				for i := range b.Len {
-					key := rowcode.Group(records.At(i))
-					place, found := findPlace(known, key)
-					best := ranks[place*n:][:n]
-					if !found || len(key) >= longestKey {
-						known[place] = append(known[place][:0], key[:min(len(key), longestKey)]...)
-						clear(best)
-					}
-					if admitRank(best, sortpartition.Prefix(records.At(i)[len(key):])^flip) {
-						rows = append(rows, uint32(i))
-					}
-				}
-				if seen, passed = seen+b.Len, passed+len(rows); !yield(selection.Of(b, rows)) {
-					return false
-				}
-			}
-			return true
 		}
-	})
+		return nil
+	})}
 }
 
-// findPlace returns where a key is known. Otherwise it returns a free place near the
-// one that its hash gives, or that very place if none is free.
-func findPlace(known [][]byte, key []byte) (place int, found bool) {
-	const near = 4
-	home := int(sortpartition.Hash(key) % sievePlaces)
-	for step := range near {
-		place = home ^ step
-		if found = sortpartition.Equal(key, known[place]); found || len(known[place]) == 0 {
-			return place, found
-		}
-	}
-	return home, false
+// A sifter knows the best rows of the keys that it met last, by only the first bytes of their orders.
+type sifter struct {
+	n, room int
+	flip    uint64 // which makes the better rank the greater
+	orders  *rowcode.Encoder
+
+	keys  *roster
+	ranks []uint64 // n for each key, which rise
+	rows  []uint32
+
+	seen, passed int // the rows of this trial
+	resting      int
 }
 
-// admitRank reports whether rank is no lower than the lowest of best, which rise,
-// and if so puts it among them.
-func admitRank(best []uint64, rank uint64) bool {
-	if rank < best[0] {
-		return false
+// sift returns which rows may be among the n of their keys.
+func (s *sifter) sift(b *column.Batch) []uint32 {
+	numbers, orders := s.keys.number(b), s.orders.Encode(b)
+	s.ranks, s.rows = append(s.ranks, make([]uint64, s.n*s.keys.len()-len(s.ranks))...), s.rows[:0]
+	for row, number := range numbers {
+		first := int(number-1) * s.n
+		if rank := sortpartition.Prefix(orders.At(row)) ^ s.flip; rank >= s.ranks[first] {
+			replaceLowest(s.ranks[first:][:s.n], rank)
+			s.rows = append(s.rows, uint32(row))
+		}
 	}
+	s.seen, s.passed = s.seen+b.Len, s.passed+len(s.rows)
+	return s.rows
+}
+
+// review forgets the keys once they are too many, and has the sifter rest after a trial in which it drops few rows.
+func (s *sifter) review() {
+	full := s.keys.len() > mostSieved || s.keys.bytes()+8*len(s.ranks) > s.room
+	if !full && s.seen < 4*s.n*max(s.keys.len(), shortestTest) {
+		return
+	}
+	if full {
+		s.keys, s.ranks = nil, s.ranks[:0]
+	}
+	if 4*s.passed > 3*s.seen {
+		s.resting = 16 * s.seen
+	}
+	s.seen, s.passed = 0, 0
+}
+
+// replaceLowest puts rank among best, which rise, in exchange for the first.
+func replaceLowest(best []uint64, rank uint64) {
 	i := 1
 	for ; i < len(best) && best[i] < rank; i++ {
 		best[i-1] = best[i]
 	}
 	best[i-1] = rank
-	return true
 }
