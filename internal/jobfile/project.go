@@ -108,10 +108,16 @@ func (p *planner) project(in *relation, columns []computed) *relation {
 			f.push(in, source)
 		}
 	}
-	r.cut = func(rows int64) {
-		if !canFail() {
-			in.cutTo(rows)
+	r.cut = func(h head) {
+		if h, ok := h.moved(source); ok && !canFail() {
+			in.cutTo(h)
 		}
+	}
+	r.rereads = func() table.Rereading {
+		if slices.ContainsFunc(r.neededColumns(), func(i int) bool { return !columns[i].value.IsCheap() }) {
+			return min(in.rereading(), table.RereadHead)
+		}
+		return in.rereading()
 	}
 	r.build = func() rows {
 		return p.transformChecked(in, in.rows(), func(rejects *rejecter, room *memory.Allowance) batchStep {

@@ -62,11 +62,14 @@ type relation struct {
 	sift func(joinFilter)
 
 	// cut learns that just the first rows are wanted.
-	cut func(rows int64)
+	cut func(head)
 
 	// summarize, if set, learns that its only consumer needs no more than the number
 	// of rows and the extremes of each column.
 	summarize func()
+
+	// rereads, if set, says how much of it is quick to compute again, unless it drops many rows.
+	rereads func() table.Rereading
 
 	build func() rows
 
@@ -81,6 +84,18 @@ type relation struct {
 
 // isOrderUnused reports whether the job gives the same result for any order of r's rows.
 func (r *relation) isOrderUnused() bool { return r.heedless == r.consumers }
+
+// rereading says how much of r a step that needs the rows twice had better not cache.
+func (r *relation) rereading() table.Rereading {
+	if r.rereads == nil || r.thinning > 0 {
+		return table.RereadNothing
+	}
+	own := r.rereads()
+	if isCached := r.consumers > 1; isCached && own == table.RereadHead {
+		return table.RereadAll
+	}
+	return own
+}
 
 // An attribute is a column, and how it came to be there.
 type attribute struct {
@@ -249,10 +264,3 @@ func samePlace(column int) (int, bool) { return column, true }
 
 // ownPlace finds the columns of a relation that only adds some to those of r.
 func (r *relation) ownPlace(column int) (int, bool) { return column, column < len(r.columns) }
-
-// cutTo tells r that its consumer wants just the first rows. Early tests would drop some of those.
-func (r *relation) cutTo(rows int64) {
-	if r.cut != nil && r.consumers == 1 && r.early == nil {
-		r.cut(rows)
-	}
-}

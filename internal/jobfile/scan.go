@@ -13,6 +13,7 @@ import (
 	"github.com/rddbatch/rddbatch/internal/format/registry"
 	"github.com/rddbatch/rddbatch/internal/format/tabular"
 	"github.com/rddbatch/rddbatch/internal/suggest"
+	"github.com/rddbatch/rddbatch/internal/table"
 	"github.com/rddbatch/rddbatch/internal/table/expr"
 	"github.com/rddbatch/rddbatch/rdd"
 )
@@ -68,6 +69,7 @@ func (p *planner) scan(in *input) *scan {
 	s.hasten, s.sift, s.neededAfterTests = s.takeTest, s.takeJoinFilter, s.needed
 	s.spare = func(neededAfter []bool) { s.neededAfterTests = neededAfter }
 	s.summarize = func() { s.onlyExtremes = true }
+	s.rereads = s.rereadingOfFiles
 	if in.feed != nil {
 		s.demand = s.refuseUnreadable
 	}
@@ -78,6 +80,17 @@ func (p *planner) scan(in *input) *scan {
 func (s *scan) isBlank() bool { return s.stored == s.listing.extras() }
 
 func (s *scan) hasTypedFiles() bool { return s.input.feed == nil && s.kind.Typed }
+
+func (s *scan) rereadingOfFiles() table.Rereading {
+	isRemote := func(file listedFile) bool { return file.URL != file.Path }
+	switch {
+	case s.input.feed != nil: // which may answer otherwise the next time
+		return table.RereadNothing
+	case !s.kind.Columnar || slices.ContainsFunc(s.listing.Files, isRemote):
+		return table.RereadHead
+	}
+	return table.RereadAll
+}
 
 func (s *scan) attributes() (columns []attribute) {
 	schema := slices.Clone(s.listing.Columns)

@@ -30,6 +30,7 @@ func (p *planner) join(left *relation, s step) *relation {
 		} else if common.Undeclared {
 			common = undeclaredText // so that 7 in one JSON file meets "7" in another
 		}
+		spec.KeyNames = append(spec.KeyNames, b.Name)
 		leftKeys.add(l, p.widening(a.Type, common, by.Key))
 		rightKeys.add(r, p.widening(b.Type, common, by.Value))
 		if spec.Kind == table.Full {
@@ -163,11 +164,20 @@ func (p *planner) joined(at document.Node, left, right *relation, added []int, s
 			right.narrowBy(condition, inRight)
 		}
 	}
+	var wanted head // of the left side
+	if keepsEachRow := spec.Kind == table.Left || spec.Kind == table.Lookup; keepsEachRow {
+		r.cut = func(h head) {
+			if h, ok := h.moved(left.ownPlace); ok && h.order != nil {
+				wanted = h
+				left.cutTo(h)
+			}
+		}
+	}
 	r.build = func() rows {
 		lefts, rights, places := sides()
 		packed := *spec
 		packed.Left, packed.Right = lefts.all(spec.Left), rights.all(spec.Right)
-		t, err := table.Join(left.table(lefts), right.table(rights), packed)
+		t, err := table.Join(p.headOf(left, wanted, lefts), right.table(rights), packed)
 		at.Check(err)
 		return spread(t, places, len(columns))
 	}

@@ -95,7 +95,13 @@ func (p *planner) sort(in *relation, s step) *relation {
 		}
 		return table.Sort(t, k.order(order)), nil
 	})
-	r.scrambled, r.cut = false, func(rows int64) { top = rows }
+	r.scrambled = false
+	r.cut = func(h head) {
+		if h.order == nil {
+			top = h.rows
+			scaffolding.offerHead(top, order)
+		}
+	}
 	r.hasten = func(test *expr.Expr) bool { return p.handTo(in, test, samePlace) }
 	return p.dismantle(r)
 }
@@ -109,7 +115,7 @@ func (p *planner) limit(in *relation, s step) *relation {
 	r.bytes, r.limited = min(r.bytes/rowBytes+1, n)*rowBytes, true
 	p.filters = append(p.filters, func() {
 		if r.consumers > 0 {
-			in.cutTo(n)
+			in.cutTo(head{rows: n})
 		}
 	})
 	return r

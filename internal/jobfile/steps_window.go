@@ -23,11 +23,11 @@ func (p *planner) window(in *relation, s step) *relation {
 	for _, a := range aggregates {
 		uses = append(uses, callColumns(a)...)
 	}
-	byRow := slices.ContainsFunc(split.Calls, func(c *expr.Call) bool { return !c.IsAggregate() })
+	onlyTotals := order == nil && !slices.ContainsFunc(split.Calls, func(c *expr.Call) bool { return !c.IsAggregate() })
 	in, lastWanted := scaffolding.relation(), int64(math.MaxInt64)
 	r := p.byKey(s.Node, in, per, uses, results, func(t table.Table, k packing) (table.Table, error) {
-		if len(per) == 0 && order == nil && !byRow {
-			return withTotals(t, k.calls(aggregates))
+		if onlyTotals {
+			return table.Totals(t, k.all(per), k.calls(aggregates), in.rereading())
 		}
 		calls := make([]table.WindowCall, len(aggregates))
 		for i, a := range aggregates {
@@ -35,7 +35,7 @@ func (p *planner) window(in *relation, s step) *relation {
 		}
 		return table.Window(table.Leading(t, k.all(per), k.order(order), lastWanted), k.all(per), k.order(order), calls)
 	})
-	if !table.WindowGathers(order, aggregates) {
+	if onlyTotals {
 		r.together = nil
 	}
 	if byKeys := r.hasten; !slices.ContainsFunc(split.Calls, func(c *expr.Call) bool { return c.Name != "row_number" && c.Name != "rank" }) {
@@ -59,15 +59,4 @@ func greatestPassing(test *expr.Expr, first int) int64 {
 		}
 	}
 	return limit
-}
-
-// withTotals adds aggregates of all the rows to each. A window would give the same, but
-// would take them all to one core.
-func withTotals(t table.Table, aggregates []table.Aggregate) (table.Table, error) {
-	t = table.Cache(t)
-	totals, err := table.Group(t, nil, aggregates)
-	if err != nil {
-		return table.Table{}, err
-	}
-	return table.Join(t, totals, table.JoinSpec{Kind: table.Left, Broadcast: table.RightSide})
 }

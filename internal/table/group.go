@@ -52,7 +52,7 @@ func groupSections(t Table, keys []int, aggregates []Aggregate, s sections) (Tab
 // GroupInPlace is [Group] for rows that have been brought together by the same keys,
 // as [Window] and its kin leave them. It needs no shuffle, unless an aggregate does.
 func GroupInPlace(t Table, keys []int, aggregates []Aggregate) (Table, error) {
-	if len(keys) == 0 || slices.ContainsFunc(aggregates, func(a Aggregate) bool { return !a.Mergeable() }) {
+	if len(keys) == 0 || !allMergeable(aggregates) {
 		return Group(t, keys, aggregates)
 	}
 	plan, err := aggregate.NewPlan(t.Schema, aggregates)

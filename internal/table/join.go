@@ -62,8 +62,9 @@ type JoinSpec struct {
 	// Filter, if set, lets whatever computes the other side ask which rows are in vain.
 	Filter *KeyFilter
 
-	// Name stands for the right side in errors.
-	Name string
+	// Name stands for the right side of a Lookup in errors, and KeyNames for its keys.
+	Name     string
+	KeyNames []string
 }
 
 // Join returns the columns of left, then those of right but for its keys. Semi
@@ -207,7 +208,7 @@ func (j *joining) repeated(key []byte) error {
 	var parts []string
 	for i, v := range rowcode.NewDecoder(j.right.Schema, rowcode.Layout{Keys: j.Right}).Decode(&keys) {
 		text := spelling.NewPrinter(time.UTC).Append(nil, v, 0)
-		parts = append(parts, j.right.Schema[j.Right[i]].Name+" = "+spelling.Excerpt(text))
+		parts = append(parts, j.KeyNames[i]+" = "+spelling.Excerpt(text))
 	}
 	return rdd.Permanent(fmt.Errorf("lookup: %s has more than one row with %s: keep one with keep_last, or use join", j.Name, strings.Join(parts, " and ")))
 }

@@ -26,13 +26,15 @@ func (j *joining) measured() Table {
 	if j.Broadcast == LeftSide {
 		side = j.left
 	}
-	s, cached := side.Rows.Session(), Cache(side)
-	test := rdd.FromSource(s, sizeTest{inWaves(sizesOf(cached)), j.UpTo})
-	wasTried := func(tried, partition int) bool { return partition < tried }
-	hasPassed := func(tried, _ int) bool { return tried == 0 }
-	partlyCached := rdd.FromSource(s, either{test, cached.Rows, side.Rows, wasTried})
-	small, large := j.withSide(cached.Rows).inPlace(), j.withSide(partlyCached).shuffled()
-	return Table{j.schema, rdd.FromSource(s, either{test, small.Rows, large.Rows, hasPassed})}
+	cached := Cache(side)
+	test := newSizeTest(j.UpTo, inWaves(sizesOf(cached)))
+	small, large := j.withSide(cached.Rows), j.withSide(choose(test, wasMeasured, cached, side).Rows)
+	return choose(test, hasPassed, small.inPlace(), large.shuffled())
+}
+
+// cachedHead returns t once its first n rows are in its cache. The partitions that they are in come from there.
+func cachedHead(t, cached Table, n int64) Table {
+	return choose(newSizeTest(n, inWaves(lengthsOf(cached))), wasMeasured, cached, t)
 }
 
 // withSide returns the join with other rows for the side to broadcast.
@@ -61,6 +63,11 @@ func sizeOf(columns []*column.Vector) (bytes int) {
 	return bytes
 }
 
+// lengthsOf returns the number of rows in each partition.
+func lengthsOf(t Table) *rdd.Dataset[int64] {
+	return sumOfEach(t, func(b *column.Batch) int { return b.Len })
+}
+
 // sumOfEach returns a sum over the batches of each partition.
 func sumOfEach(t Table, measure func(*column.Batch) int) *rdd.Dataset[int64] {
 	return rdd.MapPartitions(t.Rows, func(_ *rdd.Task, batches iter.Seq[*column.Batch], yield func(int64) bool) error {
@@ -78,6 +85,10 @@ func sumOfEach(t Table, measure func(*column.Batch) int) *rdd.Dataset[int64] {
 type sizeTest struct {
 	waves []*rdd.Dataset[int64] // of sizes
 	most  int64
+}
+
+func newSizeTest(most int64, waves []*rdd.Dataset[int64]) *rdd.Dataset[struct{}] {
+	return rdd.FromSource(waves[0].Session(), sizeTest{waves, most})
 }
 
 func (s sizeTest) Partitions(ctx context.Context) (tried []part, _ error) {
@@ -118,6 +129,13 @@ type either struct {
 	first, second *rdd.Dataset[*column.Batch]
 	takesFirst    func(tried, partition int) bool
 }
+
+func choose(test *rdd.Dataset[struct{}], takesFirst func(tried, partition int) bool, first, second Table) Table {
+	return Table{first.Schema, rdd.FromSource(test.Session(), either{test, first.Rows, second.Rows, takesFirst})}
+}
+
+func hasPassed(tried, _ int) bool           { return tried == 0 }
+func wasMeasured(tried, partition int) bool { return tried == 0 || partition < tried }
 
 func (e either) chosen(partition int) *rdd.Dataset[*column.Batch] {
 	if e.takesFirst(plannedPartitions(e.test), partition) {

@@ -62,7 +62,7 @@ func numberInPlace(t Table, newScanner func(context.Context) scanner) (*rdd.Data
 				}
 			}
 		}, yield)
-	}), sumOfEach(t, func(b *column.Batch) int { return b.Len })
+	}), lengthsOf(t)
 }
 
 // shifted is the source that adds to each partition's numbers the rows before it.

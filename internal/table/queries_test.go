@@ -139,8 +139,13 @@ func scanQueries() (queries []query) {
 			return Window(l, per, nil, []WindowCall{{call("sum", small), 0}, {call("row_number"), 0}, {distinct(call("count", word)), 0}})
 		})
 		add("only a distinct total", `select *, count(distinct word) over (PER) from l`, func(l Table) (Table, error) {
-			return Window(l, per, nil, []WindowCall{{distinct(call("count", word)), 0}})
+			return Totals(l, per, []Aggregate{distinct(call("count", word))}, RereadNothing)
 		})
+		for _, reread := range []Rereading{RereadNothing, RereadHead, RereadAll} {
+			add(fmt.Sprint("only folded totals ", reread), `select *, sum(price) over (PER), arg_max(tags, id) filter (flag) over (PER) from l`, func(l Table) (Table, error) {
+				return Totals(l, per, []Aggregate{call("sum", price), flagged(call("arg_max", tags, id))}, reread)
+			})
+		}
 		add("folded totals", `select *, sum(small) over (PER), lead(id, 3) over (PER order by id), min(note) over (PER),
 			arg_max(tags, id) filter (flag) over (PER) from l`, func(l Table) (Table, error) {
 			return Window(l, per, nil, []WindowCall{{call("sum", small), 0}, {call("lead", id), 3}, {call("min", note), 0}, {flagged(call("arg_max", tags, id)), 0}})

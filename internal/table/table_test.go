@@ -329,7 +329,7 @@ func TestSortingABroadcastJoinLosesNoRow(t *testing.T) {
 func TestLookupNamesARepeatedKey(t *testing.T) {
 	s := newSession(t, 1, 16<<20)
 	for _, broadcast := range everySide {
-		table, _ := Join(ints(s, 1), ints(s, 1, 7, 7), JoinSpec{Kind: Lookup, Left: []int{0}, Right: []int{0}, Broadcast: broadcast, Name: "users"})
+		table, _ := Join(ints(s, 1), ints(s, 1, 7, 7), JoinSpec{Kind: Lookup, Left: []int{0}, Right: []int{0}, Broadcast: broadcast, Name: "users", KeyNames: []string{"n"}})
 		if _, err := spell(t.Context(), table); err == nil || !strings.Contains(err.Error(), "users has more than one row with n = ") {
 			t.Errorf("broadcast %v: %v", broadcast, err)
 		}

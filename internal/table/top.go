@@ -16,14 +16,14 @@ import (
 	"github.com/rddbatch/rddbatch/sortpartition"
 )
 
-// mostContenders is the greatest n for which TopN beats a whole sort.
-const mostContenders = 1 << 17
+// MostContenders is the greatest n for which TopN beats a whole sort.
+const MostContenders = 1 << 17
 
 // TopN is [Limit] after [Sort], but shuffles only rows that may be among the n.
 func TopN(t Table, order []Order, n int64) Table {
 	if n <= 0 {
 		return Limit(t, 0)
-	} else if n > mostContenders {
+	} else if n > MostContenders {
 		return Limit(Sort(t, order), n)
 	}
 	c := newCarrier(t.Schema, rowcode.Layout{Order: order})
@@ -35,7 +35,7 @@ func TopN(t Table, order []Order, n int64) Table {
 		var near, selection column.BatchSelection
 		var partitions []uint32
 		for b := range Portions(batches) {
-			if best.bar != nil {
+			if best.bar != nil && rough.canTell(t.Schema) {
 				b = near.Of(b, rough.passing(b, best.bar))
 			}
 			b = selection.Of(b, best.admit(keys.Encode(b)))
@@ -58,6 +58,11 @@ type roughTest struct {
 	all, rows []uint32
 }
 
+func (r *roughTest) canTell(schema column.Schema) bool {
+	t := schema[r.Column].Type
+	return simd.Available && (t.OrdersAsInts() || t.Kind == column.Timestamp || t.Kind == column.Float)
+}
+
 // passing returns the rows of b whose keys are below bar, and maybe others.
 func (r *roughTest) passing(b *column.Batch, bar []byte) []uint32 {
 	r.all, r.rows = span(r.all, len(r.all), b.Len), reuse.Slice(r.rows, b.Len)
@@ -70,9 +75,9 @@ func (r *roughTest) passing(b *column.Batch, bar []byte) []uint32 {
 	}
 	switch {
 	case limit.IsNull(0) || r.NullsFirst && len(v.Nulls) > 0:
-	case v.Type.OrdersAsInts() || v.Type.Kind == column.Timestamp:
+	case v.Type.Kind != column.Float:
 		done, kept = simd.Select(r.rows, all, v.Ints[:b.Len], limit.Ints[0], wanted)
-	case v.Type.Kind == column.Float && !math.IsNaN(limit.Floats[0]):
+	case !math.IsNaN(limit.Floats[0]):
 		done, kept = simd.Select(r.rows, all, v.Floats[:b.Len], limit.Floats[0], wanted)
 	}
 	return append(r.rows[:kept], all[done:]...)

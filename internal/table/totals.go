@@ -1,153 +1,109 @@
 package table
 
 import (
-	"context"
 	"iter"
 	"slices"
 
 	"github.com/rddbatch/rddbatch/internal/column"
-	"github.com/rddbatch/rddbatch/internal/column/packed"
 	"github.com/rddbatch/rddbatch/internal/reuse"
-	"github.com/rddbatch/rddbatch/internal/table/aggregate"
+	"github.com/rddbatch/rddbatch/internal/table/rowcode"
 	"github.com/rddbatch/rddbatch/rdd"
-	"github.com/rddbatch/rddbatch/shuffle"
+	"github.com/rddbatch/rddbatch/sortpartition"
 )
 
-// A totalling is a scan that keeps every row, and then adds aggregates of the whole key.
-type totalling struct {
-	per        []int
-	reach      reach
-	schema     column.Schema // of what the scanner makes
-	newScanner func(context.Context) scanner
-	totals     []Aggregate
-}
+// A Rereading says how much of a table is quicker to compute again than to cache.
+type Rereading int
 
-func (g totalling) apply(t Table) (Table, error) {
-	if slices.ContainsFunc(g.totals, func(a Aggregate) bool { return !a.Mergeable() }) {
-		return g.joinBack(t)
+// The rereadings, from the least.
+const (
+	RereadNothing Rereading = iota
+	RereadHead
+	RereadAll
+)
+
+// Totals adds to each row aggregates of all the rows of its key, as a [Window] with no order
+// does. But where it pays, the rows stay as they were, and are read again to look their totals up.
+func Totals(t Table, per []int, totals []Aggregate, reread Rereading) (Table, error) {
+	shared := t
+	if reread < RereadAll {
+		shared = Cache(t)
 	}
-	plan, err := aggregate.NewPlan(g.schema, g.totals)
+	j, err := joinBack(shared, per, totals)
+	switch {
+	case err != nil:
+		return Table{}, err
+	case len(per) == 0:
+		return j.broadcast(), nil
+	case !allMergeable(totals): // which a scan could not compute
+		return j.measured(), nil
+	}
+	if reread < RereadHead {
+		t = cachedHead(t, shared, longestHead)
+	}
+	groups := Cache(j.right)
+	test := newSizeTest(LargestMeasured, slices.Insert(inWaves(sizesOf(groups)), 0, vetoManyKeys(t, per)))
+	wasVetoed := func(tried, _ int) bool { return tried == 1 }
+	scanned, err := totalling{per: per, schema: t.Schema, newScanner: adding(nil), totals: totals}.apply(choose(test, wasVetoed, t, shared))
 	if err != nil {
 		return Table{}, err
 	}
-	read := func(task *rdd.Task, r *shuffle.Reader, frames iter.Seq[*frame], yield func(*column.Batch) bool) error {
-		w := &totaller{
-			reducer: plan.NewReducer(task, nil), selections: make([]column.Selection, len(plan.Results)), yield: yield,
-			waiting: r.NewSpool(), unpacker: packed.NewUnpacker(g.schema),
-		}
-		defer w.reducer.Free()
-		defer w.waiting.Reset()
-		return w.run(frames, g.newScanner(task), r)
-	}
-	return readFrames(t, "window", g.per, nil, g.reach, slices.Concat(g.schema, plan.Results), read), nil
+	return choose(test, hasPassed, j.withSide(groups.Rows).broadcast(), scanned), nil
 }
 
-// joinBack is for totals that need a shuffle of their own. Both sides of the join
-// read the scan's shuffle, or a cache if the scan would add nothing, so t is computed once.
-func (g totalling) joinBack(t Table) (Table, error) {
-	var scanned Table
-	if len(g.schema) == len(t.Schema) {
-		scanned = Cache(t)
-	} else {
-		scanned = scan(t, "window", g.per, nil, g.reach, g.schema, g.newScanner)
-	}
-	grouped, err := Group(scanned, g.per, g.totals)
+func allMergeable(aggregates []Aggregate) bool {
+	return !slices.ContainsFunc(aggregates, func(a Aggregate) bool { return !a.Mergeable() })
+}
+
+// joinBack returns the join of t with its own groups.
+func joinBack(t Table, per []int, totals []Aggregate) (*joining, error) {
+	groups, err := Group(t, per, totals)
 	if err != nil {
-		return Table{}, err
+		return nil, err
 	}
-	j := newJoining(scanned, grouped, JoinSpec{Left: g.per, Right: span[int](nil, 0, len(g.per)), Broadcast: RightSide, UpTo: LargestMeasured})
+	j := newJoining(t, groups, JoinSpec{Left: per, Right: span[int](nil, 0, len(per)), Broadcast: RightSide, UpTo: LargestMeasured})
 	j.nullsMatch = true
-	return j.measured(), nil
+	return j, nil
 }
 
-// A totaller folds rows that come key by key, and has them wait until their key ends.
-type totaller struct {
-	reducer *aggregate.Reducer
-	yield   func(*column.Batch) bool
-	err     error
+// A lookup beats a shuffle if keys have several rows each. The first rows are taken to show
+// that once a stretch of them brings few new keys, as later ones mostly bring fewer yet.
+const (
+	stretch     = 1 << 13
+	longestHead = 32 * stretch
+	fewNewKeys  = stretch / 8
+	hopeless    = stretch - stretch/32 // so many new keys would not become few within the head
+)
 
-	waiting  *shuffle.Spool // of packed batches
-	packer   packed.Packer
-	unpacker *packed.Unpacker
-
-	starts, rows, groups []uint32
-	selection            column.BatchSelection
-	selections           []column.Selection
-	out                  column.Batch
-}
-
-func (w *totaller) run(frames iter.Seq[*frame], scanner scanner, r *shuffle.Reader) error {
-	for f := range frames {
-		b, err := scanner(f)
-		if err != nil {
-			return err
+// vetoManyKeys returns one size: none if t seems to have few keys, and otherwise too much.
+func vetoManyKeys(t Table, per []int) *rdd.Dataset[int64] {
+	return rdd.MapPartitions(Limit(t, longestHead).Rows, func(_ *rdd.Task, head iter.Seq[*column.Batch], yield func(int64) bool) error {
+		if keysAreFew(head, per) {
+			yield(0)
+		} else {
+			yield(LargestMeasured + 1)
 		}
-		if !w.add(b, f.numbers[f.start:f.end]) {
-			return w.err
-		}
-	}
-	if r.Err() == nil && w.waiting.Len() > 0 {
-		w.reducer.Close()
-		w.release()
-	}
-	return w.err
-}
-
-// add takes rows with their numbers within their keys, and reports whether to go on.
-func (w *totaller) add(b *column.Batch, numbers []int64) bool {
-	w.starts = w.starts[:0]
-	for row, number := range numbers {
-		if number == 1 {
-			w.starts = append(w.starts, uint32(row))
-		}
-	}
-	if w.reducer.FoldAll(b, w.starts); len(w.starts) == 0 {
-		return w.hold(b)
-	}
-	group := uint32(min(w.waiting.Len(), 1)) // of the first key that starts here
-	totals, more := w.release()
-	last := int(w.starts[len(w.starts)-1])
-	w.groups = reuse.Slice(w.groups, last)
-	for row, number := range numbers[:last] {
-		if number == 1 {
-			group++
-		}
-		w.groups[row] = group - 1
-	}
-	w.rows = span(w.rows[:0], 0, b.Len)
-	if !more || last > 0 && !w.emit(w.selection.Of(b, w.rows[:last]).Columns, totals) {
-		return false
-	}
-	w.reducer.Forget()
-	return w.hold(w.selection.Of(b, w.rows[last:]))
-}
-
-func (w *totaller) hold(b *column.Batch) bool {
-	w.err = w.waiting.Add(w.packer.Pack(b))
-	return w.err == nil
-}
-
-// release yields the waiting rows, which are of the first key that has ended. It returns
-// the totals of all that have.
-func (w *totaller) release() (totals []*column.Vector, more bool) {
-	if totals, w.err = w.reducer.Results(); w.err != nil {
-		return nil, false
-	}
-	defer w.waiting.Reset()
-	more, w.err = w.waiting.Each(func(data []byte) bool {
-		b := w.unpacker.Unpack(data)
-		w.groups = reuse.Slice(w.groups, b.Len)
-		clear(w.groups)
-		return w.emit(b.Columns, totals)
+		return nil
 	})
-	return totals, more
 }
 
-// emit yields rows with the totals of their groups.
-func (w *totaller) emit(columns, totals []*column.Vector) bool {
-	w.out.Len, w.out.Columns = len(w.groups), append(w.out.Columns[:0], columns...)
-	for i, v := range totals {
-		w.out.Columns = append(w.out.Columns, w.selections[i].Of(v, w.groups))
+func keysAreFew(head iter.Seq[*column.Batch], per []int) bool {
+	encoder := rowcode.NewEncoder(rowcode.Layout{Keys: per})
+	seen := make([]bool, 8*longestHead) // by hash
+	var hashes []uint64
+	rows, fresh := 0, 0
+	for b := range Portions(head) {
+		hashes = sortpartition.HashAll(reuse.Slice(hashes, b.Len), encoder.Encode(b))
+		for _, hash := range hashes {
+			if place := hash % (8 * longestHead); !seen[place] {
+				seen[place], fresh = true, fresh+1
+			}
+			if rows++; rows%stretch > 0 {
+				continue
+			} else if fresh <= fewNewKeys || fresh >= hopeless {
+				return fresh <= fewNewKeys
+			}
+			fresh = 0
+		}
 	}
-	return w.yield(&w.out)
+	return rows < longestHead
 }

@@ -19,7 +19,7 @@ type WindowCall struct {
 
 // Window adds a column for each call. With an order, an aggregate runs row by
 // row, also through ties. Without one it covers the whole key. Keys come in hash
-// order, and the rows of each by order, with ties as they were. But see [WindowGathers].
+// order, and the rows of each by order, with ties as they were. See also [Totals].
 func Window(t Table, per []int, order []Order, calls []WindowCall) (Table, error) {
 	if len(order) > 0 && slices.ContainsFunc(calls, WindowCall.NeedsDistinct) {
 		return windowDistinct(t, per, order, calls)
@@ -55,12 +55,6 @@ func Window(t Table, per []int, order []Order, calls []WindowCall) (Table, error
 		return Table{}, err
 	}
 	return Project(t, places), nil
-}
-
-// WindowGathers reports whether a [Window] is sure to bring the rows of each key together.
-// Otherwise it may leave all of them as they were.
-func WindowGathers(order []Order, calls []Aggregate) bool {
-	return len(order) > 0 || !slices.ContainsFunc(calls, func(a Aggregate) bool { return !a.Mergeable() })
 }
 
 // windowDistinct runs aggregates of distinct values over the rows in which a value

@@ -38,6 +38,9 @@ type Kind struct {
 	// Typed formats state their columns' types, and compress inside their files.
 	Typed bool
 
+	// Columnar formats store each column by itself, and are quick to decode.
+	Columnar bool
+
 	// Schemaless formats let each row have its own fields.
 	Schemaless bool
 
@@ -62,7 +65,7 @@ var kinds = []*Kind{
 	{Name: "json", Suffixes: []string{".json"}, Schemaless: true, New: func(o Options) (tabular.Format, error) {
 		return jsonl.New(jsonl.Options{Document: true, Records: o.Records, Encoding: o.Encoding, Spelling: o.Spelling})
 	}},
-	{Name: "parquet", Suffixes: []string{".parquet", ".pq"}, Typed: true, New: func(o Options) (tabular.Format, error) {
+	{Name: "parquet", Suffixes: []string{".parquet", ".pq"}, Typed: true, Columnar: true, New: func(o Options) (tabular.Format, error) {
 		return parquet.New(parquet.Options{Compression: o.Compression, Zone: o.Spelling.Zone})
 	}},
 	{Name: "avro", Suffixes: []string{".avro"}, Typed: true, New: func(o Options) (tabular.Format, error) {

@@ -1,0 +1,63 @@
+package jobfile
+
+import (
+	"slices"
+
+	"github.com/rddbatch/rddbatch/internal/table"
+	"github.com/rddbatch/rddbatch/internal/table/expr"
+)
+
+// A limit tells the sort before it how many rows are wanted. The sort tells the joins before
+// it, and those that keep each left row then join only the rows that can come first.
+
+// A head is the first rows by an order, or with none as they come.
+type head struct {
+	rows  int64
+	order []expr.SortKey
+}
+
+// cutTo tells r that its consumer wants just a head. Early tests would drop some of that.
+func (r *relation) cutTo(h head) {
+	if r.cut != nil && r.consumers == 1 && r.early == nil {
+		r.cut(h)
+	}
+}
+
+// moved returns the head in terms of an input, if source finds each of its columns there.
+func (h head) moved(source func(column int) (int, bool)) (_ head, ok bool) {
+	h.order = slices.Clone(h.order)
+	for i, key := range h.order {
+		if h.order[i].Expr, ok = key.Expr.Moved(source); !ok {
+			return head{}, false
+		}
+	}
+	return h, true
+}
+
+// offerHead tells the rows under a scaffolding of the head of an order, if that is
+// short and no row can turn out bad in it.
+func (s *scaffolding) offerHead(rows int64, order []table.Order) {
+	h := head{rows: rows}
+	for _, o := range order {
+		h.order = append(h.order, expr.SortKey{Expr: s.columns[o.Column].value, Descending: o.Descending, NullsFirst: o.NullsFirst})
+	}
+	if rows <= table.MostContenders && !slices.ContainsFunc(h.order, func(key expr.SortKey) bool { return key.Expr.CanFail() }) {
+		s.in.cutTo(h)
+	}
+}
+
+// headOf returns some columns of r, for the rows in a head, or for all if that has no order.
+func (p *planner) headOf(r *relation, h head, columns []int) table.Table {
+	if h.order == nil {
+		return r.table(columns)
+	}
+	scaffolding := p.scaffold(r)
+	var order []table.Order
+	for _, key := range h.order {
+		order = append(order, scaffolding.orderBy(key))
+	}
+	r = scaffolding.relation()
+	r.need(slices.Concat(columns, orderColumns(order))...)
+	k := packing(r.neededColumns())
+	return table.Project(table.TopN(r.table(k), k.order(order), h.rows), k.all(columns))
+}
