@@ -12,9 +12,9 @@ import (
 )
 
 const (
-	widestSieve  = 32 // the most rows of a key that are worth sieving for
-	mostSieved   = 1 << 16
-	shortestTest = 1 << 13 // in keys
+	widestSieve   = 1 << 14 // the most rows of a key that are worth sieving for
+	mostSieved    = 1 << 16 // keys
+	shortestTrial = 1 << 17 // in rows
 )
 
 // Leading drops some of the rows whose rank within their key is above n.
@@ -41,8 +41,11 @@ func sieve(t Table, per []int, order []Order, n int, last bool) Table {
 				if s.keys == nil {
 					s.keys = newRoster(t.Schema, per, min(room/8, 16*mostSieved))
 				}
-				b = selection.Of(b, s.sift(b))
-				s.review()
+				if numbers := s.keys.number(b); s.isFull() {
+					s.forget(b.Len)
+				} else {
+					b = selection.Of(b, s.sift(b, numbers))
+				}
 			}
 			if !yield(b) {
 				break
@@ -59,16 +62,27 @@ type sifter struct {
 	orders  *rowcode.Encoder
 
 	keys  *roster
-	ranks []uint64 // n for each key, which rise
+	ranks []uint64 // n for each key, as a heap with the lowest first
 	rows  []uint32
 
 	seen, passed int // the rows of this trial
 	resting      int
 }
 
-// sift returns which rows may be among the n of their keys.
-func (s *sifter) sift(b *column.Batch) []uint32 {
-	numbers, orders := s.keys.number(b), s.orders.Encode(b)
+func (s *sifter) isFull() bool {
+	return s.keys.len() > mostSieved || s.keys.bytes()+8*s.n*s.keys.len() > s.room
+}
+
+// forget is for a batch whose keys are too many, and whose rows all pass.
+func (s *sifter) forget(rows int) {
+	s.keys, s.ranks = nil, s.ranks[:0]
+	s.seen, s.passed = s.seen+rows, s.passed+rows
+	s.endTrial()
+}
+
+// sift returns which rows may be among the n of their keys, which have these numbers.
+func (s *sifter) sift(b *column.Batch, numbers []uint32) []uint32 {
+	orders := s.orders.Encode(b)
 	s.ranks, s.rows = append(s.ranks, make([]uint64, s.n*s.keys.len()-len(s.ranks))...), s.rows[:0]
 	for row, number := range numbers {
 		first := int(number-1) * s.n
@@ -77,30 +91,30 @@ func (s *sifter) sift(b *column.Batch) []uint32 {
 			s.rows = append(s.rows, uint32(row))
 		}
 	}
-	s.seen, s.passed = s.seen+b.Len, s.passed+len(s.rows)
+	if s.seen, s.passed = s.seen+b.Len, s.passed+len(s.rows); s.seen >= max(4*len(s.ranks), shortestTrial) {
+		s.endTrial()
+	}
 	return s.rows
 }
 
-// review forgets the keys once they are too many, and has the sifter rest after a trial in which it drops few rows.
-func (s *sifter) review() {
-	full := s.keys.len() > mostSieved || s.keys.bytes()+8*len(s.ranks) > s.room
-	if !full && s.seen < 4*s.n*max(s.keys.len(), shortestTest) {
-		return
-	}
-	if full {
-		s.keys, s.ranks = nil, s.ranks[:0]
-	}
+// endTrial has the sifter rest if it has dropped few rows.
+func (s *sifter) endTrial() {
 	if 4*s.passed > 3*s.seen {
 		s.resting = 16 * s.seen
 	}
 	s.seen, s.passed = 0, 0
 }
 
-// replaceLowest puts rank among best, which rise, in exchange for the first.
-func replaceLowest(best []uint64, rank uint64) {
-	i := 1
-	for ; i < len(best) && best[i] < rank; i++ {
-		best[i-1] = best[i]
+func replaceLowest(heap []uint64, rank uint64) {
+	at := 0
+	for child := 1; child < len(heap); child = 2*at + 1 {
+		if child+1 < len(heap) && heap[child+1] < heap[child] {
+			child++
+		}
+		if heap[child] >= rank {
+			break
+		}
+		heap[at], at = heap[child], child
 	}
-	best[i-1] = rank
+	heap[at] = rank
 }

@@ -28,3 +28,18 @@ func TestASieveDropsOnlyRowsThatAreBeaten(t *testing.T) {
 		}
 	}
 }
+
+func TestAWideSieveKeepsTheBestRows(t *testing.T) {
+	rows := stored(newSession(t, 2, 256<<20), randomRows(5, 30_000, 20), 2)
+	for _, n := range []int{1, 2, 33, 700} {
+		for _, order := range [][]Order{{down(price)}, {up(note)}, {up(small), down(moment)}} {
+			firstN := func(t Table) Table {
+				return keepSome(t, []int{word}, order, reach{}, func(f *frame, row int) bool { return f.numbers[row] <= int64(n) })
+			}
+			sieved, passed := counting(Leading(rows, []int{word}, order, int64(n)))
+			if !slices.Equal(digest(t, firstN(sieved), nil), digest(t, firstN(rows), nil)) || passed.Load() >= 30_000 {
+				t.Errorf("the first %d by %v differ, or %d rows passed", n, order, passed.Load())
+			}
+		}
+	}
+}
