@@ -130,8 +130,9 @@ func (p *planner) project(in *relation, columns []computed) *relation {
 // projection returns one task's step that computes the needed columns.
 func projection(columns []computed, needed []int, rejects *rejecter, room *memory.Allowance) batchStep {
 	values, guards := make([]*expr.Evaluator, len(columns)), make([]*expr.Evaluator, len(columns))
+	team := expr.NewTeam(room)
 	for _, i := range needed {
-		if values[i] = columns[i].value.NewEvaluatorIn(room); columns[i].guard != nil {
+		if values[i] = team.Add(columns[i].value); columns[i].guard != nil {
 			guards[i] = columns[i].guard.NewEvaluator()
 		}
 	}
@@ -139,6 +140,7 @@ func projection(columns []computed, needed []int, rejects *rejecter, room *memor
 	var good selector
 	return func(b *column.Batch, yield func(*column.Batch) bool) (bool, error) {
 		var bad []int
+		team.NextBatch()
 		for _, i := range needed {
 			vector, failures := values[i].Eval(b)
 			if len(failures) > 0 && guards[i] != nil {

@@ -88,6 +88,17 @@ func (z *Zone) Offset(instant int64) int64 {
 	return p.offset
 }
 
+// Walls returns what the zone's clocks show at some instants. That is in room, or else in instants itself.
+func (z *Zone) Walls(room, instants []int64) []int64 {
+	if z.location == nil {
+		return instants
+	}
+	for i, instant := range instants {
+		room[i] = instant + z.Offset(instant)
+	}
+	return room[:len(instants)]
+}
+
 // Instant returns when the zone's clocks show a time. As in DuckDB, a time that
 // they show twice is the later, and one that they skip has the earlier offset.
 func (z *Zone) Instant(wall int64) int64 {

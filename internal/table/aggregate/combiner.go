@@ -106,7 +106,10 @@ func (c *Combiner) prefetch(states []uint32) {
 	for i, state := range states {
 		c.offsets[i] = 8 * state
 	}
-	memory.Prefetch(c.rows, c.offsets)
+	const cacheLine = 64
+	for at := 0; at < 8*c.plan.words; at += cacheLine {
+		memory.Prefetch(c.rows[at:], c.offsets)
+	}
 }
 
 // Fold implements [shuffle.Combiner].

@@ -29,7 +29,7 @@ type States struct {
 	none    [blobWords]int64 // the blob of the plan's nulls, while results are made
 
 	skipped [][]bool // by fold, for each loaded row; empty if all pass
-	idle    []bool   // by fold: whether no loaded row passes
+	passing []int    // by fold: how many loaded rows are not skipped
 	masked  []uint32
 	offsets []uint32
 	numbers []int64
@@ -40,7 +40,7 @@ type States struct {
 
 // NewStates returns states that draw on the memory of ctx's task.
 func (p *Plan) NewStates(ctx context.Context) *States {
-	s := &States{plan: p, skipped: make([][]bool, len(p.folds)), idle: make([]bool, len(p.folds))}
+	s := &States{plan: p, skipped: make([][]bool, len(p.folds)), passing: make([]int, len(p.folds))}
 	s.buffer.account, s.blobs.account = memory.From(ctx), memory.From(ctx)
 	for _, f := range p.folds {
 		s.kernels = append(s.kernels, f.newKernel())
@@ -80,7 +80,7 @@ func (s *States) Load(b *column.Batch) {
 		if len(f.Filter) > 0 || slices.ContainsFunc(f.notNull, func(c int) bool { return len(b.Columns[c].Nulls) > 0 }) {
 			flags = skipped(flags, b, f.Filter, f.notNull)
 		}
-		if s.skipped[i], s.idle[i] = flags, len(flags) > 0 && bytes.IndexByte(memory.Bytes(flags), 0) < 0; !s.idle[i] {
+		if s.skipped[i], s.passing[i] = flags, b.Len-bytes.Count(memory.Bytes(flags), []byte{1}); s.passing[i] > 0 {
 			s.kernels[i].load(b)
 		}
 	}
@@ -90,17 +90,20 @@ func (s *States) Load(b *column.Batch) {
 func (s *States) update(first int, states []uint32) {
 	few, whole := s.areFew() && len(states) <= fewRows, false // whether s.few has all the rows
 	for i, k := range s.kernels {
-		if s.idle[i] {
+		if s.passing[i] == 0 {
 			continue
 		}
 		targets, words, skips := states, s.words[s.plan.folds[i].offset:], len(s.skipped[i]) > 0
-		if skips {
+		byGroup, isSimple := k.(fewKernel)
+		if isSimple && s.passing[i] <= len(s.skipped[i])/sparse {
+			s.updateSparsely(k, words, states, first, s.skipped[i])
+			continue
+		} else if skips {
 			s.masked = reuse.Slice(s.masked, len(states))
 			targets = s.masked
 			simd.ZeroWhere(targets, states, s.skipped[i][first:])
 		}
-		byGroup, ok := k.(fewKernel)
-		if !ok || !few || skips && !simd.Available { // a list would serve this fold alone
+		if !isSimple || !few || skips && !simd.Available { // a list would serve this fold alone
 			k.update(s, words, targets, first)
 			continue
 		}
@@ -109,6 +112,21 @@ func (s *States) update(first int, states []uint32) {
 		}
 		whole = !skips
 		byGroup.updateFew(&s.few, words, first)
+	}
+}
+
+// sparse is how many rows must be skipped for each that passes, if it is to pay to seek those out.
+const sparse = 16
+
+func (s *States) updateSparsely(k kernel, words []int64, states []uint32, first int, skipped []bool) {
+	flags := memory.Bytes(skipped[first:][:len(states)])
+	for at := 0; ; at++ {
+		gap := bytes.IndexByte(flags[at:], 0)
+		if gap < 0 {
+			return
+		}
+		at += gap
+		k.update(s, words, states[at:at+1], first+at)
 	}
 }
 

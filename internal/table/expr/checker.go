@@ -122,7 +122,9 @@ func (c *call) scalar() *Expr {
 	c.checkArgs(f.least, f.most)
 	e := f.check(c)
 	c.guarded -= guard
-	return c.placed(e)
+	e = c.placed(e)
+	e.called = true
+	return e
 }
 
 func (c *call) checkArgs(least, most int) {
@@ -146,7 +148,7 @@ func (c *call) checkArgs(least, most int) {
 // placed returns a copy of e that stands where the call does.
 func (c *call) placed(e *Expr) *Expr {
 	placed := *e
-	placed.span, placed.source = c.span, c.text
+	placed.span, placed.source, placed.called = c.span, c.text, false
 	return &placed
 }
 

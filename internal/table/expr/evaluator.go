@@ -18,8 +18,9 @@ type Evaluator struct {
 	batch    *column.Batch
 	all      []uint32 // 0, 1, 2...
 	failures []Failure
-	kept     []uint8           // by row; see without
-	room     *memory.Allowance // for memos, or nil
+	kept     []uint8 // by row; see without
+	team     *Team
+	alone    bool // in its team, so that each call is for another batch
 }
 
 // NewEvaluator returns an evaluator of e.
@@ -27,8 +28,8 @@ func (e *Expr) NewEvaluator() *Evaluator { return e.NewEvaluatorIn(nil) }
 
 // NewEvaluatorIn returns one that may remember its results for texts that repeat.
 func (e *Expr) NewEvaluatorIn(room *memory.Allowance) *Evaluator {
-	ev := &Evaluator{room: room}
-	ev.root = ev.newNode(e, false)
+	ev := NewTeam(room).Add(e)
+	ev.alone = true
 	return ev
 }
 
@@ -55,7 +56,9 @@ func (ev *Evaluator) Select(batch *column.Batch) ([]uint32, []Failure) {
 
 // start returns all the rows of a new batch.
 func (ev *Evaluator) start(batch *column.Batch) []uint32 {
-	ev.batch, ev.failures = batch, ev.failures[:0]
+	if ev.batch, ev.failures = batch, ev.failures[:0]; ev.alone {
+		ev.team.NextBatch()
+	}
 	for len(ev.all) < batch.Len {
 		ev.all = append(ev.all, uint32(len(ev.all)))
 	}

@@ -62,6 +62,7 @@ type Expr struct {
 	zone   *time.Location
 	span   syntax.Span
 	source string // the text of span
+	called bool   // whether it is the whole of the call that source spells
 	size   int    // of the tree, in nodes
 }
 

@@ -53,7 +53,7 @@ var functions = map[string]function{
 	"interval": {1, 2, checkInterval}, "strptime": {2, 2, checkStrptime}, "strftime": {2, 2, checkStrftime},
 	"to_timestamp": {1, 1, checkToTimestamp}, "epoch": {1, 1, checkEpoch}, "epoch_ms": {1, 1, checkEpochMillis},
 	"date": {1, 1, checkDate}, "year": {1, 1, datePart(0)}, "month": {1, 1, datePart(1)}, "day": {1, 1, datePart(2)},
-	"hour": {1, 1, clockPart(3600e6, 24)}, "minute": {1, 1, clockPart(60e6, 60)}, "second": {1, 1, clockPart(1e6, 60)},
+	"hour": {1, 1, clockPart(3600, 24)}, "minute": {1, 1, clockPart(60, 60)}, "second": {1, 1, clockPart(1, 60)},
 	"date_trunc": {2, 2, checkDateTrunc}, "date_diff": {3, 3, checkDateDiff},
 
 	"[]": {2, 2, checkSubscript}, "[:]": {3, 3, checkSlice}, "list_value": {0, many, checkListValue}, "{}": {2, many, checkStructValue},

@@ -11,7 +11,7 @@ import (
 type memo struct {
 	dictionary uint64
 	spoilt     bool // for this dictionary, since a text failed or there is no room
-	size       int  // that has been taken of the evaluator's room
+	size       int  // that has been taken of the team's room
 
 	// places has an entry for a null, and then one for each place where a text may start.
 	// An entry is 0, or one more than the index of that text's result.
@@ -100,7 +100,7 @@ func (m *memo) sizeWith(values *column.Vector) int {
 
 // fits reports whether the memo may grow to a size. It counts a quarter more, as slices grow by that.
 func (m *memo) fits(n *node, size int) bool {
-	if size > m.size && n.ev.room.Take(int64(size+size/4-m.size)) {
+	if size > m.size && n.ev.team.room.Take(int64(size+size/4-m.size)) {
 		m.size = size + size/4
 	}
 	return size <= m.size
@@ -111,7 +111,12 @@ func (m *memo) fits(n *node, size int) bool {
 func (m *memo) look(texts *column.Vector, rows []uint32) {
 	m.picks, m.fresh = reuse.Slice(m.picks, len(rows)), m.fresh[:0]
 	picks, places, bounds, nulls := m.picks[:len(rows)], m.places, texts.Bounds, texts.Nulls
-	for i, row := range rows {
+	known := 0
+	if len(nulls) == 0 {
+		known = lookKnown(picks, places[1:], bounds, rows)
+	}
+	for i := known; i < len(rows); i++ {
+		row := rows[i]
 		at := 1 + bounds[2*row]/column.DictionaryStep
 		if len(nulls) > 0 {
 			at &= uint32(bit(nulls[row]) - 1)
@@ -122,4 +127,16 @@ func (m *memo) look(texts *column.Vector, rows []uint32) {
 		}
 		picks[i] = places[at] - 1
 	}
+}
+
+// lookKnown sets picks up to the first row whose text is fresh, and returns how many. Its loop keeps to registers.
+func lookKnown(picks, places, bounds, rows []uint32) int {
+	for i, row := range rows[:len(picks)] {
+		place := places[bounds[2*row]/column.DictionaryStep]
+		if place == 0 {
+			return i
+		}
+		picks[i] = place - 1
+	}
+	return len(picks)
 }

@@ -38,8 +38,9 @@ type node struct {
 	// forgiven says that the node is inside a try, so nobody will ask why a row failed.
 	forgiven bool
 
-	sole int   // the column of texts that it alone depends on
-	memo *memo // or nil
+	sole  int    // the column of texts that it alone depends on
+	memo  *memo  // or nil
+	share *share // or nil
 
 	rows        []uint32
 	in          []*column.Vector
@@ -53,14 +54,14 @@ type node struct {
 }
 
 func (ev *Evaluator) newNode(e *Expr, forgiven bool) *node {
-	n := &node{Expr: e, ev: ev, forgiven: forgiven, in: make([]*column.Vector, len(e.args))}
+	n := &node{Expr: e, ev: ev, forgiven: forgiven, share: ev.team.shareOf(e), in: make([]*column.Vector, len(e.args))}
 	if e.run != nil {
 		n.out = column.NewVector(e.Type)
 	}
 	for _, arg := range e.args {
 		n.kids = append(n.kids, ev.newNode(arg, forgiven || e.op == "try"))
 	}
-	if ev.room != nil {
+	if ev.team.room != nil {
 		n.findSoleColumn()
 	}
 	return n
@@ -70,11 +71,24 @@ func (n *node) eval(rows []uint32) *column.Vector {
 	switch {
 	case n.value != nil:
 		return n.repetition.Of(n.value, len(rows))
-	case n.op == opColumn && len(rows) == n.ev.batch.Len:
-		return n.ev.batch.Columns[n.index]
 	case n.op == opColumn:
-		return n.selection.Of(n.ev.batch.Columns[n.index], rows)
-	case n.memo != nil:
+		return n.valuesAt(n.ev.batch.Columns[n.index], rows)
+	case n.share != nil:
+		return n.share.eval(n, rows)
+	}
+	return n.recallOrCompute(rows)
+}
+
+// valuesAt is for a vector of all the batch's rows.
+func (n *node) valuesAt(all *column.Vector, rows []uint32) *column.Vector {
+	if len(rows) == n.ev.batch.Len {
+		return all
+	}
+	return n.selection.Of(all, rows)
+}
+
+func (n *node) recallOrCompute(rows []uint32) *column.Vector {
+	if n.memo != nil {
 		if known := n.memo.recall(n, rows); known != nil {
 			return known
 		}

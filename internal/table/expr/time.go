@@ -26,9 +26,12 @@ func floorDiv(n, by int64) int64 { return n/by - truth(n%by < 0) }
 
 func floorMod(n, by int64) int64 { return n - floorDiv(n, by)*by }
 
-// wallDay returns the date of an instant in a zone.
-func wallDay(zone *spelling.Zone, instant int64) int64 {
-	return floorDiv(instant+zone.Offset(instant), microsPerDay)
+// wallDays is the kernel for the dates of instants.
+func wallDays(n *node) {
+	out := n.out.Ints
+	for i, wall := range n.jobZone().Walls(out, n.in[0].Ints) {
+		out[i] = floorDiv(wall, microsPerDay)
+	}
 }
 
 // monthOf counts months from January of year 0.
@@ -91,7 +94,7 @@ func (c *call) convertTime(e *Expr, to *column.Type) *Expr {
 			}
 		}, e)
 	case to.Kind == column.Date:
-		return c.total(to, mapTimes(wallDay), c.plain(e))
+		return c.total(to, wallDays, c.plain(e))
 	case from.Zoneless && c.Zone != nil && c.Zone.String() != "UTC":
 		return c.total(to, mapTimes((*spelling.Zone).Instant), e)
 	}
@@ -110,15 +113,18 @@ func datePart(part int) func(*call) *Expr {
 	}
 }
 
-func clockPart(unit, count int64) func(*call) *Expr {
+func clockPart(seconds, count uint32) func(*call) *Expr {
 	return func(c *call) *Expr {
 		e := c.asTime(c.args[0])
 		if e.Type.Kind == column.Date {
 			return c.total(intType, func(n *node) { clear(n.out.Ints) }, e)
 		}
-		return c.total(intType, mapTimes(func(zone *spelling.Zone, instant int64) int64 {
-			return floorMod(instant+zone.Offset(instant), microsPerDay) / unit % count
-		}), e)
+		return c.total(intType, func(n *node) {
+			out := n.out.Ints
+			for i, wall := range n.jobZone().Walls(out, n.in[0].Ints) {
+				out[i] = int64(uint32(floorMod(wall, microsPerDay)/1e6) / seconds % count)
+			}
+		}, e)
 	}
 }
 
