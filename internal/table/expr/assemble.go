@@ -13,10 +13,15 @@ type chooser func(n *node, take func(values *column.Vector, rows []uint32))
 
 // assembled makes a kernel of a chooser whose pieces have type t.
 func assembled(t *column.Type, choose chooser) kernel {
+	return perTask(func() kernel { return choose.assembling(t) })
+}
+
+// assembling returns a kernel for one task.
+func (choose chooser) assembling(t *column.Type) kernel {
 	if isOneWord(t) {
-		return perTask(choose.overwriting)
+		return choose.overwriting()
 	}
-	return perTask(choose.selecting)
+	return choose.selecting()
 }
 
 func isOneWord(t *column.Type) bool { return t.Kind == column.Float || t.InInts() && !t.HasHigh() }

@@ -5,7 +5,6 @@ import (
 	"encoding/binary"
 	"math"
 	"slices"
-	"sort"
 
 	"github.com/rddbatch/rddbatch/internal/column"
 	"github.com/rddbatch/rddbatch/internal/reuse"
@@ -191,86 +190,6 @@ func checkNotDistinct(c *call) *Expr {
 			n.out.Ints[i] = truth(column.Compare(n.in[0], i, n.in[1], i) == 0)
 		}
 	}})
-}
-
-// checkIn looks a value up among the constants, and then compares it with the rest in turn.
-func checkIn(c *call) *Expr {
-	args := c.measured(c.comparable(c.args))
-	subject := args[0]
-	isConstant := func(e *Expr) bool { return e.value != nil && !e.value.IsNull(0) }
-	members := column.NewVector(subject.Type)
-	for _, e := range args[1:] {
-		if isConstant(e) {
-			c.settings = append(c.settings, e)
-		}
-	}
-	slices.SortFunc(c.settings, func(a, b *Expr) int { return column.Compare(a.value, 0, b.value, 0) })
-	for _, e := range c.settings {
-		members.AppendFrom(e.value, 0)
-	}
-	result := c.total(boolType, lookUpIn(members), subject)
-	for _, e := range slices.DeleteFunc(args[1:], isConstant) {
-		result = checkLogic(c.as("or", result, c.as("=").compare(subject, e)))
-	}
-	return result
-}
-
-// lookUpIn tests values for being among sorted members.
-func lookUpIn(members *column.Vector) kernel {
-	if pickers := pickersOf(members); pickers != nil {
-		return anyOf(pickers...)
-	}
-	switch t := members.Type; {
-	case t.InInts() && !t.HasHigh() && members.Len > 0:
-		return func(n *node) { searchAll(n.out.Ints, n.in[0].Ints, members.Ints) }
-	case t.InData():
-		set := map[string]bool{}
-		for m := range members.Len {
-			set[string(members.Bytes(m))] = true
-		}
-		return func(n *node) {
-			for i := range n.out.Ints {
-				n.out.Ints[i] = truth(set[string(n.in[0].Bytes(i))])
-			}
-		}
-	}
-	return func(n *node) {
-		for i := range n.out.Ints {
-			_, found := sort.Find(members.Len, func(m int) int { return column.Compare(n.in[0], i, members, m) })
-			n.out.Ints[i] = truth(found)
-		}
-	}
-}
-
-// searchAll says of each value whether it is among some sorted ones. It takes each step
-// of a binary search for all values, so that no step waits for the one before, and
-// no branch is mispredicted.
-func searchAll(found, values, sorted []int64) {
-	places, values := found, values[:len(found)]
-	clear(places)
-	for span := int64(len(sorted)); span > 1; span -= span / 2 {
-		half := span / 2
-		for i, at := range places {
-			places[i] = at + half&-truth(sorted[at+half] <= values[i])
-		}
-	}
-	for i, at := range places {
-		found[i] = truth(sorted[at] == values[i])
-	}
-}
-
-// pickersOf returns a picker for each member, if they are few and all have one.
-func pickersOf(members *column.Vector) (pickers []picker) {
-	const few = 8
-	var one column.Selection
-	for m := range uint32(members.Len) {
-		pick := equal.picker(one.Of(members, []uint32{m}))
-		if pick == nil || m == few {
-			return nil
-		}
-		pickers = append(pickers, pick)
-	}
-	return pickers
 }
 
 // checkExtreme is least and greatest, which pass over nulls.

@@ -10,7 +10,13 @@ import (
 var guards = []string{"and", "or", "case", "case of", "if", "coalesce", "ifnull", "try"}
 
 func checkLogic(c *call) *Expr {
-	return c.build(&Expr{Type: boolType, mode: lazy, run: logic(truth(c.name == "or")), args: mapped(c.args, c.condition)})
+	args := mapped(c.args, c.condition)
+	if c.name == "or" {
+		if merged := c.mergedOr(args[0], args[1]); merged != nil {
+			return merged
+		}
+	}
+	return c.build(&Expr{Type: boolType, mode: lazy, run: logic(truth(c.name == "or")), args: args})
 }
 
 // logic is and, for which false settles the result, or or, for which true does.
@@ -22,12 +28,17 @@ func logic(settling int64) kernel {
 		copy(out.Ints, left.Ints)
 		addNulls(out, left)
 		places, open, count := reuse.Slice(n.picks, left.Len), reuse.Slice(n.unused, left.Len), 0
+		values, nulls := left.Ints, left.Nulls
 		for i, row := range n.rows {
 			places[count], open[count] = uint32(i), row
-			count += bit(left.Ints[i] != settling) | bit(left.IsNull(i))
+			count += bit(values[i] != settling) | bit(i < len(nulls) && nulls[i])
 		}
 		n.picks, n.unused = places, open
 		right := n.kids[1].eval(open[:count])
+		if len(nulls)+len(right.Nulls) == 0 {
+			scatter(out.Ints, right.Ints, places[:count])
+			return
+		}
 		for j, i := range places[:count] {
 			switch out.Ints[i] = right.Ints[j]; {
 			case right.IsNull(j):
@@ -91,7 +102,11 @@ func checkCase(c *call) *Expr {
 	for i, value := range values[:len(values)-1] {
 		args = append(args, c.condition(c.args[2*i]), value)
 	}
-	return c.as("case").build(&Expr{Type: values[0].Type, mode: lazy, args: append(args, values[len(values)-1]), run: assembled(values[0].Type, runCase)})
+	e := &Expr{Type: values[0].Type, mode: lazy, args: append(args, values[len(values)-1])}
+	if e.run = mapping(e.Type, e.args); e.run == nil {
+		e.run = assembled(e.Type, runCase)
+	}
+	return c.as("case").build(e)
 }
 
 func runCase(n *node, take func(*column.Vector, []uint32)) {
