@@ -46,7 +46,7 @@ func (p *Printer) appendMember(dst []byte, v *column.Vector, i int) []byte {
 	dst = p.Append(dst, v, i)
 	text := dst[start:]
 	if v.Type.Kind >= column.JSON || len(text) > 0 && len(bytes.Trim(text, " \t\n\v\f\r")) == len(text) &&
-		!bytes.ContainsAny(text, `"'(),:=[]{}`) && !bytes.EqualFold(text, []byte("null")) {
+		!bytes.ContainsAny(text, `"'(),:=[\]{}`) && !bytes.EqualFold(text, []byte("null")) {
 		return dst
 	}
 	return append(dst[:start], appendQuoted(dst[len(dst):], text)...)

@@ -47,6 +47,7 @@ func TestValuesAndFailures(t *testing.T) {
 		"case when b = 9 then 1 // 0 end":  {"NULL", "NULL", "NULL"},
 		"b != 0 and a // b > 1":            {"true", "false", "false"},
 		"b = 0 or a // b > 2":              {"false", "true", "true"},
+		`['a\b', a::string]::string`:       {`['a\\b', 6]`, `['a\\b', 7]`, `['a\\b', NULL]`},
 		"coalesce(a, a // b)":              {"6", "7", "NULL"},
 		"try(coalesce(a // b, 5))":         {"2", "NULL", "5"},
 		"try_cast(a // b as string)":       {"2", byZero, "NULL"},

@@ -29,7 +29,7 @@ var families = map[string]family{
 			"«int» «+|-|*|//|%» «int»", "-«int»", "abs(«int»)", "round(«int», «0|-1|-3|2»)", "«cast|try_cast»(«number» as bigint)",
 			"length(«text»)", "len(«list»)", "strpos(«text», «text»)", "«year|month|day|hour|minute|second»(«time»)", "«date» - «date»",
 			"date_diff('«year|quarter|month|week|day|minute|second|millisecond»', «time», «time»)", "epoch_ms(«time»)",
-			"case «small» when 1 then 10 when 2 then null when 1 then 11 when -3 then 12 when 0 then 13 «|else «int»» end",
+			"case «small» when 1 then 10::bigint when 2 then null when 1 then 11 when -3 then 12 when 0 then 13 «|else «int»» end",
 			"«list»[«small»]", "list_sum(«list»)::bigint", "m[«text»]", "p.x", "«int»::varchar::bigint", "«bool»::bigint", "js.n::bigint",
 		},
 	},
