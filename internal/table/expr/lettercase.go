@@ -48,15 +48,16 @@ func (c *call) changeCase(to *letterCase) *Expr {
 // append takes leading ASCII a word at a time. Bytes that are not UTF-8 stay as they are.
 func (l *letterCase) append(dst, text []byte) []byte {
 	fromFirst, pastLast := uint64(128-l.first)*swar.Ones, uint64(128-26-l.first)*swar.Ones
-	for ; len(text) >= 8; text = text[8:] {
-		w := binary.LittleEndian.Uint64(text)
+	at := 0
+	for ; at < len(text); at += 8 {
+		w := swar.Load(text, at)
 		if w&highBits != 0 {
 			break
 		}
 		letters := (w + fromFirst) &^ (w + pastLast) & highBits
-		dst = binary.LittleEndian.AppendUint64(dst, w^letters>>2)
+		dst = binary.LittleEndian.AppendUint64(dst, w^letters>>2)[:len(dst)+min(len(text)-at, 8)]
 	}
-	for at := 0; at < len(text); {
+	for at < len(text) {
 		r, size := utf8.DecodeRune(text[at:])
 		switch {
 		case r < utf8.RuneSelf:

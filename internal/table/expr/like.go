@@ -10,6 +10,7 @@ func checkLike(c *call) *Expr {
 	text, pattern, escape := c.asText(c.args[0]), c.asText(c.args[1]), -1
 	if c.name == "ilike" {
 		text, pattern = checkLower(c.as("lower", text)), checkLower(c.as("lower", pattern))
+		text.called, text.source = true, "lower("+c.args[0].source+")" // so that several tests share it
 	}
 	if len(c.args) > 2 {
 		given := c.textSetting(c.args[2], "the escape")

@@ -60,7 +60,7 @@ var families = map[string]family{
 			"'%l_%'", "'_'", "'%'", "'h%o%d_'", "'a%20b+%C3%A9%zz%'", "'it''s 4u'", "'aaa'", "'aa'",
 		},
 		[]string{
-			"«lower|upper|trim|ltrim|rtrim|url_decode|md5|sha256»(«text»)", "trim(«text», «text»)", "«text» || «text»", "concat(«text», «exact», «bool», «time»)",
+			"«lower|upper|trim|ltrim|rtrim|url_decode|md5|sha256»(«text»)", "trim(«text», «text»)", "«text» || «text»", "s || '-' || «int» || «text»", "concat(«text», «exact», «bool», «time»)",
 			"substr(«text», «small»)", "substr(«text», «small», «small»)", "«left|right»(«text», «small»)", "«text»[«small»]", "«text»[«small»:«small»]",
 			"replace(«text», «text», «text»)", "split_part(«text», «text», «small»)", "string_split(«text», «text»)[«small»]", "string_split(«text», ',')::varchar",
 			"regexp_extract(«text», " + patterns + ")", "regexp_extract(«text», " + groups + ", «1|2»)", "regexp_extract_all(«text», " + groups + ", «0|1»)::varchar",
@@ -80,7 +80,7 @@ var families = map[string]family{
 			"«k = 1|k in (0, 2)|b» or «k|n» = «2|3|null» or k = 5 «|or 9 = k»", "s = 'a' or «s|u» in ('aa', '') or lower(s) = 'l' or lower(s) = ' '",
 			"f = 0 or f = 'nan' or f in (1, 2.5)", "case w when 1 then true when 2.5 then null when 1 then false when 0 then false else «bool» end",
 			"«int» «|not» in (1, 3, «int», 55)", "«text» «|not» in ('a', «''|null»)", "«decimal» in (1, 2.5, 12.35)", "«number» «|not» between «number» and «number»",
-			"«text» «like|not like|ilike» «text»", "«text» like '«%l%|_é%|%!%%|%a_|%o_w%»' escape '!'", "«starts_with|ends_with|contains»(«text», «text»)",
+			"«text» «like|not like|ilike» «text»", "s ilike '%L%' or s ilike 'a%' or lower(s) = ' ' or u ilike '%E%'", "«text» like '«%l%|_é%|%!%%|%a_|%o_w%»' escape '!'", "«starts_with|ends_with|contains»(«text», «text»)",
 			"regexp_matches(«text», " + patterns + "«|, 'i'»)", "list_contains(«list», coalesce(«int», 1))", "«number» is «|not» null", "«int» is «|not» distinct from «int»",
 		},
 	},

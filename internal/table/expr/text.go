@@ -34,6 +34,9 @@ func checkConcat(c *call) *Expr {
 		e.Type, e.args = c.args[0].Type, c.args
 	default:
 		e.args = mapped(c.args, func(arg *Expr) *Expr { return c.convert(arg, stringType) })
+		if first := e.args[0]; c.name == "||" && first.op == "||" {
+			e.args = slices.Concat(first.args, e.args[1:]) // so that a chain copies each piece once
+		}
 	}
 	return c.build(e)
 }
