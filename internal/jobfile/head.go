@@ -3,12 +3,15 @@ package jobfile
 import (
 	"slices"
 
+	"github.com/rddbatch/rddbatch/internal/column"
+	"github.com/rddbatch/rddbatch/internal/format/tabular"
 	"github.com/rddbatch/rddbatch/internal/table"
 	"github.com/rddbatch/rddbatch/internal/table/expr"
 )
 
 // A limit tells the sort before it how many rows are wanted. The sort tells the joins before
-// it, and those that keep each left row then join only the rows that can come first.
+// it, and those that keep each left row then join only the rows that can come first. A scan
+// tells its format, whose files may state where those are.
 
 // A head is the first rows by an order, or with none as they come.
 type head struct {
@@ -60,4 +63,16 @@ func (p *planner) headOf(r *relation, h head, columns []int) table.Table {
 	r.need(slices.Concat(columns, orderColumns(order))...)
 	k := packing(r.neededColumns())
 	return table.Project(table.TopN(r.table(k), k.order(order), h.rows), k.all(columns))
+}
+
+func (s *scan) takeHead(h head) {
+	mayDropRows := len(s.tests) > 0 || s.planner.badRows != badRowPolicy{}
+	if h.order == nil || mayDropRows || !s.maySkipRows() {
+		return
+	}
+	if first := h.order[0]; !first.NullsFirst && s.planner.isColumnInOrder(s.relation, first.Expr) {
+		if i := first.Expr.Uses()[0].Column; i < s.stored && s.columns[i].Type.Form != column.Nanos { // which tie once they are plain
+			s.top = tabular.Top{Column: i, Descending: first.Descending, Rows: h.rows}
+		}
+	}
 }

@@ -42,3 +42,33 @@ func TestOnlyAHeadIsLookedUpButEveryKeyOfTheLookupIsChecked(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestHeadsOfFilesGiveDuckDBsAnswers(t *testing.T) {
+	o, files := newKeyedFiles(t)
+	for _, first := range []string{"id", "rising", "day", "name", "price", "scattered"} {
+		for _, direction := range []string{"", "desc", "desc nulls first"} {
+			for i, n := range []int{1, 2048, 2049, 17_500, 30_000} {
+				where := []string{"true", "true", "few > 30"}[i%3]
+				job := fmt.Sprintf("from: %s\nsteps: [{where: %q}, {sort: [%s %s]}, {limit: %d}, {select: [id]}]\nto: {path: '-', format: csv, header: false}", files[0], where, first, direction, n)
+				want := o.lines(fmt.Sprintf("select id from facts where %s order by %s %s, id limit %d", where, first, direction, n))
+				if got, err := tryJob(t, rdd.Config{Cores: 2, SplitSize: 100 << 10}, false, strings.Replace(job, `{where: "true"}, `, "", 1)); err != nil || got != want {
+					t.Fatalf("%v\n%s\ngot %.100q\nwant %.100q", err, job, got, want)
+				}
+			}
+		}
+	}
+}
+
+func TestAHeadSparesRowGroupsUnlessRowsMayBeDropped(t *testing.T) {
+	o, files := newKeyedFiles(t)
+	o.damage(t, files[0], "row_group_id = 4 and path_in_schema = 'far'")
+	job := "from: " + files[0] + "\nsteps: [{sort: %s}, {limit: 2}, {aggregate: {n: count(far), last: max(id)}}]\nto: {path: '-', format: csv, header: false}"
+	for order, want := range map[string]string{"id desc": "2,19999\n", "day": "2,1\n"} {
+		if got := mustRun(t, fmt.Sprintf(job, order)); got != want {
+			t.Errorf("by %s: got %q", order, got)
+		}
+		if _, err := tryJob(t, rdd.Config{}, false, "bad_rows: {max: 1}\n"+fmt.Sprintf(job, order)); err == nil {
+			t.Errorf("by %s: rows were spared though others might be bad", order)
+		}
+	}
+}

@@ -76,19 +76,22 @@ func TestScansThatJoinsFilterGiveDuckDBsAnswers(t *testing.T) {
 	}
 }
 
-// Damage shows what is read.
-func TestAJoinSparesTheScanWhatItWouldDrop(t *testing.T) {
-	o, files := newKeyedFiles(t)
-	data, err := os.ReadFile(files[0])
+// damage spoils some column chunks of a file, which shows whether they are read.
+func (o oracle) damage(t *testing.T, file, chunks string) {
+	data, err := os.ReadFile(file)
 	check(t, err)
-	for _, chunk := range o.Query(fmt.Sprintf(`select data_page_offset from parquet_metadata('%s/%s')
-		where row_group_id = 0 and path_in_schema = 'id' or row_group_id = 4 and path_in_schema = 'far'`, o.dir, files[0])) {
+	for _, chunk := range o.Query(fmt.Sprintf("select data_page_offset from parquet_metadata('%s/%s') where %s", o.dir, file, chunks)) {
 		var at int
 		_, err := fmt.Sscan(chunk[0], &at)
 		check(t, err)
 		copy(data[at:], "damage")
 	}
-	writeFile(t, files[0], string(data))
+	writeFile(t, file, string(data))
+}
+
+func TestAJoinSparesTheScanWhatItWouldDrop(t *testing.T) {
+	o, files := newKeyedFiles(t)
+	o.damage(t, files[0], "row_group_id = 0 and path_in_schema = 'id' or row_group_id = 4 and path_in_schema = 'far'")
 	writeFile(t, "keys.csv", "id\n3000\n19000\n")
 	job := "inputs: {keys: {path: keys.csv, columns: {id: int}}}\nfrom: %s\nsteps: [{join: keys, by: id, kind: %s}, {aggregate: {n: count(far)}}]\nto: {path: '-', format: csv}"
 	if got := mustRun(t, fmt.Sprintf(job, files[0], "semi")); got != "n\n2\n" {

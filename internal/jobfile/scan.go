@@ -37,6 +37,7 @@ type scan struct {
 	bounds []tabular.Bound
 
 	onlyExtremes bool
+	top          tabular.Top
 
 	tests            []*expr.Expr // that its rows must pass, each of other columns
 	neededAfterTests []bool
@@ -69,7 +70,7 @@ func (p *planner) scan(in *input) *scan {
 	s.hasten, s.sift, s.neededAfterTests = s.takeTest, s.takeJoinFilter, s.needed
 	s.spare = func(neededAfter []bool) { s.neededAfterTests = neededAfter }
 	s.summarize = func() { s.onlyExtremes = true }
-	s.rereads = s.rereadingOfFiles
+	s.cut, s.rereads = s.takeHead, s.rereadingOfFiles
 	if in.feed != nil {
 		s.demand = s.refuseUnreadable
 	}

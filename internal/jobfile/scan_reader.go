@@ -47,6 +47,10 @@ func newScanReader(s *scan) *scanReader {
 			r.request.Bounds = append(r.request.Bounds, bound)
 		}
 	}
+	if s.top.Rows > 0 {
+		r.request.Top = s.top
+		r.request.Top.Column = slices.Index(r.requested, s.top.Column)
+	}
 	return r
 }
 

@@ -110,6 +110,7 @@ func (c *cursor) chunkDetails(k *chunk) {
 type statistics struct {
 	format.Statistics
 	maxIsExact, minIsExact bool // of MaxValue and MinValue, which may otherwise be mere bounds
+	countsNulls            bool
 }
 
 // decodeStatistics returns none if they are missing or damaged.
@@ -122,7 +123,7 @@ func decodeStatistics(encoded []byte) (s statistics) {
 		case 2:
 			s.Min = c.bytes()
 		case 3:
-			s.NullCount = c.int64()
+			s.NullCount, s.countsNulls = c.int64(), true
 		case 5:
 			s.MaxValue = c.bytes()
 		case 6:

@@ -36,6 +36,41 @@ func (f *footer) mayMatch(group rowGroup, columns column.Schema, bounds []tabula
 	return true
 }
 
+// boundsOfTop returns a bound within which the statistics show enough rows for a top, if they do.
+func (f *footer) boundsOfTop(columns column.Schema, top tabular.Top) []tabular.Bound {
+	if top.Rows == 0 {
+		return nil
+	}
+	wanted := columns[top.Column]
+	at := f.root.typ.Fields.Index(wanted.Name)
+	if at < 0 || !f.root.children[at].typ.Equal(wanted.Type) || !f.root.children[at].isLeaf() || wanted.Type.Kind == column.Float {
+		return nil // as a float's statistics leave out NaN
+	}
+	type part struct {
+		extremes *column.Vector
+		values   int64
+	}
+	var parts []part
+	for _, group := range f.groups {
+		stats := decodeStatistics(group.chunks[f.root.children[at].index].statistics)
+		if extremes := f.extremes(f.root.children[at], &stats); extremes != nil && stats.countsNulls {
+			parts = append(parts, part{extremes, group.rows - stats.NullCount})
+		}
+	}
+	worst, direction := 1, 1
+	if top.Descending {
+		worst, direction = 0, -1
+	}
+	slices.SortFunc(parts, func(a, b part) int { return direction * column.Compare(a.extremes, worst, b.extremes, worst) })
+	for _, p := range parts {
+		if top.Rows -= p.values; top.Rows <= 0 {
+			p.extremes.SetNull(1 - worst)
+			return []tabular.Bound{{Column: top.Column, Limits: p.extremes}}
+		}
+	}
+	return nil
+}
+
 // extremes returns a value at or below all of a chunk's and one at or above
 // them, or nil if the statistics cannot be trusted for that.
 func (f *footer) extremes(leaf *node, stats *statistics) *column.Vector {

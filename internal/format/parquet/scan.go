@@ -3,6 +3,7 @@ package parquet
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/rddbatch/rddbatch/internal/column"
 	"github.com/rddbatch/rddbatch/internal/format/tabular"
@@ -49,9 +50,10 @@ func (s *scanner) free() {
 func (s *scanner) scan(ctx context.Context, footer *footer) error {
 	r := s.request
 	var groups []share
+	bounds := slices.Concat(r.Bounds, footer.boundsOfTop(r.Columns, r.Top))
 	for _, group := range footer.groups {
 		switch own := shareOf(group, r); {
-		case own.from == own.to || !footer.mayMatch(group, r.Columns, r.Bounds):
+		case own.from == own.to || !footer.mayMatch(group, r.Columns, bounds):
 		case len(s.tests) > 0 && !footer.mayMatch(group, r.Columns, r.Sieve.Bounds):
 			r.Sieve.Dropped += own.to - own.from
 		default:

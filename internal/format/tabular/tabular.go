@@ -66,6 +66,9 @@ type Request struct {
 	// caller still filters the rows.
 	Bounds []Bound
 
+	// Top, if it has Rows, may spare reading parts of the file too.
+	Top Top
+
 	// Sieve, if set, may spare decoding the rows that are not wanted.
 	Sieve *Sieve
 
@@ -90,6 +93,14 @@ type Bound struct {
 
 	// Limits holds the least and the greatest value. A null is no limit.
 	Limits *column.Vector
+}
+
+// A Top says that a row is not wanted if so many others of the file come before it in the
+// order of a column, in which nulls come last.
+type Top struct {
+	Column     int // in Request.Columns
+	Descending bool
+	Rows       int64
 }
 
 // A Seam says where the rows of a range started and ended, if the reader had to
