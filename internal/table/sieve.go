@@ -14,6 +14,7 @@ import (
 const (
 	widestSieve   = 1 << 14 // the most rows of a key that are worth sieving for
 	mostSieved    = 1 << 16 // keys
+	mostRanks     = 1 << 20 // of all keys, each of which gets n at its first row
 	shortestTrial = 1 << 17 // in rows
 )
 
@@ -70,7 +71,8 @@ type sifter struct {
 }
 
 func (s *sifter) isFull() bool {
-	return s.keys.len() > mostSieved || s.keys.bytes()+8*s.n*s.keys.len() > s.room
+	ranks := s.n * s.keys.len()
+	return s.keys.len() > mostSieved || ranks > mostRanks || s.keys.bytes()+8*ranks > s.room
 }
 
 // forget is for a batch whose keys are too many, and whose rows all pass.

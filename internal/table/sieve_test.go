@@ -1,6 +1,7 @@
 package table
 
 import (
+	"runtime"
 	"slices"
 	"testing"
 )
@@ -41,5 +42,15 @@ func TestAWideSieveKeepsTheBestRows(t *testing.T) {
 				t.Errorf("the first %d by %v differ, or %d rows passed", n, order, passed.Load())
 			}
 		}
+	}
+}
+
+func TestAWideSieveOfManyKeysTakesLittleMemory(t *testing.T) {
+	in := keyed(newSession(t, 1, 8<<30), 100_000, 1, among(30_000))
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	digest(t, Leading(in, []int{0}, []Order{up(1)}, 1000), nil)
+	if runtime.ReadMemStats(&after); after.TotalAlloc-before.TotalAlloc > 100<<20 {
+		t.Errorf("it took %d bytes", after.TotalAlloc-before.TotalAlloc)
 	}
 }

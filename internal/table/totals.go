@@ -41,7 +41,8 @@ func Totals(t Table, per []int, totals []Aggregate, reread Rereading) (Table, er
 		t = cachedHead(t, shared, longestHead)
 	}
 	groups := Cache(j.right)
-	test := newSizeTest(LargestMeasured, slices.Insert(inWaves(sizesOf(groups)), 0, vetoManyKeys(t, per)))
+	// The veto is the first partition to be tried, and spares the grouping. After that, all of t is cached if it is to be.
+	test := newSizeTest(largestTotals, slices.Insert(inWaves(sizesOf(groups)), 0, vetoManyKeys(t, per)))
 	wasVetoed := func(tried, _ int) bool { return tried == 1 }
 	scanned, err := totalling{per: per, schema: t.Schema, newScanner: adding(nil), totals: totals}.apply(choose(test, wasVetoed, t, shared))
 	if err != nil {
@@ -66,12 +67,15 @@ func joinBack(t Table, per []int, totals []Aggregate) (*joining, error) {
 }
 
 // A lookup beats a shuffle if keys have several rows each. The first rows are taken to show
-// that once a stretch of them brings few new keys, as later ones mostly bring fewer yet.
+// that once some stretches of them bring few new keys, as later ones mostly bring fewer yet.
 const (
-	stretch     = 1 << 13
-	longestHead = 32 * stretch
-	fewNewKeys  = stretch / 8
-	hopeless    = stretch - stretch/32 // so many new keys would not become few within the head
+	largestTotals = 16 << 20 // in bytes
+
+	stretch         = 1 << 13
+	stretchesInARow = 4
+	longestHead     = 32 * stretch
+	fewNewKeys      = stretch / 8
+	hopeless        = stretch - stretch/32 // so many new keys would not become few within the head
 )
 
 // vetoManyKeys returns one size: none if t seems to have few keys, and otherwise too much.
@@ -80,7 +84,7 @@ func vetoManyKeys(t Table, per []int) *rdd.Dataset[int64] {
 		if keysAreFew(head, per) {
 			yield(0)
 		} else {
-			yield(LargestMeasured + 1)
+			yield(largestTotals + 1)
 		}
 		return nil
 	})
@@ -90,7 +94,7 @@ func keysAreFew(head iter.Seq[*column.Batch], per []int) bool {
 	encoder := rowcode.NewEncoder(rowcode.Layout{Keys: per})
 	seen := make([]bool, 8*longestHead) // by hash
 	var hashes []uint64
-	rows, fresh := 0, 0
+	rows, fresh, inARow := 0, 0, 0
 	for b := range Portions(head) {
 		hashes = sortpartition.HashAll(reuse.Slice(hashes, b.Len), encoder.Encode(b))
 		for _, hash := range hashes {
@@ -99,8 +103,12 @@ func keysAreFew(head iter.Seq[*column.Batch], per []int) bool {
 			}
 			if rows++; rows%stretch > 0 {
 				continue
-			} else if fresh <= fewNewKeys || fresh >= hopeless {
-				return fresh <= fewNewKeys
+			}
+			if inARow++; fresh > fewNewKeys {
+				inARow = 0
+			}
+			if inARow == stretchesInARow || fresh >= hopeless {
+				return fresh < hopeless
 			}
 			fresh = 0
 		}

@@ -42,6 +42,7 @@ func TestTotalsLeaveRowsInPlaceOnlyIfKeysAreFew(t *testing.T) {
 		"many thousands":           {among(50_000), true},
 		"long runs":                {func(row int) int { return row / 20 }, true},
 		"short runs":               {func(row int) int { return row / 3 }, false},
+		"one at first":             {func(row int) int { return max(row, 20_000) }, false},
 		"unique":                   {func(row int) int { return row }, false},
 		"one hot, the rest unique": {func(row int) int { return row * (row % 2) }, false},
 	} {
@@ -64,8 +65,8 @@ func TestTotalsLeaveRowsInPlaceOnlyIfKeysAreFew(t *testing.T) {
 }
 
 func TestTotalsThatProveTooLargeAreScannedFromTheCache(t *testing.T) {
-	const head, long = 3 * stretch, 1 << 20
-	const rows = head + LargestMeasured/long
+	const head, long = 5 * stretch, 1 << 20
+	const rows = head + largestTotals/long
 	numbers, computed := counting(keyed(newSession(t, 2, 1<<30), rows, 40, func(row int) int { return max(row-head+1, 0) }))
 	text := []byte(strings.Repeat("x", long))
 	in := numbers.transform(append(numbers.Schema, column.Field{Type: column.Of(column.String)}), func() step {
