@@ -19,7 +19,7 @@ type head struct {
 	order []expr.SortKey
 }
 
-// cutTo tells r that its consumer wants just a head. Early tests would drop some of that.
+// cutTo tells r that its consumer wants just a head. With early tests it cannot know which rows those are.
 func (r *relation) cutTo(h head) {
 	if r.cut != nil && r.consumers == 1 && r.early == nil {
 		r.cut(h)
@@ -28,22 +28,14 @@ func (r *relation) cutTo(h head) {
 
 // moved returns the head in terms of an input, if source finds each of its columns there.
 func (h head) moved(source func(column int) (int, bool)) (_ head, ok bool) {
-	h.order = slices.Clone(h.order)
-	for i, key := range h.order {
-		if h.order[i].Expr, ok = key.Expr.Moved(source); !ok {
-			return head{}, false
-		}
-	}
-	return h, true
+	order := movedKeys(h.order, source)
+	return head{h.rows, order}, len(order) == len(h.order)
 }
 
 // offerHead tells the rows under a scaffolding of the head of an order, if that is
 // short and no row can turn out bad in it.
 func (s *scaffolding) offerHead(rows int64, order []table.Order) {
-	h := head{rows: rows}
-	for _, o := range order {
-		h.order = append(h.order, expr.SortKey{Expr: s.columns[o.Column].value, Descending: o.Descending, NullsFirst: o.NullsFirst})
-	}
+	h := head{rows, s.sortKeys(order)}
 	if rows <= table.MostContenders && !slices.ContainsFunc(h.order, func(key expr.SortKey) bool { return key.Expr.CanFail() }) {
 		s.in.cutTo(h)
 	}

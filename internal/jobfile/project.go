@@ -77,14 +77,7 @@ func (p *planner) project(in *relation, columns []computed) *relation {
 		attributes[i] = c.attribute
 	}
 	r := p.derive(attributes, in)
-	r.passesOrder = true
-	for _, key := range in.together {
-		// A key that is dropped gets a place that no grouping names.
-		r.together = append(r.together, slices.IndexFunc(columns, func(c computed) bool {
-			i, ok := c.value.Column()
-			return ok && i == key
-		}))
-	}
+	r.passesOrder, r.arrangements = true, in.arrangementsIn(columns)
 	r.demand = func() {
 		for _, i := range r.neededColumns() {
 			if source, isCarried := columns[i].value.Column(); isCarried {

@@ -39,8 +39,7 @@ type relation struct {
 	// limited says that the rows are those of a limit, and so in one partition.
 	limited bool
 
-	// together, if set, are the keys by which the rows have been brought together.
-	together []int
+	arrangements []arrangement
 
 	// demand says what it needs of its inputs, given what is needed of it.
 	demand func()
@@ -68,7 +67,7 @@ type relation struct {
 	// of rows and the extremes of each column.
 	summarize func()
 
-	// rereads, if set, says how much of it is quick to compute again, unless it drops many rows.
+	// rereads, if set, is what [relation.rereading] gives where no test drops many rows.
 	rereads func() table.Rereading
 
 	build func() rows

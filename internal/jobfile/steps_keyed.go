@@ -78,7 +78,7 @@ func (p *planner) rearrange(at document.Node, in *relation, uses []int, added []
 // byKey is like rearrange, for an operator that brings the rows of each of the keys per together.
 func (p *planner) byKey(at document.Node, in *relation, per, uses []int, added []attribute, apply operator) *relation {
 	r := p.rearrange(at, in, slices.Concat(per, uses), added, apply)
-	r.scrambled, r.together = true, per
+	r.scrambled, r.arrangements = true, []arrangement{{per: per}}
 	r.hasten = func(test *expr.Expr) bool {
 		return p.handKeysTo(in, test, func(i int) (int, bool) { return i, slices.Contains(per, i) })
 	}
@@ -149,9 +149,15 @@ func (p *planner) sessionize(in *relation, s step) *relation {
 	fields.Get("gap").Check(err)
 	number := attribute{Field: column.Field{Name: columnName(fields.Need("as")), Type: column.Of(column.Int)}}
 	appendNew(p.carried(in), computed{attribute: number}, fields.Get("as"))
-	return p.dismantle(p.byKey(s.Node, scaffolding.relation(), per, []int{clockColumn}, []attribute{number}, func(t table.Table, k packing) (table.Table, error) {
+	r := p.byKey(s.Node, scaffolding.relation(), per, []int{clockColumn}, []attribute{number}, func(t table.Table, k packing) (table.Table, error) {
 		return table.Sessionize(t, k.all(per), k.at(clockColumn), gap, number.Name)
-	}))
+	})
+	var byTime []expr.SortKey
+	if !in.scrambled { // or else ties are in no order that a later step would choose
+		byTime = scaffolding.sortKeys([]table.Order{{Column: clockColumn}})
+	}
+	r.arrangements = []arrangement{{per, byTime}, {append(slices.Clone(per), len(r.columns)-1), byTime}}
+	return p.dismantle(r)
 }
 
 // calls adds the arguments of calls, and returns the calls and their results.
@@ -230,7 +236,7 @@ func (p *planner) aggregate(at document.Node, in *relation, keys []expr.Key, cal
 	}
 	r.build = func() rows {
 		group := table.Group
-		if slices.Equal(by, in.together) {
+		if in.isArranged(by, nil) {
 			group = table.GroupInPlace
 		}
 		t, err := group(in.table(uses), uses.all(by), uses.calls(aggregates))

@@ -14,7 +14,7 @@ import (
 func (p *planner) where(in *relation, s step) *relation {
 	condition := compile(p, in, s.value(), p.scope(in).Condition)
 	r := p.derive(in.columns, in)
-	r.passesOrder = true
+	r.passesOrder, r.arrangements = true, in.arrangements
 	r.narrow = func(later *expr.Expr) { in.narrowBy(later, samePlace) }
 	if !condition.CanFail() {
 		r.sift, r.hasten = func(f joinFilter) { f.push(in, samePlace) }, in.takesOver

@@ -16,8 +16,16 @@ func (p *planner) window(in *relation, s step) *relation {
 		columns = assign(columns, p.entry(in, entry, split.Compile))
 	}
 	aggregates, results := scaffolding.calls(split.Calls)
-	if ranks := slices.ContainsFunc(split.Calls, func(c *expr.Call) bool { return c.Name == "rank" }); order != nil && !ranks {
-		order = in.breakTies(order) // to rank, ties must stay ties
+	ranks := slices.ContainsFunc(split.Calls, func(c *expr.Call) bool { return c.Name == "rank" })
+	arranged, window := []arrangement{{per, scaffolding.sortKeys(order)}}, table.Window
+	switch {
+	case order == nil:
+	case in.isArranged(per, arranged[0].order) && !slices.ContainsFunc(aggregates, table.Aggregate.NeedsDistinct):
+		arranged, window = in.arrangements, table.WindowInPlace
+	case !ranks:
+		order = in.breakTies(order)
+	case in.scrambled: // to rank, ties must stay ties, in whatever order they come
+		arranged[0].order = nil
 	}
 	uses := orderColumns(order)
 	for _, a := range aggregates {
@@ -33,10 +41,10 @@ func (p *planner) window(in *relation, s step) *relation {
 		for i, a := range aggregates {
 			calls[i] = table.WindowCall{Aggregate: k.call(a), Offset: split.Calls[i].Offset}
 		}
-		return table.Window(table.Leading(t, k.all(per), k.order(order), lastWanted), k.all(per), k.order(order), calls)
+		return window(table.Leading(t, k.all(per), k.order(order), lastWanted), k.all(per), k.order(order), calls)
 	})
-	if onlyTotals {
-		r.together = nil
+	if r.arrangements = arranged; onlyTotals {
+		r.arrangements = nil
 	}
 	if byKeys := r.hasten; !slices.ContainsFunc(split.Calls, func(c *expr.Call) bool { return c.Name != "row_number" && c.Name != "rank" }) {
 		r.hasten = func(test *expr.Expr) bool {

@@ -63,6 +63,14 @@ func scan(t Table, name string, per []int, order []Order, r reach, schema column
 	})
 }
 
+// scanInPlace is [scan] for rows that are so arranged already. It encodes them all the same, as frames are made of records.
+func scanInPlace(t Table, per []int, order []Order, r reach, schema column.Schema, newScanner func(context.Context) scanner) Table {
+	c := newCarrier(t.Schema, rowcode.Layout{Keys: per, Order: order, Grouped: true})
+	return Table{schema, rdd.MapPartitions(t.Rows, func(task *rdd.Task, batches iter.Seq[*column.Batch], yield func(*column.Batch) bool) error {
+		return newScanner(task).pass(c.frames(encoded{c, batches}, r), yield)
+	})}
+}
+
 func (s scanner) pass(frames iter.Seq[*frame], yield func(*column.Batch) bool) error {
 	for f := range frames {
 		if out, err := s(f); err != nil || out.Len > 0 && !yield(out) {
@@ -91,15 +99,40 @@ func readFrames(t Table, name string, per []int, order []Order, r reach, schema 
 	return Table{schema, rdd.Shuffle(spec, t.Rows)}
 }
 
+// records are what a [shuffle.Reader] gives.
+type records interface {
+	Batches(n int) iter.Seq2[*shuffle.Batch, *shuffle.Batch]
+	Err() error
+}
+
+// encoded is the records of rows that have not been shuffled.
+type encoded struct {
+	carrier
+	batches iter.Seq[*column.Batch]
+}
+
+func (e encoded) Batches(int) iter.Seq2[*shuffle.Batch, *shuffle.Batch] {
+	return func(yield func(keys, values *shuffle.Batch) bool) {
+		keys, values := rowcode.NewEncoder(e.key), rowcode.NewEncoder(e.value)
+		for b := range Portions(e.batches) {
+			if !yield(keys.Encode(b), values.Encode(b)) {
+				return
+			}
+		}
+	}
+}
+
+func (encoded) Err() error { return nil }
+
 // frames returns the rows of a partition, whose keys must be Grouped.
-func (c carrier) frames(reader *shuffle.Reader, r reach) iter.Seq[*frame] {
+func (c carrier) frames(from records, r reach) iter.Seq[*frame] {
 	return func(use func(*frame) bool) {
 		decode := c.decoder()
 		f := framer{reach: r, use: func(f *frame, values *shuffle.Batch) bool {
 			f.rows = decode(f.keys, values)
 			return use(f)
 		}}
-		f.run(reader)
+		f.run(from)
 	}
 }
 
@@ -115,7 +148,7 @@ type framer struct {
 	heldKeys, heldValues shuffle.Batch // the frame's records, if it has a reach
 }
 
-func (f *framer) run(r *shuffle.Reader) {
+func (f *framer) run(r records) {
 	for keys, values := range r.Batches(column.BatchRows) {
 		f.count(keys)
 		if f.reach == (reach{}) {

@@ -24,37 +24,60 @@ func Window(t Table, per []int, order []Order, calls []WindowCall) (Table, error
 	if len(order) > 0 && slices.ContainsFunc(calls, WindowCall.NeedsDistinct) {
 		return windowDistinct(t, per, order, calls)
 	}
-	var r reach
-	var makers []functionMaker
-	var totals []Aggregate
-	schema, places := slices.Clone(t.Schema), span[int](nil, 0, len(t.Schema))
-	for _, call := range calls {
-		result, maker, err := planWindow(t.Schema, call, len(order) > 0, &r)
-		if err != nil {
-			return Table{}, err
-		}
-		if maker == nil {
-			totals, places = append(totals, call.Aggregate), append(places, -len(totals)-1)
-			continue
-		}
-		places = append(places, len(schema))
-		schema, makers = append(schema, column.Field{Name: call.Name, Type: result}), append(makers, maker)
-	}
-	if len(per) == 0 && onlyNumbers(order, calls) {
-		return numberAll(t, order, schema, makers), nil
-	} else if len(totals) == 0 {
-		return addColumns(t, "window", per, order, r, schema, makers...), nil
-	}
-	for i, place := range places {
-		if place < 0 {
-			places[i] = len(schema) - place - 1
-		}
-	}
-	t, err := totalling{per, r, schema, adding(makers), totals}.apply(t)
+	w, err := planWindows(t.Schema, calls, len(order) > 0)
 	if err != nil {
 		return Table{}, err
 	}
-	return Project(t, places), nil
+	if len(per) == 0 && onlyNumbers(order, calls) {
+		return numberAll(t, order, w.schema, w.makers), nil
+	} else if len(w.totals) == 0 {
+		return addColumns(t, "window", per, order, w.reach, w.schema, w.makers...), nil
+	}
+	if t, err = (totalling{per, w.reach, w.schema, adding(w.makers), w.totals}).apply(t); err != nil {
+		return Table{}, err
+	}
+	return Project(t, w.places), nil
+}
+
+// WindowInPlace is [Window] for rows that one with the same keys and order has left. There
+// must be an order, and no aggregate of distinct values. It needs no shuffle.
+func WindowInPlace(t Table, per []int, order []Order, calls []WindowCall) (Table, error) {
+	w, err := planWindows(t.Schema, calls, true)
+	if err != nil {
+		return Table{}, err
+	}
+	return scanInPlace(t, per, order, w.reach, w.schema, adding(w.makers)), nil
+}
+
+// A windowPlan has a scan add a column for each of makers, and then one for each of totals.
+type windowPlan struct {
+	reach  reach
+	schema column.Schema // without the totals
+	makers []functionMaker
+	totals []Aggregate
+	places []int // of the columns, in the order in which they were asked for
+}
+
+func planWindows(in column.Schema, calls []WindowCall, ordered bool) (windowPlan, error) {
+	w := windowPlan{schema: slices.Clone(in), places: span[int](nil, 0, len(in))}
+	for _, call := range calls {
+		result, maker, err := planWindow(in, call, ordered, &w.reach)
+		if err != nil {
+			return w, err
+		}
+		if maker == nil {
+			w.totals, w.places = append(w.totals, call.Aggregate), append(w.places, -len(w.totals)-1)
+			continue
+		}
+		w.places = append(w.places, len(w.schema))
+		w.schema, w.makers = append(w.schema, column.Field{Name: call.Name, Type: result}), append(w.makers, maker)
+	}
+	for i, place := range w.places {
+		if place < 0 {
+			w.places[i] = len(w.schema) - place - 1
+		}
+	}
+	return w, nil
 }
 
 // windowDistinct runs aggregates of distinct values over the rows in which a value
