@@ -102,7 +102,7 @@ func (s *sifter) sift(b *column.Batch, numbers []uint32) []uint32 {
 // endTrial has the sifter rest if it has dropped few rows.
 func (s *sifter) endTrial() {
 	if 4*s.passed > 3*s.seen {
-		s.resting = 16 * s.seen
+		s.resting = 16 * max(s.seen, shortestTrial/4)
 	}
 	s.seen, s.passed = 0, 0
 }
