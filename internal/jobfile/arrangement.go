@@ -11,8 +11,10 @@ import (
 // or a window that wants just that needs no shuffle.
 type arrangement struct {
 	per   []int
-	order []expr.SortKey // of each key's rows, if it is known and its ties are settled
+	order []expr.SortKey // of each key's rows, if it is known and ties go by the rows' origins
 }
+
+func (r *relation) followsOrigins() bool { return !r.scrambled && !r.reordered }
 
 // sortKeys returns an order in terms of the rows under the scaffolding.
 func (s *scaffolding) sortKeys(order []table.Order) (keys []expr.SortKey) {

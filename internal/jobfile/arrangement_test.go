@@ -57,3 +57,16 @@ func TestRowsThatAreArrangedAreNotShuffledAgain(t *testing.T) {
 		}
 	}
 }
+
+func TestASecondWindowBreaksTiesByTheInputAlsoAfterASort(t *testing.T) {
+	t.Chdir(t.TempDir())
+	writeFile(t, "events.csv", "id,who,ts\n1,a,2026-01-01\n2,a,2026-01-01\n3,a,2026-01-01\n")
+	const job = `from: {path: events.csv, columns: {id: int, ts: timestamp}}
+steps: [{sort: id desc}, %s, {window: {per: who, order: ts, set: {n: row_number()}}}, {where: n = 1}, {select: id}]
+to: {path: '-', format: csv, header: false}`
+	for _, first := range []string{"{sessionize: {per: who, time: ts, gap: 1h, as: visit}}", "{window: {per: who, order: ts, set: {p: lag(id)}}}"} {
+		if got := mustRun(t, fmt.Sprintf(job, first)); got != "1\n" {
+			t.Errorf("after %s: got %q", first, got)
+		}
+	}
+}

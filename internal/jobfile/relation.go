@@ -29,6 +29,9 @@ type relation struct {
 	// scrambled says that the rows have lost their order, to a hash or to the right side of a join.
 	scrambled bool
 
+	// reordered says that a sort or a union has given them an order that their origins may not have.
+	reordered bool
+
 	// groups says that it leaves a few rows of each key.
 	groups bool
 
@@ -130,7 +133,7 @@ func (p *planner) derive(columns []attribute, inputs ...*relation) *relation {
 	}
 	for _, in := range inputs {
 		r.bytes, r.width = r.bytes+in.bytes, max(r.width, in.width)
-		r.scrambled = r.scrambled || in.scrambled
+		r.scrambled, r.reordered = r.scrambled || in.scrambled, r.reordered || in.reordered
 		for _, s := range in.open {
 			if !slices.Contains(r.open, s) {
 				r.open = append(r.open, s)

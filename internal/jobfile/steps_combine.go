@@ -214,7 +214,7 @@ func (p *planner) union(first *relation, s step) *relation {
 	}
 
 	r := p.derive(parts[0].columns, parts...)
-	r.passesOrder = true
+	r.passesOrder, r.reordered = true, true
 	r.demand = func() {
 		for _, part := range parts {
 			part.need(r.neededColumns()...)

@@ -95,7 +95,7 @@ func (p *planner) sort(in *relation, s step) *relation {
 		}
 		return table.Sort(t, k.order(order)), nil
 	})
-	r.scrambled = false
+	r.scrambled, r.reordered = false, true
 	r.cut = func(h head) {
 		if h.order == nil {
 			top = h.rows
@@ -153,7 +153,7 @@ func (p *planner) sessionize(in *relation, s step) *relation {
 		return table.Sessionize(t, k.all(per), k.at(clockColumn), gap, number.Name)
 	})
 	var byTime []expr.SortKey
-	if !in.scrambled { // or else ties are in no order that a later step would choose
+	if in.followsOrigins() {
 		byTime = scaffolding.sortKeys([]table.Order{{Column: clockColumn}})
 	}
 	r.arrangements = []arrangement{{per, byTime}, {append(slices.Clone(per), len(r.columns)-1), byTime}}

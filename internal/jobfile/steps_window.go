@@ -22,9 +22,9 @@ func (p *planner) window(in *relation, s step) *relation {
 	case order == nil:
 	case in.isArranged(per, arranged[0].order) && !slices.ContainsFunc(aggregates, table.Aggregate.NeedsDistinct):
 		arranged, window = in.arrangements, table.WindowInPlace
-	case !ranks:
+	case in.scrambled && !ranks: // to rank, ties must stay ties
 		order = in.breakTies(order)
-	case in.scrambled: // to rank, ties must stay ties, in whatever order they come
+	case !in.followsOrigins():
 		arranged[0].order = nil
 	}
 	uses := orderColumns(order)
