@@ -18,11 +18,10 @@ import (
 func (f *footer) mayMatch(group rowGroup, columns column.Schema, bounds []tabular.Bound) bool {
 	for _, bound := range bounds {
 		wanted := columns[bound.Column]
-		at := f.root.typ.Fields.Index(wanted.Name)
-		if at < 0 || !f.root.children[at].isLeaf() {
+		leaf := f.leafNamed(wanted.Name)
+		if leaf == nil {
 			continue
 		}
-		leaf := f.root.children[at]
 		stats := decodeStatistics(group.chunks[leaf.index].statistics)
 		if stats.NullCount == group.rows && stats.MinValue == nil && stats.Min == nil {
 			return false
@@ -36,14 +35,22 @@ func (f *footer) mayMatch(group rowGroup, columns column.Schema, bounds []tabula
 	return true
 }
 
+// leafNamed returns a top-level column, or nil if it is missing or nested.
+func (f *footer) leafNamed(name string) *node {
+	if at := f.root.typ.Fields.Index(name); at >= 0 && f.root.children[at].isLeaf() {
+		return f.root.children[at]
+	}
+	return nil
+}
+
 // boundsOfTop returns a bound within which the statistics show enough rows for a top, if they do.
 func (f *footer) boundsOfTop(columns column.Schema, top tabular.Top) []tabular.Bound {
 	if top.Rows == 0 {
 		return nil
 	}
 	wanted := columns[top.Column]
-	at := f.root.typ.Fields.Index(wanted.Name)
-	if at < 0 || !f.root.children[at].typ.Equal(wanted.Type) || !f.root.children[at].isLeaf() || wanted.Type.Kind == column.Float {
+	leaf := f.leafNamed(wanted.Name)
+	if leaf == nil || !leaf.typ.Equal(wanted.Type) || wanted.Type.Kind == column.Float {
 		return nil // as a float's statistics leave out NaN
 	}
 	type part struct {
@@ -52,8 +59,8 @@ func (f *footer) boundsOfTop(columns column.Schema, top tabular.Top) []tabular.B
 	}
 	var parts []part
 	for _, group := range f.groups {
-		stats := decodeStatistics(group.chunks[f.root.children[at].index].statistics)
-		if extremes := f.extremes(f.root.children[at], &stats); extremes != nil && stats.countsNulls {
+		stats := decodeStatistics(group.chunks[leaf.index].statistics)
+		if extremes := f.extremes(leaf, &stats); extremes != nil && stats.countsNulls {
 			parts = append(parts, part{extremes, group.rows - stats.NullCount})
 		}
 	}
