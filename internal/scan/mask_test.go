@@ -72,20 +72,30 @@ func TestIntegers(t *testing.T) {
 }
 
 func TestNumbers(t *testing.T) {
-	data, bounds := randomTexts("012345678901234567890123456789....--/:\xb0", 10)
 	pattern := regexp.MustCompile(`^(-?)(\d*)\.?(\d*)$`)
-	numbers := Numbers(nil, slices.Grow(data, 8), bounds, '.')
-	if hasVectors && len(numbers) != len(bounds)/2 {
-		t.Fatalf("got %d numbers", len(numbers))
-	}
-	for i, got := range numbers {
-		text, want := string(data[bounds[2*i]:bounds[2*i+1]]), Number{Other: true}
-		if parts := pattern.FindStringSubmatch(text); parts != nil && len(text) <= 8 && strings.Trim(text, "-.") != "" {
-			digits, _ := strconv.Atoi(parts[2] + parts[3])
-			want = Number{uint32(digits), uint16(len(parts[3])), uint8(len(parts[1])), false}
+	for _, c := range []struct {
+		alphabet       string
+		longest, reach int
+	}{
+		{strings.Repeat("0123456789", 3) + "....--/:\xb0", 9, 8},
+		{strings.Repeat("0123456789", 9) + ".......--/:\xb0", 24, 32},
+		{strings.Repeat("0", 30) + "19..-", 36, 32},
+	} {
+		data, bounds := randomTexts(c.alphabet, c.longest)
+		bounds = append(bounds, 7, 3, 1<<31, 1<<31+4, 0, 1<<32-1, 0, 0) // as those of nulls may be
+		numbers := Numbers(nil, slices.Grow(data, 8), bounds, '.')
+		if !hasVectors {
+			continue
 		}
-		if got != want && (!got.Other || !want.Other) {
-			t.Fatalf("%q gives %+v, want %+v", text, got, want)
+		for i, got := range numbers[:len(bounds)/2-4] {
+			text, want := string(data[bounds[2*i]:bounds[2*i+1]]), Number{Other: true}
+			if parts := pattern.FindStringSubmatch(text); parts != nil && len(text) <= c.reach && (c.reach == 8 || bounds[2*i+1] >= lookBack) {
+				digits, err := strconv.ParseUint(parts[2]+parts[3], 10, 64)
+				want = Number{digits, uint16(len(parts[3])), uint8(len(parts[1])), err != nil || digits >= 1e19 || len(parts[3]) > mostDigits}
+			}
+			if got != want && (!got.Other || !want.Other) {
+				t.Fatalf("%q gives %+v, want %+v", text, got, want)
+			}
 		}
 	}
 }

@@ -7,27 +7,49 @@ import (
 	"github.com/rddbatch/rddbatch/internal/reuse"
 )
 
-// A Number is text of up to eight bytes that has digits, and perhaps a leading
-// minus sign and a decimal point.
+// A Number is text that has digits, and perhaps a leading minus sign and a decimal point.
 type Number struct {
-	Digits   uint32 // without the point
+	Digits   uint64 // without the point
 	Places   uint16 // how many follow the point
 	Negative uint8  // 0 or 1
-	Other    bool   // the text is no such number, and the rest means nothing
+	Other    bool   // the text is no such number, or was not read, and the rest means nothing
 }
 
-// Numbers reads the texts in data whose starts and ends are in bounds, four at
-// a time, into the memory of dst. It leaves out the last few, and all of them
-// without vector code or eight bytes of spare capacity in data, so a caller
-// needs its own way to read any text.
+const (
+	// mostDigits bounds a Number's places, and its digits apart from leading zeros.
+	mostDigits = 19
+
+	// lookBack is how many bytes before the end of a long number are loaded.
+	lookBack = 33
+)
+
+// Numbers reads the texts in data whose starts and ends are in bounds, into the
+// memory of dst. Unless a few of them show that some are longer, it reads those of
+// up to eight bytes, four at a time. It leaves out the last few, and all of them
+// without vector code or eight bytes of spare capacity in data, so a caller needs
+// its own way to read any text.
 func Numbers(dst []Number, data []byte, bounds []uint32, point byte) []Number {
 	count := len(bounds) / 2 &^ 3
 	if !hasVectors || count == 0 || cap(data)-len(data) < 8 {
 		return dst[:0]
 	}
-	dst = reuse.Slice(dst, count)
-	numberVectors(dst, data, bounds, point)
+	if dst = reuse.Slice(dst, count); len(data) >= lookBack && someAreLong(bounds) {
+		longNumberVectors(dst, data, bounds, point)
+	} else {
+		numberVectors(dst, data, bounds, point)
+	}
 	return dst
+}
+
+// someAreLong reports whether over an eighth of the first texts have over eight bytes.
+func someAreLong(bounds []uint32) bool {
+	long, sample := 0, min(len(bounds)/2, 32)
+	for i := range sample {
+		if bounds[2*i+1]-bounds[2*i] > 8 {
+			long++
+		}
+	}
+	return 8*long > sample
 }
 
 // Integers is like [Numbers] for up to 16 bytes of digits, perhaps after a minus

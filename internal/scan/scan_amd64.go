@@ -74,10 +74,20 @@ func betweenVectors(bounds, marks, chosen []uint32) (anyEmpty bool)
 //go:noescape
 func squeezeWide(out, data []byte, dropped []uint64) (kept int)
 
+// hideWide is hideWords for the first words, a positive multiple of eight.
+//
+//go:noescape
+func hideWide(q *Quoted, words int, state *quoteState)
+
 // numberVectors fills out, whose length is a positive multiple of four.
 //
 //go:noescape
 func numberVectors(out []Number, data []byte, bounds []uint32, point byte)
+
+// longNumberVectors is like it for texts of up to 32 bytes that end lookBack or more into data.
+//
+//go:noescape
+func longNumberVectors(out []Number, data []byte, bounds []uint32, point byte)
 
 // integerVectors fills out likewise, and reports whether all texts were integers.
 //

@@ -17,6 +17,8 @@ func separateWide([]uint32, []byte, uint32, byte, byte) (int, int, bool)    { pa
 func betweenVectors([]uint32, []uint32, []uint32) bool                      { panic(noVectors) }
 func squeezeWide([]byte, []byte, []uint64) int                              { panic(noVectors) }
 func numberVectors([]Number, []byte, []uint32, byte)                        { panic(noVectors) }
+func longNumberVectors([]Number, []byte, []uint32, byte)                    { panic(noVectors) }
+func hideWide(*Quoted, int, *quoteState)                                    { panic(noVectors) }
 func integerVectors([]int64, []byte, []uint32) bool                         { panic(noVectors) }
 func digitVectors([]byte, []uint32, []int64) int                            { panic(noVectors) }
 func searchVectors([]int64, []byte, []uint32, []byte)                       { panic(noVectors) }

@@ -67,7 +67,7 @@ type Parser struct {
 	known        *knownDates // or nil
 	datesRead    int         // until there is that
 	unusual      []uint32
-	short        []scan.Number
+	numbers      []scan.Number
 	digits       []byte
 }
 

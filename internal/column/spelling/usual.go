@@ -17,6 +17,8 @@ const (
 
 	// reach is how many bytes from a value's start the word readers may load.
 	reach = 40
+
+	exactInFloat = 1 << 53
 )
 
 // The tables go up to 10^19, and are longer to spare a check of the index.
@@ -39,9 +41,9 @@ func (p *Parser) parseUsual(dst, src *column.Vector, unusual []uint32) []uint32 
 	case kind == column.Int:
 		return text.ints(dst.Ints, points.usual, notNull(src, scan.Integers(dst.Ints, src.Data, text.bounds, unusual)))
 	case kind == column.Float:
-		return text.floats(dst.Floats, points, p.parseShort(dst, src, points.usual, unusual))
+		return text.floats(dst.Floats, points, p.parseVectors(dst, src, points.usual, unusual))
 	case kind == column.Decimal:
-		return text.decimals(dst, points, p.parseShort(dst, src, points.usual, unusual))
+		return text.decimals(dst, points, p.parseVectors(dst, src, points.usual, unusual))
 	case kind == column.Date && p.dates == nil:
 		return text.dates(dst.Ints, unusual)
 	case kind == column.Timestamp && p.times == nil:
@@ -53,18 +55,18 @@ func (p *Parser) parseUsual(dst, src *column.Vector, unusual []uint32) []uint32 
 	return unusual
 }
 
-// parseShort reads the numbers that vector code can, and returns the other rows
+// parseVectors reads the numbers that vector code can, and returns the other rows
 // in the memory of rest.
-func (p *Parser) parseShort(dst, src *column.Vector, point byte, rest []uint32) []uint32 {
-	p.short = scan.Numbers(p.short, src.Data, src.Bounds[:2*src.Len], point)
+func (p *Parser) parseVectors(dst, src *column.Vector, point byte, rest []uint32) []uint32 {
+	p.numbers = scan.Numbers(p.numbers, src.Data, src.Bounds[:2*src.Len], point)
 	rest = slices.Grow(rest, src.Len)[:src.Len]
 	var count int
 	if t := dst.Type; t.Kind == column.Float {
-		count = shortFloats(dst.Floats, p.short, rest)
+		count = toFloats(dst.Floats, p.numbers, rest)
 	} else {
-		count = shortDecimals(dst.Ints, p.short, rest, uint(min(t.Precision, column.NarrowDigits)), uint(t.Scale))
+		count = toDecimals(dst.Ints, p.numbers, rest, uint(min(t.Precision, column.NarrowDigits)), uint(t.Scale))
 	}
-	for i := len(p.short); i < src.Len; i, count = i+1, count+1 {
+	for i := len(p.numbers); i < src.Len; i, count = i+1, count+1 {
 		rest[count] = uint32(i)
 	}
 	return notNull(src, rest[:count])
@@ -84,21 +86,23 @@ func notNull(v *column.Vector, rows []uint32) []uint32 {
 	return rows[:count]
 }
 
-func shortFloats(dst []float64, numbers []scan.Number, rest []uint32) (count int) {
+func toFloats(dst []float64, numbers []scan.Number, rest []uint32) (count int) {
 	dst = dst[:len(numbers)]
 	for i, n := range numbers {
-		if dst[i] = quotient(uint64(n.Digits), uint(n.Places), uint(n.Negative)); n.Other {
+		if dst[i] = quotient(n.Digits, uint(n.Places), uint(n.Negative)); n.Other {
 			rest[count] = uint32(i)
 			count++
+		} else if n.Digits > exactInFloat {
+			dst[i] = longQuotient(n.Digits, uint(n.Places), uint(n.Negative))
 		}
 	}
 	return count
 }
 
-func shortDecimals(dst []int64, numbers []scan.Number, rest []uint32, precision, scale uint) (count int) {
+func toDecimals(dst []int64, numbers []scan.Number, rest []uint32, precision, scale uint) (count int) {
 	dst = dst[:len(numbers)]
 	for i, n := range numbers {
-		digits, fits := rescale(uint64(n.Digits), scale-uint(n.Places), precision)
+		digits, fits := rescale(n.Digits, scale-uint(n.Places), precision)
 		if dst[i] = signed(digits, uint(n.Negative)); n.Other || !fits {
 			rest[count] = uint32(i)
 			count++
@@ -246,7 +250,7 @@ func (w *window) floats(dst []float64, points decimalMarks, rows []uint32) []uin
 		switch value, places, ok := fixedPoint(text, sign, n-sign, points); {
 		case !ok:
 			unusual = append(unusual, uint32(i))
-		case value <= 1<<53:
+		case value <= exactInFloat:
 			dst[i] = quotient(value, places, sign)
 		default:
 			dst[i] = longQuotient(value, places, sign)

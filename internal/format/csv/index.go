@@ -148,42 +148,22 @@ func (x *index) buildMasks(data []byte, final bool) bool {
 	return !x.quotes || x.hideQuoted(data)
 }
 
-// hideQuoted takes what lies inside quotes out of the masks. It checks that each
-// quote that opens follows a mark, and that a mark follows each that closes,
-// unless the two make a doubled quote.
+// hideQuoted takes what lies inside quotes out of the masks.
 func (x *index) hideQuoted(data []byte) (regular bool) {
 	x.quoteMask = x.quoteSet.Mask(x.quoteMask, data)
 	if x.escape != x.quote && bytes.IndexByte(data, x.escape) >= 0 {
 		x.hideEscaped(data)
 	}
-	quoteMask := x.quoteMask
 	if !x.returns {
 		x.returnMask = x.returnMask[:0]
 	}
 	// A quote may also close before a CR, or at the end of the data.
-	x.returnMask = append(x.returnMask, make(scan.Mask, len(quoteMask)-len(x.returnMask))...)
+	x.returnMask = append(x.returnMask, make(scan.Mask, len(x.quoteMask)-len(x.returnMask))...)
 	x.returnMask[len(data)/64] |= 1 << (len(data) % 64)
-	marks, ends, stops := x.markMask[:len(quoteMask)], x.endMask[:len(quoteMask)], x.returnMask[:len(quoteMask)]
-	var wasInside, wasClosing, doubled, misplaced uint64
-	wasMark := uint64(1)
-	for w, quotes := range quoteMask {
-		// Each bit becomes the parity of the quotes up to it.
-		inside := quotes ^ quotes<<1
-		inside ^= inside << 2
-		inside ^= inside << 4
-		inside ^= inside << 8
-		inside ^= inside << 16
-		inside ^= inside<<32 ^ wasInside
-		opening, closing, mark := quotes&inside, quotes&^inside, marks[w]&^inside
-		afterClosing, afterMark := closing<<1|wasClosing, mark<<1|wasMark
-		misplaced |= afterClosing&^(mark|opening|stops[w]) | opening&^(afterMark|afterClosing)
-		quoteMask[w] = opening & afterClosing
-		doubled |= opening & afterClosing
-		marks[w], ends[w] = mark, ends[w]&^inside
-		wasInside, wasClosing, wasMark = -(inside >> 63), closing>>63, mark>>63
-	}
-	x.escapes = x.escapes || doubled != 0
-	return misplaced == 0
+	masks := scan.Quoted{Quotes: x.quoteMask, Marks: x.markMask, Ends: x.endMask, Stops: x.returnMask}
+	doubled, regular := masks.Hide()
+	x.escapes = x.escapes || doubled
+	return regular
 }
 
 // hideEscaped takes the quotes that follow an escape out of their mask.
