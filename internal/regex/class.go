@@ -28,7 +28,7 @@ type class struct {
 	starts byteSet
 
 	// wide tells the members beyond ASCII. It is nil if all or none are, so that starts says it all.
-	wide *syntax.Inst
+	wide *wideClass
 
 	// allBut is the only character that is not a member, if that is so and it is ASCII; or else -1.
 	allBut int
@@ -43,7 +43,7 @@ func newClass(ranges ...rune) *class {
 		if hi > unicode.MaxASCII && c.wide == nil {
 			c.starts.addRange(utf8.RuneSelf, 0xff)
 			if lo > utf8.RuneSelf || hi < unicode.MaxRune {
-				c.wide = &syntax.Inst{Op: syntax.InstRune, Rune: ranges}
+				c.wide = newWideClass(ranges)
 			}
 		}
 	}
@@ -58,7 +58,7 @@ func (c *class) take(text []byte, at, count int) (end, missing int) {
 	for ; count > 0 && c.starts[peek(text, at)]; count-- {
 		if text[at] < utf8.RuneSelf {
 			at++
-		} else if r, width := utf8.DecodeRune(text[at:]); c.wide == nil || c.wide.MatchRune(r) {
+		} else if r, width := utf8.DecodeRune(text[at:]); c.wide == nil || c.wide.has(r) {
 			at += width
 		} else {
 			break
@@ -80,4 +80,27 @@ func (c *class) takeAll(text []byte, at int) int {
 		return end
 	}
 	return c.starts.skip(text, at)
+}
+
+// A wideClass has a bit for each character of up to two bytes, and searches its ranges for the others.
+type wideClass struct {
+	short  [32]uint64
+	ranges syntax.Inst
+}
+
+func newWideClass(ranges []rune) *wideClass {
+	w := &wideClass{ranges: syntax.Inst{Op: syntax.InstRune, Rune: ranges}}
+	for i := 0; i < len(ranges); i += 2 {
+		for r := int(ranges[i]); r <= min(int(ranges[i+1]), 64*len(w.short)-1); r++ {
+			w.short[r/64] |= 1 << (r % 64)
+		}
+	}
+	return w
+}
+
+func (w *wideClass) has(r rune) bool {
+	if word := uint(r) / 64; word < uint(len(w.short)) {
+		return w.short[word]>>(r&63)&1 != 0
+	}
+	return w.ranges.MatchRune(r)
 }

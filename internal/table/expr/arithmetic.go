@@ -168,7 +168,7 @@ func power(x, y float64) float64 {
 	return math.Pow(x, y)
 }
 
-func isFinite(f float64) bool { return math.Abs(f) <= math.MaxFloat64 }
+func isFinite(f float64) bool { return f*0 == 0 }
 
 // explain fails a result that is not finite, unless it just follows from its operands.
 func (n *node) explain(i int, op byte, x, y float64) {

@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/rddbatch/rddbatch/internal/column"
+	"github.com/rddbatch/rddbatch/internal/swar"
 )
 
 // checkConcat is ||, which a null makes null, and concat, which passes over one.
@@ -82,6 +83,13 @@ func checkReplace(c *call) *Expr {
 // nextPart returns where the part that starts text ends, and where the next one
 // starts, or -1. An empty separator parts every character.
 func nextPart(text, separator []byte) (end, next int) {
+	if len(separator) == 1 && cap(text) >= 8 { // a short part is not worth a call
+		if end = swar.Before(swar.Equal(swar.Load(text[:8], 0), separator[0])); end < min(len(text), 8) {
+			return end, end + 1
+		} else if len(text) <= 8 {
+			return len(text), -1
+		}
+	}
 	if len(separator) == 0 {
 		if end = skipChars(text, 1); end < len(text) {
 			return end, end
