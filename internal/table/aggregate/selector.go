@@ -77,7 +77,7 @@ func (s *selector) find(depth, word int, picks []*pick) {
 	p := s.pile(depth)
 	defer p.empty()
 	if s.width == 1 && p.count <= fewValues {
-		slices.Sort(p.recent)
+		sortFew(p.recent)
 		for _, pick := range picks {
 			pick.value[0] = p.recent[pick.place]
 		}
@@ -92,6 +92,16 @@ func (s *selector) find(depth, word int, picks []*pick) {
 		for _, pick := range picks {
 			pick.value[word] = least
 		}
+	}
+}
+
+// sortFew is an insertion sort that passes over all the values before each, and so has no branch to mispredict.
+func sortFew(values []int64) {
+	for i, value := range values {
+		for j, earlier := range values[:i] {
+			values[j], value = min(earlier, value), max(earlier, value)
+		}
+		values[i] = value
 	}
 }
 

@@ -4,7 +4,7 @@
 //
 // Three kinds of key will do: one number whose values lie close together, as ids,
 // codes and dates do; texts that come from small dictionaries; and any short texts
-// and numbers, as long as they are few.
+// and numbers, as long as each column has few values.
 package dense
 
 import (
@@ -21,8 +21,7 @@ type List struct {
 	keys         []int
 	close        bool     // whether the key is still taken for a number of the first kind
 	dictionaries []uint64 // that the words are for, or 0
-	register     register
-	registered   int // rows
+	grid         grid
 
 	least   int64
 	words   []uint32 // for each number from least on, and then a 0 for all others
@@ -47,7 +46,10 @@ func New(schema column.Schema, keys []int, longest int) *List {
 			return nil
 		}
 	}
-	return &List{keys: keys, longest: longest, close: len(keys) == 1 && schema[keys[0]].Type.InInts(), dictionaries: make([]uint64, len(keys))}
+	return &List{
+		keys: keys, longest: longest, close: len(keys) == 1 && schema[keys[0]].Type.InInts(), dictionaries: make([]uint64, len(keys)),
+		grid: newGrid(keys, longest),
+	}
 }
 
 // Find returns the word of each row of b, and the rows for which that is 0. It
@@ -71,7 +73,7 @@ func (l *List) Find(b *column.Batch) (words, missing []uint32, useful bool) {
 		l.close, l.least, l.words = false, 0, nil
 		return l.Find(b)
 	}
-	return l.found, l.missing, 2*far <= b.Len && !l.tooManyKeys()
+	return l.found, l.missing, 2*far <= b.Len && !l.grid.crowded()
 }
 
 func (l *List) lookUp() {
@@ -91,14 +93,8 @@ func (l *List) lookUp() {
 	}
 }
 
-// tooManyKeys reports whether the register is full, or has hardly met a key twice.
-func (l *List) tooManyKeys() bool {
-	count := l.register.count
-	return l.register.full() || count > mostPieces/8 && 16*count > 15*l.registered*len(l.keys)
-}
-
-// RegisterBytes returns the memory, up to 768 KB, in which keys of the third kind are numbered.
-func (l *List) RegisterBytes() int64 { return int64(len(l.register.slots)) * slotBytes }
+// RegisterBytes returns the memory, up to 768 KB for a column, in which keys of the third kind are numbered.
+func (l *List) RegisterBytes() int64 { return l.grid.registerBytes() }
 
 func (l *List) isNull(row uint32) bool { return len(l.nulls) > 0 && l.nulls[row] }
 
@@ -135,11 +131,11 @@ func (l *List) number(b *column.Batch) {
 	case l.hasSmallDictionaries(b):
 		l.numberByPlace(b)
 	default:
-		clear(l.numbers)
-		l.registered += b.Len
-		for k, c := range l.keys {
+		for k := range l.keys {
 			l.follow(k, 0)
-			l.register.extend(l.numbers, b.Columns[c])
+		}
+		if !l.grid.number(l.numbers, b) {
+			l.words = l.words[:0]
 		}
 	}
 }

@@ -2,12 +2,60 @@ package dense
 
 import (
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"slices"
 	"testing"
 
 	"github.com/rddbatch/rddbatch/internal/column"
 )
+
+// Columns gain values, nulls and range as the rows go by, and the axes must follow.
+func TestGridsGrow(t *testing.T) {
+	number := column.Field{Type: column.Of(column.Int)}
+	schema, keys, listed := column.Schema{number, number, {Type: column.Of(column.String)}}, []int{0, 1, 2}, 0
+	for seed := range uint64(200) {
+		random, list, words := rand.New(rand.NewPCG(seed, 3)), New(schema, keys, 1<<(6+seed%16)), map[string]uint32{}
+		origin, step, firstNull := []int64{-3, 1 << 40, math.MaxInt64 - 2}[seed%3], int64(1)<<random.IntN(18), random.IntN(30)
+		for round := range 20 {
+			b := column.NewBatch(schema)
+			for b.Len = 0; b.Len < 100; b.Len++ {
+				b.Columns[0].AppendInt(origin - random.Int64N(int64(1+round/4)))
+				b.Columns[1].AppendInt(origin + step*random.Int64N(int64(1+round/3)))
+				b.Columns[2].AppendBytes(zeros[:[]int{0, 1, 70, 17, 2}[random.IntN(1+round/4)]])
+				if round >= firstNull && b.Len%50 == 0 {
+					b.Columns[random.IntN(3)].SetNull(b.Len)
+				}
+			}
+			listed += checkWords(t, list, words, b, keys)
+		}
+	}
+	if listed < 200*20*100/3 {
+		t.Errorf("only %d rows were listed", listed)
+	}
+}
+
+// checkWords expects each listed word to be that of the row's key, lists the others, and returns how many were listed.
+func checkWords(t *testing.T, list *List, words map[string]uint32, b *column.Batch, keys []int) int {
+	t.Helper()
+	var want, added []uint32
+	for row := range b.Len {
+		key := spell(b, keys, row)
+		if words[key] == 0 {
+			words[key] = uint32(len(words) + 1)
+		}
+		want = append(want, words[key])
+	}
+	got, missing, _ := list.Find(b)
+	for _, row := range missing {
+		got[row], added = want[row], append(added, want[row])
+	}
+	if !slices.Equal(got, want) {
+		t.Fatalf("keys %v: got %v, want %v", keys, got, want)
+	}
+	list.Add(0, added)
+	return b.Len - len(missing)
+}
 
 // A listed word must be that of the row's key, through nulls and changes of dictionary.
 func TestWordsFollowKeys(t *testing.T) {
@@ -16,24 +64,7 @@ func TestWordsFollowKeys(t *testing.T) {
 	for _, keys := range [][]int{{}, {0}, {1}, {1, 2}, {0, 1}, {3}, {4}, {4, 0, 4}, {5}, {1, 5}} {
 		random, list, words, hits := rand.New(rand.NewPCG(1, 2)), New(schema, keys, 1000), map[string]uint32{}, 0
 		for round := range 30 {
-			b := randomBatch(random, schema, uint64(round/3%4))
-			var want, added []uint32
-			for row := range b.Len {
-				key := spell(b, keys, row)
-				if words[key] == 0 {
-					words[key] = uint32(len(words) + 1)
-				}
-				want = append(want, words[key])
-			}
-			got, missing, _ := list.Find(b)
-			for _, row := range missing {
-				got[row], added = want[row], append(added, want[row])
-			}
-			if !slices.Equal(got, want) {
-				t.Fatalf("keys %v, round %d: got %v, want %v", keys, round, got, want)
-			}
-			list.Add(0, added)
-			hits += b.Len - len(missing)
+			hits += checkWords(t, list, words, randomBatch(random, schema, uint64(round/3%4)), keys)
 		}
 		if hits < 500 {
 			t.Errorf("keys %v: only %d rows were listed", keys, hits)
@@ -79,7 +110,7 @@ func spell(b *column.Batch, keys []int, row int) (key string) {
 		case v.Type.Kind == column.Float:
 			key += fmt.Sprint(v.Floats[row])
 		case v.Type.InInts():
-			key += fmt.Sprint(v.Ints[row])
+			key += fmt.Sprint(v.Ints[row], ",")
 		default:
 			key += string(v.Bytes(row)) + ","
 		}

@@ -72,7 +72,11 @@ func roundFloats(n *node) {
 		if places < 0 {
 			rounded = math.Round(x/factor) * factor
 		} else {
-			rounded, fallback = roundProduct(x, factor)/factor, x
+			product := float64(x * factor)
+			if rounded = math.RoundToEven(product); (product-rounded)*(product-rounded) == 0.25 {
+				rounded = roundHalf(x, factor, product)
+			}
+			rounded, fallback = rounded/factor, x
 		}
 		if out[i] = rounded; isFinite(rounded) {
 			continue
@@ -83,14 +87,9 @@ func roundFloats(n *node) {
 	}
 }
 
-// roundProduct rounds the exact x*factor. The float 0.995 is a little less than
-// that, though multiplying it by 100 gives 99.5.
-func roundProduct(x, factor float64) float64 {
-	product := float64(x * factor)
-	nearest := math.RoundToEven(product) // which is one instruction
-	if math.Abs(product-nearest) != 0.5 {
-		return nearest
-	}
+// roundHalf rounds the exact x*factor, whose product as a float ends in a half. The
+// float 0.995 is a little less than that, though multiplying it by 100 gives 99.5.
+func roundHalf(x, factor, product float64) float64 {
 	if math.FMA(x, factor, -product)*product < 0 {
 		return math.Trunc(product)
 	}

@@ -148,12 +148,28 @@ func truncated(zone *spelling.Zone, instant, unit int64) int64 {
 	return instant - floorMod(instant+zone.Offset(instant), unit)
 }
 
+// truncate is truncated for many instants, whose wall times may be in dst. A division
+// by a constant is several times as quick as another.
+func truncate(dst, instants, walls []int64, unit int64) {
+	const minute, hour = 60e6, 3600e6
+	for i, wall := range walls {
+		switch unit {
+		case minute:
+			dst[i] = instants[i] - floorMod(wall, minute)
+		case hour:
+			dst[i] = instants[i] - floorMod(wall, hour)
+		default:
+			dst[i] = instants[i] - floorMod(wall, unit)
+		}
+	}
+}
+
 func checkDateTrunc(c *call) *Expr {
 	unit, e := c.unit(c.args[0]), c.asTime(c.args[1])
 	if unit.Micros > 0 {
-		return c.total(timestampType, mapTimes(func(zone *spelling.Zone, instant int64) int64 {
-			return truncated(zone, instant, unit.Micros)
-		}), c.convert(e, timestampType))
+		return c.total(timestampType, func(n *node) {
+			truncate(n.out.Ints, n.in[0].Ints, n.jobZone().Walls(n.out.Ints, n.in[0].Ints), unit.Micros)
+		}, c.convert(e, timestampType))
 	}
 	return c.convert(c.total(dateType, mapDays(func(_ *spelling.Zone, day int64) int64 {
 		if unit.Days > 0 {
