@@ -73,14 +73,16 @@ func Integers(dst []int64, data []byte, bounds, others []uint32) []uint32 {
 	return others
 }
 
+// DigitsRoom is how many bytes each number takes in [Digits]. Its text ends them, after minus signs.
+const DigitsRoom = 16
+
 // Digits is the inverse of [Integers]. It spells the first numbers in the memory of
 // data, and sets their bounds. It leaves out the last few, all from about the first
 // that has 15 digits, and all of them without vector code.
 func Digits(data []byte, bounds []uint32, numbers []int64) (_ []byte, done int) {
-	const room = 16
 	count := len(numbers) &^ 3
-	if data = slices.Grow(data[:0], room*(len(numbers)+2)); hasVectors && count > 0 {
-		done = digitVectors(data[:room*count], bounds[:2*count], numbers[:count])
+	if data = slices.Grow(data[:0], DigitsRoom*(len(numbers)+2)); hasVectors && count > 0 {
+		done = digitVectors(data[:DigitsRoom*count], bounds[:2*count], numbers[:count])
 	}
-	return data[:room*done], done
+	return data[:DigitsRoom*done], done
 }

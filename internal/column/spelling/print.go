@@ -30,8 +30,12 @@ func (p *Printer) Print(dst, src *column.Vector) {
 	dst.Resize(src.Len)
 	dst.Nulls = append(dst.Nulls, src.Nulls...)
 	data, done := dst.Data[:0], 0
-	if src.Type.Kind == column.Int && src.Type.Form == column.Plain {
+	switch t := src.Type; {
+	case t.Kind == column.Int && t.Form == column.Plain:
 		data, done = scan.Digits(data, dst.Bounds, src.Ints[:src.Len])
+	case t.Kind == column.Decimal && t.Scale > 0 && t.Scale < 8:
+		data, done = scan.Digits(data, dst.Bounds, src.Ints[:leadingNarrow(src)])
+		done = insertPoints(data, dst.Bounds, src.Ints[:done], uint(t.Scale))
 	}
 	for i, null := range src.Nulls[:min(done, len(src.Nulls))] {
 		if null {
@@ -46,6 +50,37 @@ func (p *Printer) Print(dst, src *column.Vector) {
 		dst.Bounds[2*i+1] = uint32(len(data))
 	}
 	dst.Data = data
+}
+
+// leadingNarrow returns how many of the first decimals fit in 64 bits.
+func leadingNarrow(v *column.Vector) int {
+	if v.Type.HasHigh() {
+		for i, high := range v.High[:v.Len] {
+			if high != v.Ints[i]>>63 {
+				return i
+			}
+		}
+	}
+	return v.Len
+}
+
+// insertPoints makes decimals with fewer than eight places of what [scan.Digits] has
+// spelled. It returns how many came before one that has no room for its point.
+func insertPoints(data []byte, bounds []uint32, numbers []int64, scale uint) (done int) {
+	point := (56 - 8*scale) & 63
+	units, places := ^uint64(0)<<point, ^uint64(0)<<point<<8
+	for i, n := range numbers {
+		text, ends := (*[scan.DigitsRoom]byte)(data[scan.DigitsRoom*i:]), (*[2]uint32)(bounds[2*i:])
+		if ends[1]-ends[0] == scan.DigitsRoom {
+			return i
+		}
+		first, last := binary.LittleEndian.Uint64(text[:]), binary.LittleEndian.Uint64(text[8:])
+		last += ('0' - '-') * (^last >> 4 & ones & units) // from the units on, padding becomes zeros
+		binary.LittleEndian.PutUint64(text[:], first>>8|last<<56)
+		binary.LittleEndian.PutUint64(text[8:], last&^places>>8|'.'<<point|last&places)
+		ends[0] = min(ends[0], ends[1]-uint32(scale)-1+uint32(n>>63)) - 1
+	}
+	return len(numbers)
 }
 
 // Append appends value i of v, which is not null.

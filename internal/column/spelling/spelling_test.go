@@ -236,3 +236,24 @@ func TestPrintingIntegersByTheColumn(t *testing.T) {
 		}
 	}
 }
+
+func TestPrintingDecimalsByTheColumn(t *testing.T) {
+	random, got := rand.New(rand.NewPCG(7, 8)), column.NewVector(column.Of(column.String))
+	for round := range 2000 {
+		v := column.NewVector(column.DecimalOf([]int{18, 38}[round%2], random.IntN(10)))
+		v.Resize(random.IntN(40))
+		for i := range v.Len {
+			value := column.Widen(random.Int64N(1<<random.IntN(51)) * (1 - 2*random.Int64N(2)))
+			if v.Type.HasHigh() && random.IntN(50) == 0 {
+				value.High = 1
+			}
+			v.SetInt128(i, value)
+		}
+		NewPrinter(nil).Print(got, v)
+		for i := range v.Len {
+			if want := appendDecimal(nil, v.Int128(i), v.Type.Scale); string(got.Bytes(i)) != string(want) {
+				t.Fatalf("got %s, want %s", got.Bytes(i), want)
+			}
+		}
+	}
+}

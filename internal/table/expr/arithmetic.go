@@ -102,9 +102,8 @@ func product(x, y int64) column.Int128 {
 
 // multiplyInts serves narrow decimals too.
 func multiplyInts(n *node) {
-	least, greatest := int64(math.MinInt64), int64(math.MaxInt64)
+	least, greatest := int64(math.MinInt64), greatestOf(n.Type)
 	if n.Type.Kind == column.Decimal {
-		greatest = int64(column.Pow10(n.Type.Precision).Low) - 1
 		least = -greatest
 	}
 	xs, ys, out := n.ints()

@@ -188,10 +188,46 @@ func widen(n *node) {
 
 func rescale(n *node) {
 	places := n.Type.Scale - n.in[0].Type.Scale
-	for i := range n.out.Len {
-		x, ok := n.in[0].Int128(i).Shift(places)
+	n.shift(0, n.out.Len, max(-places, 0), max(places, 0))
+}
+
+// shift rounds some last digits off the exact values from start up to end, and then adds zeros.
+func (n *node) shift(start, end, dropped, zeros int) {
+	in := n.in[0]
+	for i := start; i < end; i++ {
+		if !in.Type.HasHigh() && !n.Type.HasHigh() && max(dropped, zeros) <= column.NarrowDigits {
+			if i += shiftNarrow(n.out.Ints[i:end], in.Ints[i:end], dropped, zeros, greatestOf(n.Type)); i == end {
+				return
+			}
+		}
+		x, _ := in.Int128(i).Shift(-dropped)
+		x, ok := x.Shift(zeros)
 		n.setExact(i, x, ok)
 	}
+}
+
+// shiftNarrow returns how many results came before one that is further from zero than greatest.
+func shiftNarrow(out, in []int64, dropped, zeros int, greatest int64) (done int) {
+	unit, factor := int64(column.Pow10(dropped).Low), int64(column.Pow10(zeros).Low)
+	limit := greatest / factor
+	for i, x := range in {
+		if dropped > 0 {
+			x = x/unit + truth(2*(x%unit) >= unit) - truth(2*(x%unit) <= -unit)
+		}
+		if x > limit || x < -limit {
+			return i
+		}
+		out[i] = x * factor
+	}
+	return len(in)
+}
+
+// greatestOf takes an int or a narrow decimal.
+func greatestOf(t *column.Type) int64 {
+	if t.Kind == column.Decimal {
+		return int64(column.Pow10(t.Precision).Low) - 1
+	}
+	return math.MaxInt64
 }
 
 // setExact sets value i of an int or a decimal, or fails if it was not computed or does not fit.

@@ -34,8 +34,8 @@ var functions = map[string]function{
 	"+": {1, 2, checkArithmetic}, "-": {1, 2, checkArithmetic}, "*": {2, 2, checkArithmetic},
 	"/": {2, 2, checkArithmetic}, "//": {2, 2, checkArithmetic}, "%": {2, 2, checkArithmetic},
 	"abs": {1, 1, checkAbs}, "round": {1, 2, checkRound}, "pow": {2, 2, checkPow},
-	"floor": {1, 1, wholeFunction(math.Floor, -1)}, "ceil": {1, 1, wholeFunction(math.Ceil, 1)},
-	"ln": {1, 1, floatFunction(logarithm)}, "sqrt": {1, 1, floatFunction(math.Sqrt)},
+	"floor": {1, 1, wholeFunction(floor, -1)}, "ceil": {1, 1, wholeFunction(ceiling, 1)},
+	"ln": {1, 1, floatFunction(logarithm)}, "sqrt": {1, 1, floatFunction(squareRoot)},
 
 	"||": {2, 2, checkConcat}, "concat": {1, many, checkConcat},
 	"lower": {1, 1, checkLower}, "upper": {1, 1, checkUpper},

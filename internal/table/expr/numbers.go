@@ -16,6 +16,11 @@ func floatFunction(f func(float64) float64) func(*call) *Expr {
 	return func(c *call) *Expr { return c.total(floatType, mapFloats(f), c.asFloat(c.args[0])) }
 }
 
+// As values, the functions of package math are not the one instruction that a call of them is.
+func floor(x float64) float64      { return math.Floor(x) }
+func ceiling(x float64) float64    { return math.Ceil(x) }
+func squareRoot(x float64) float64 { return math.Sqrt(x) }
+
 // logarithm scales a subnormal number up first, since on some processors math.Log is wrong for one.
 func logarithm(x float64) float64 {
 	if x < 0x1p-1022 {
@@ -97,11 +102,12 @@ func roundHalf(x, factor, product float64) float64 {
 }
 
 func roundExact(n *node) {
-	scale := n.in[0].Type.Scale
-	for i := range n.out.Len {
-		places := min(clampPlaces(n.in[1].Ints[i]), scale)
-		x, _ := n.in[0].Int128(i).Shift(places - scale)
-		x, ok := x.Shift(n.Type.Scale - places)
-		n.setExact(i, x, ok)
+	scale, digits := n.in[0].Type.Scale, n.in[1].Ints[:n.out.Len]
+	for start, end := 0, 0; start < len(digits); start = end {
+		for end < len(digits) && digits[end] == digits[start] {
+			end++
+		}
+		places := min(clampPlaces(digits[start]), scale)
+		n.shift(start, end, scale-places, n.Type.Scale-places)
 	}
 }
