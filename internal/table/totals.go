@@ -1,6 +1,7 @@
 package table
 
 import (
+	"context"
 	"iter"
 	"slices"
 
@@ -40,15 +41,14 @@ func Totals(t Table, per []int, totals []Aggregate, reread Rereading) (Table, er
 	if reread < RereadHead {
 		t = cachedHead(t, shared, longestHead)
 	}
-	groups := Cache(j.right)
-	// The veto is the first partition to be tried, and spares the grouping. After that, all of t is cached if it is to be.
-	test := newSizeTest(largestTotals, slices.Insert(inWaves(sizesOf(groups)), 0, vetoManyKeys(t, per)))
-	wasVetoed := func(tried, _ int) bool { return tried == 1 }
-	scanned, err := totalling{per: per, schema: t.Schema, newScanner: adding(nil), totals: totals}.apply(choose(test, wasVetoed, t, shared))
+	groups, fewKeys := Cache(j.right), fewKeysTest(t, per).outcome()
+	areSmall := sizeTest(largestTotals, inWaves(sizesOf(groups))).after(fewKeys).outcome()
+	// With few keys the rows have been grouped, and so cached if they are to be.
+	scanned, err := totalling{per: per, schema: t.Schema, newScanner: adding(nil), totals: totals}.apply(choose(fewKeys, hasPassed, shared, t))
 	if err != nil {
 		return Table{}, err
 	}
-	return choose(test, hasPassed, j.withSide(groups.Rows).broadcast(), scanned), nil
+	return choose(areSmall, hasPassed, j.withSide(groups.Rows).broadcast(), scanned), nil
 }
 
 func allMergeable(aggregates []Aggregate) bool {
@@ -78,16 +78,19 @@ const (
 	hopeless        = stretch - stretch/32 // so many new keys would not become few within the head
 )
 
-// vetoManyKeys returns one size: none if t seems to have few keys, and otherwise too much.
-func vetoManyKeys(t Table, per []int) *rdd.Dataset[int64] {
-	return rdd.MapPartitions(Limit(t, longestHead).Rows, func(_ *rdd.Task, head iter.Seq[*column.Batch], yield func(int64) bool) error {
-		if keysAreFew(head, per) {
-			yield(0)
-		} else {
-			yield(largestTotals + 1)
-		}
+// fewKeysTest passes if t seems to have few keys.
+func fewKeysTest(t Table, per []int) test {
+	verdict := rdd.MapPartitions(Limit(t, longestHead).Rows, func(_ *rdd.Task, head iter.Seq[*column.Batch], yield func(bool) bool) error {
+		yield(keysAreFew(head, per))
 		return nil
 	})
+	return test{t.Rows.Session(), []rdd.Dependency{onlyPlanned(verdict)}, func(ctx context.Context) (tried int, _ error) {
+		few, err := rdd.Collect(ctx, verdict)
+		if slices.Contains(few, false) {
+			tried = 1
+		}
+		return tried, err
+	}}
 }
 
 func keysAreFew(head iter.Seq[*column.Batch], per []int) bool {
