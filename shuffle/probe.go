@@ -46,7 +46,7 @@ func (p *Probe) Value(at uint32) (start, end uint32) {
 
 // Prefetch asks for the values of some matches.
 func (p *Probe) Prefetch(matches []Match) {
-	const usualEnd = 24
+	const usualEnd = 40 // of a short value, with the 32 bytes that vector code loads from it
 	if data := p.index.data; p.index.bytesUsed() > cacheBytes {
 		memory.Prefetch(data, matches)
 		memory.Prefetch(data[usualEnd:], matches)
@@ -76,8 +76,7 @@ func (p *Probe) Find(keys *Batch) []Match {
 	return p.matches
 }
 
-// findRanges looks a step of keys up in the directory, and asks for their records.
-// It returns how many of the ranges have any.
+// findRanges looks a step of keys up in the directory. It returns how many of the ranges have any.
 func (p *Probe) findRanges(keys *Batch) (count int) {
 	x, places := p.index, p.places[:keys.Len()]
 	sortpartition.HashAll(p.hashes[:], keys)
@@ -92,27 +91,40 @@ func (p *Probe) findRanges(keys *Batch) (count int) {
 		p.rows[uint8(count)], p.starts[uint8(count)], p.ends[uint8(count)] = uint8(i), start, end
 		count += int((start - end) >> 31)
 	}
-	if memory.Prefetch(x.data, p.starts[:count]); len(x.data) > cacheBytes {
-		memory.Prefetch(x.data, p.ends[:count])
-	}
 	return count
 }
 
+// match searches the ranges in rounds of one record each, so that their cache misses overlap
+// and no branch depends on where a key is.
 func (p *Probe) match(keys *Batch, ranges int, matches []Match) {
 	data := p.index.data
 	for i := range matches {
 		matches[i] = p.index.none
 	}
-	for n, i := range p.rows[:ranges] {
-		for at, key := p.starts[uint8(n)], keys.At(int(i)); at < p.ends[uint8(n)]; {
-			start, end := field(data, int(at))
-			if sortpartition.Equal(key, data[start:end]) {
-				matches[i] = Match(end)
-				break
-			}
-			at = binary.LittleEndian.Uint32(data[end:])
+	for ranges > 0 {
+		if memory.Prefetch(data, p.starts[:ranges]); len(data) > cacheBytes {
+			usualEnd := max(len(keys.At(int(p.rows[0])))+offsetBytes, sortpartition.ShortKey)
+			memory.Prefetch(data[min(usualEnd, len(data)):], p.starts[:ranges])
 		}
+		ranges = p.matchFirsts(keys, ranges, matches)
 	}
+}
+
+// matchFirsts tries the first record of each range, and returns how many ranges are left to go on with.
+func (p *Probe) matchFirsts(keys *Batch, ranges int, matches []Match) (left int) {
+	data, none := p.index.data, p.index.none
+	for n, i := range p.rows[:ranges] {
+		start, end := field(data, int(p.starts[uint8(n)]))
+		next, last := binary.LittleEndian.Uint32(data[end:]), p.ends[uint8(n)]
+		var found uint32
+		if sortpartition.Equal(keys.At(int(i)), data[start:end]) {
+			found = 1
+		}
+		matches[i] = max(none, Match(end)&-found) // as none is less than any other
+		p.rows[uint8(left)], p.starts[uint8(left)], p.ends[uint8(left)] = i, next, last
+		left += int((next - last) >> 31 &^ found)
+	}
+	return left
 }
 
 // Close ends the use. A nil probe is ignored.
