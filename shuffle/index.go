@@ -156,6 +156,8 @@ func (x *index) fit(recordBytes int, budget int64) (data, directory int) {
 	numbers, directory := x.numbers.numbering != nil, x.directoryBytes()
 	spare := int(min(budget/indexPart, largestIndex)) - recordBytes - directory
 	switch room := int(min(budget/arrayPart, largestIndex)); {
+	case numbers && spare >= max(filterBytes(x.records), racksBytes(x.records)-directory):
+		return recordBytes, max(directory+filterBytes(x.records), racksBytes(x.records))
 	case numbers && spare >= filterBytes(x.records):
 		return recordBytes, directory + filterBytes(x.records)
 	case spare >= 0:

@@ -19,7 +19,7 @@ func (x *index) fillArray(r *Reader) bool {
 	if !x.share(measured, f.measure) {
 		return false
 	}
-	if n.chosen.Do(x.chooseArray); n.array == nil {
+	if n.chosen.Do(x.chooseArray); n.room == nil {
 		return false
 	}
 	x.share(cleared, func(bucket int) bool {
@@ -50,13 +50,15 @@ func (x *index) chooseArray() {
 	n.least, n.span = least, uint64(most-least)
 	room, words := memory.As[uint32](x.directory), simd.BitWords(int(min(n.span, mostRanked))+2)
 	switch {
-	case n.span+1 < uint64(x.records):
+	case n.span+1 < uint64(x.records) || n.spoiled.Load():
 		return
 	case n.span < uint64(len(room)):
 		n.room, n.array = room[:n.span+1], room[:n.span+1]
 	case n.span < mostRanked && x.records+2*words <= len(room):
 		n.room = room[:x.records+words]
 		n.array, n.present, n.ranks = room[:x.records], n.room[x.records:], room[len(n.room):][:words]
+	case racksBytes(x.records) > 0 && racksBytes(x.records) <= len(x.directory):
+		n.room, n.racks = room[:racksBytes(x.records)/offsetBytes], newRacks(x.directory[:racksBytes(x.records)], least)
 	}
 	n.used.Store(int64(x.buckets[0].start))
 }
@@ -87,13 +89,22 @@ func (f *arrayFiller) numbersOf(keys *Batch) []int64 {
 	return f.keys[:keys.Len()]
 }
 
+// measure also looks for a repeated key among the first of one bucket, before room is cleared in vain.
 func (f *arrayFiller) measure(bucket int) (ok bool) {
 	b := &f.buckets[bucket]
 	b.least, b.most = math.MaxInt64, math.MinInt64
-	return f.reader.each(bucket, func(keys, _ *Batch) {
+	var sample []int64
+	ok = f.reader.each(bucket, func(keys, _ *Batch) {
 		numbers := f.numbersOf(keys)
 		b.least, b.most = min(b.least, slices.Min(numbers)), max(b.most, slices.Max(numbers))
+		if bucket == 0 && len(sample) < 8*step {
+			sample = append(sample, numbers...)
+		}
 	})
+	if slices.Sort(sample); len(slices.Compact(sample)) < len(sample) {
+		f.numbers.spoiled.Store(true)
+	}
+	return ok
 }
 
 // mark notes some keys as present.
@@ -112,17 +123,26 @@ func (f *arrayFiller) mark(keys, _ *Batch) {
 func (f *arrayFiller) add(keys, values *Batch) {
 	f.read += int64(values.Bounds[len(values.Bounds)-1]-keys.Bounds[0]) + 1
 	n, numbers := &f.numbers, f.numbersOf(keys)
-	for i, number := range numbers {
-		f.offsets[i] = offsetBytes * n.placeOf(uint32(number-n.least))
+	if n.array == nil {
+		n.racks.locate(f.offsets[:], numbers)
+	} else {
+		for i, number := range numbers {
+			f.offsets[i] = offsetBytes * n.placeOf(uint32(number-n.least))
+		}
 	}
 	memory.Prefetch(f.directory, f.offsets[:len(numbers)])
 	states := f.store(values)
 	for i, offset := range f.offsets[:len(numbers)] {
 		match, _ := states.At(i)
-		if n.array[offset/offsetBytes] != 0 {
-			n.spoiled.Store(true)
+		if n.array == nil {
+			if !n.spoiled.Load() && n.racks.put(offset, numbers[i], Match(*match)) {
+				continue
+			}
+		} else if n.array[offset/offsetBytes] == 0 {
+			n.array[offset/offsetBytes] = Match(*match)
+			continue
 		}
-		n.array[offset/offsetBytes] = Match(*match)
+		n.spoiled.Store(true)
 	}
 }
 

@@ -21,8 +21,9 @@ type Numbering func(dst []int64, keys *Batch)
 // If they lie close together and none is repeated, as a table's ids do, an array
 // takes the place of the directory. Then the index needs no keys and no order, and
 // holds a common value only once. If they lie further apart, as a choice of ids does,
-// the array has no gaps, and a number's place is its rank in a set of bits. Otherwise
-// a filter stands before the directory, and turns away most numbers that are no key.
+// the array has no gaps, and a number's place is its rank in a set of bits. Many that
+// are scattered, as hashes and times are, lie in racks. Otherwise a filter stands before
+// the directory, and turns away most numbers that are no key.
 type numberIndex struct {
 	numbering                Numbering
 	chosen, ranked, filtered sync.Once
@@ -32,6 +33,7 @@ type numberIndex struct {
 	array   []Match   // by place, or 0
 	present simd.Bits // the numbers from least that are keys, if the array has no gaps
 	ranks   []uint32  // how many of them come before each word of present
+	racks   racks     // in place of the array
 	room    []uint32  // what must be cleared of all that
 	used    atomic.Int64
 	spoiled atomic.Bool // whether the array cannot be used after all
@@ -58,7 +60,7 @@ func filterBytes(records int) int {
 	return 8 + 8<<bits.Len(uint(max(records*filterBitsPerKey, leastFilterBits-1)/64))
 }
 
-func (n *numberIndex) hasArray() bool { return n.array != nil && !n.spoiled.Load() }
+func (n *numberIndex) hasArray() bool { return n.room != nil && !n.spoiled.Load() }
 
 // placeOf returns where the array has the key that lies so far above the least.
 func (n *numberIndex) placeOf(offset uint32) uint32 {
@@ -79,7 +81,7 @@ func (x *index) bytesUsed() int {
 // fillFilter follows the filling of the directory.
 func (x *index) fillFilter() {
 	n := &x.numbers
-	if n.filter = []uint64{math.MaxUint64}; len(x.directory) == x.directoryBytes() {
+	if n.filter = []uint64{math.MaxUint64}; filterBytes(x.records) == 0 || len(x.directory) == x.directoryBytes() {
 		return
 	}
 	n.filter = memory.As[uint64](x.directory)[(x.directoryBytes()+7)/8:][:min(filterBytes(x.records)/8-1, 1<<bits.Len64(n.span/64))]
@@ -108,8 +110,12 @@ func (p *Probe) FindNumbers(numbers []int64) (matches []Match, unsure []uint32) 
 	p.byNumber = reuse.Slice(p.byNumber, len(numbers))
 	matches = p.byNumber
 	if n.filter == nil && n.ranks == nil {
+		find := p.findInArray
+		if n.array == nil {
+			find = p.findInRacks
+		}
 		for first := 0; first < len(numbers); first += step {
-			p.findInArray(matches[first:], numbers[first:min(first+step, len(numbers))])
+			find(matches[first:], numbers[first:min(first+step, len(numbers))])
 		}
 		return matches, nil
 	}

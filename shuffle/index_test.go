@@ -82,14 +82,15 @@ func TestNumbersFindWhatKeysDo(t *testing.T) {
 	}
 	random, spec := rand.New(rand.NewPCG(1, 2)), &Spec{Partitions: 1, Buckets: 5}
 	task, disk := memory.WithAccount(t.Context(), memory.NewBudget(256<<20).Open(32<<20)), NewDisk(t.TempDir())
-	for round := range 28 {
+	for round := range 35 {
 		spread := []int64{1, 3, 20, 70, 1000, 1 << 40, 1<<46 + 1}[round%7]
-		numbers, has := make([]int64, []int{3000, 3000, 1, 150_000}[round/7]), map[int64]bool{}
+		numbers, has := make([]int64, []int{3000, 3000, 1, 150_000, 150_000}[round/7]), map[int64]bool{}
 		for i, n := range random.Perm(len(numbers)) {
 			numbers[i] = int64(n-1000) * spread
 		}
 		right := numbers[:len(numbers)*2/3]
-		if round/7 == 1 {
+		repeated := round/7%3 == 1
+		if repeated {
 			right[0] = right[1]
 		}
 		value := func(number int64) string { return fmt.Sprint(number % (1 + 70_000*int64(round%2*99))) }
@@ -102,7 +103,7 @@ func TestNumbersFindWhatKeysDo(t *testing.T) {
 		if err := errors.Join(err, closeErr, openErr); err != nil {
 			t.Fatal(err)
 		}
-		if repeats := probe.Repeated() != nil; repeats != (round/7 == 1) {
+		if repeats := probe.Repeated() != nil; repeats != repeated {
 			t.Fatalf("round %d: a key is repeated: %v", round, repeats)
 		}
 		for _, number := range right {

@@ -33,7 +33,7 @@ func Numbers(dst []Number, data []byte, bounds []uint32, point byte) []Number {
 	if !hasVectors || count == 0 || cap(data)-len(data) < 8 {
 		return dst[:0]
 	}
-	if dst = reuse.Slice(dst, count); len(data) >= lookBack && someAreLong(bounds) {
+	if dst = reuse.Slice(dst, count); len(data) >= lookBack && SomeAreLonger(bounds, 8) {
 		longNumberVectors(dst, data, bounds, point)
 	} else {
 		numberVectors(dst, data, bounds, point)
@@ -41,11 +41,11 @@ func Numbers(dst []Number, data []byte, bounds []uint32, point byte) []Number {
 	return dst
 }
 
-// someAreLong reports whether over an eighth of the first texts have over eight bytes.
-func someAreLong(bounds []uint32) bool {
+// SomeAreLonger reports whether over an eighth of the first texts have more than so many bytes.
+func SomeAreLonger(bounds []uint32, bytes uint32) bool {
 	long, sample := 0, min(len(bounds)/2, 32)
 	for i := range sample {
-		if bounds[2*i+1]-bounds[2*i] > 8 {
+		if bounds[2*i+1]-bounds[2*i] > bytes {
 			long++
 		}
 	}

@@ -38,6 +38,8 @@ func (p *Parser) parseUsual(dst, src *column.Vector, unusual []uint32) []uint32 
 	switch kind := dst.Type.Kind; {
 	case kind == column.Bool:
 		return text.bools(dst.Ints, unusual)
+	case kind == column.Int && scan.SomeAreLonger(text.bounds, 16):
+		return text.ints(dst.Ints, points.usual, p.parseVectors(dst, src, points.usual, unusual))
 	case kind == column.Int:
 		return text.ints(dst.Ints, points.usual, notNull(src, scan.Integers(dst.Ints, src.Data, text.bounds, unusual)))
 	case kind == column.Float:
@@ -61,9 +63,12 @@ func (p *Parser) parseVectors(dst, src *column.Vector, point byte, rest []uint32
 	p.numbers = scan.Numbers(p.numbers, src.Data, src.Bounds[:2*src.Len], point)
 	rest = slices.Grow(rest, src.Len)[:src.Len]
 	var count int
-	if t := dst.Type; t.Kind == column.Float {
+	switch t := dst.Type; t.Kind {
+	case column.Int:
+		count = toInts(dst.Ints, p.numbers, rest)
+	case column.Float:
 		count = toFloats(dst.Floats, p.numbers, rest)
-	} else {
+	default:
 		count = toDecimals(dst.Ints, p.numbers, rest, uint(min(t.Precision, column.NarrowDigits)), uint(t.Scale))
 	}
 	for i := len(p.numbers); i < src.Len; i, count = i+1, count+1 {
@@ -84,6 +89,17 @@ func notNull(v *column.Vector, rows []uint32) []uint32 {
 		}
 	}
 	return rows[:count]
+}
+
+func toInts(dst []int64, numbers []scan.Number, rest []uint32) (count int) {
+	dst = dst[:len(numbers)]
+	for i, n := range numbers {
+		if dst[i] = signed(n.Digits, uint(n.Negative)); n.Other || n.Places > 0 || n.Digits > math.MaxInt64 {
+			rest[count] = uint32(i)
+			count++
+		}
+	}
+	return count
 }
 
 func toFloats(dst []float64, numbers []scan.Number, rest []uint32) (count int) {

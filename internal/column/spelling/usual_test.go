@@ -55,6 +55,9 @@ func TestQuickReadersAgreeWithTheLenientOne(t *testing.T) {
 		column.Of(column.Int): func() string {
 			return oneOf("", "-") + digits() + oneOf("", digits()) + oneOf(".0", ",0", ".00", ".5", ".", "")
 		},
+		{Kind: column.Int}: func() string { // long, and so read in another way
+			return oneOf("", "-") + oneOf("9223372036", "1700000000", digits()) + oneOf("854775807", "854775808", digits()) + oneOf("", "", ".0", ",0", ".5", ".", ",")
+		},
 		column.Of(column.Timestamp): func() string {
 			day, month := 1+random.IntN(31), 1+random.IntN(13)
 			text := fmt.Sprintf(oneOf("2026-%02d-%02d", "2026/%02d/%02d", "%02d.%02d.2026", "%02d/%02d/2026", "%d.%d.2026 ", " %d/%d/2026"), month, day) + oneOf(" ", " ", "T", "_") +
