@@ -35,13 +35,6 @@ func appendFloat(dst []byte, f float64, form column.Form) []byte {
 	return append(strconv.AppendFloat(dst, f, 'f', -1, size), ".0"...)
 }
 
-var powersOfFive = func() (powers [32]uint64) {
-	for i, power := 0, uint64(1); i <= 20; i, power = i+1, 5*power {
-		powers[i] = power
-	}
-	return powers
-}()
-
 // shortest returns the decimal that stands for the float mantissa / 2^shift, for a shift
 // from 1 to 66, as digits / 10^places. In that range 128 bits hold all products exactly,
 // which makes this several times as quick as strconv.

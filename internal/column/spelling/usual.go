@@ -17,8 +17,6 @@ const (
 
 	// reach is how many bytes from a value's start the word readers may load.
 	reach = 40
-
-	exactInFloat = 1 << 53
 )
 
 // The tables go up to 10^19, and are longer to spare a check of the index.
@@ -127,23 +125,6 @@ func toDecimals(dst []int64, numbers []scan.Number, rest []uint32, precision, sc
 	return count
 }
 
-// quotient divides two numbers that are exact as floats, so it rounds correctly.
-func quotient(digits uint64, places, minus uint) float64 {
-	return float64(int64(digits)) / floatPowers[minus&1][places&31]
-}
-
-// longQuotient is quotient for digits that are too many to be exact as a float. It
-// divides integers to 62 bits or more, and sets the last if anything remains, so the
-// one rounding is correct.
-func longQuotient(digits uint64, places, minus uint) float64 {
-	divisor := powersOfTen[places]
-	up, down := bits.LeadingZeros64(digits), bits.LeadingZeros64(divisor)
-	digits <<= up
-	scaled, remainder := bits.Div64(digits>>2, digits<<62, divisor<<down)
-	signedPowerOfTwo := math.Float64frombits(uint64(minus)<<63 | uint64(1023+down-up-62)<<52)
-	return float64(int64(scaled|min(remainder, 1))) * signedPowerOfTwo
-}
-
 // rescale adds the missing decimal places, and reports whether the result fits.
 func rescale(digits uint64, missing, precision uint) (uint64, bool) {
 	return digits * powersOfTen[missing&31], missing <= precision && digits < powersOfTen[(precision-missing)&31]
@@ -180,7 +161,7 @@ func valueOf(digits uint64) uint64 {
 	return digits * (1 + 10000<<32) >> 32
 }
 
-// run reads n digits, from 1 to 19.
+// run reads n digits, from 1 to 20. Twenty may overflow.
 func run(text *[reach]byte, at, n uint) (value uint64, ok bool) {
 	first := (n-1)&7 + 1
 	digits := digitsOf(word(text, at), first)
@@ -239,7 +220,7 @@ func fixedPoint(text *[reach]byte, at, n uint, points decimalMarks) (value uint6
 		digits := digitsOf(w&below|w>>8&^below, n-1)
 		return valueOf(digits), n - 1 - whole, overNine(digits) == 0 && points.accept(byte(w>>(8*whole&63)), n-1-whole)
 	}
-	if n-1 >= 19 {
+	if n-1 >= 20 {
 		return 0, 0, false
 	}
 	for whole < n && isDigit(text[at+whole]) {
@@ -247,7 +228,7 @@ func fixedPoint(text *[reach]byte, at, n uint, points decimalMarks) (value uint6
 	}
 	if whole >= n {
 		value, ok = run(text, at, n)
-		return value, 0, ok
+		return value, 0, ok && n < 20
 	}
 	if places = n - 1 - whole; whole == 0 || places == 0 || !points.accept(text[at+whole], places) {
 		return 0, 0, false
@@ -257,19 +238,44 @@ func fixedPoint(text *[reach]byte, at, n uint, points decimalMarks) (value uint6
 	return value*powersOfTen[places] + fraction, places, ok
 }
 
+// cutExponent returns how many of n bytes come before an exponent of one or two digits. Without one, it is all.
+func cutExponent(text *[reach]byte, n uint) (before uint, exponent int) {
+	if n-4 > reach-4 || !isDigit(text[n-1]) {
+		return n, 0
+	}
+	at, exponent := n-2, int(text[n-1]-'0')
+	if isDigit(text[at]) {
+		at, exponent = at-1, exponent+10*int(text[at]-'0')
+	}
+	switch text[at] {
+	case '-':
+		at, exponent = at-1, -exponent
+	case '+':
+		at--
+	}
+	if text[at]|0x20 != 'e' {
+		return n, 0
+	}
+	return at, exponent
+}
+
 func (w *window) floats(dst []float64, points decimalMarks, rows []uint32) []uint32 {
 	unusual := rows[:0]
 	for _, row := range rows {
 		i := int(row)
 		text, n := w.at(i)
 		sign := minus(text)
-		switch value, places, ok := fixedPoint(text, sign, n-sign, points); {
-		case !ok:
+		n, exponent := cutExponent(text, n)
+		value, places, ok := fixedPoint(text, sign, n-sign, points)
+		switch exponent -= int(places); {
+		case !ok || exponent < -greatestPower || exponent > greatestPower:
 			unusual = append(unusual, uint32(i))
-		case value <= exactInFloat:
-			dst[i] = quotient(value, places, sign)
+		case exponent > 0:
+			dst[i] = longProduct(value, uint(exponent), sign)
+		case value > exactInFloat || exponent < -19:
+			dst[i] = longQuotient(value, uint(-exponent), sign)
 		default:
-			dst[i] = longQuotient(value, places, sign)
+			dst[i] = quotient(value, uint(-exponent), sign)
 		}
 	}
 	return unusual

@@ -21,6 +21,8 @@ func TestLongFloatsRoundAsInStrconv(t *testing.T) {
 		texts.AppendBytes(fmt.Appendf(nil, "%s%s.%s", sign, digits[:point], digits[point:]))
 		texts.AppendBytes([]byte(sign + digits))
 		texts.AppendBytes(strconv.AppendFloat(nil, 100*random.NormFloat64(), 'f', -1, 64))
+		texts.AppendBytes(fmt.Appendf(nil, "%s%s.%s%s%d", sign, digits[:point], digits[point:], []string{"e", "E-", "e+", "e-0"}[random.IntN(4)], random.IntN(40)))
+		texts.AppendBytes(fmt.Appendf(nil, "%de1", (2*tie+1)/5)) // which is twice a tie, if five divides it
 		texts.AppendBytes(fmt.Appendf(nil, "%d.%d", tie, 49+random.IntN(3)))
 	}
 	floats := column.NewVector(aFloat)
@@ -34,14 +36,18 @@ func TestLongFloatsRoundAsInStrconv(t *testing.T) {
 	}
 }
 
-func FuzzLongQuotient(f *testing.F) {
+func FuzzScaling(f *testing.F) {
 	f.Add(uint64(1<<53+1), uint8(0))
 	f.Add(uint64(1e19-1), uint8(17))
 	f.Fuzz(func(t *testing.T, digits uint64, places uint8) {
-		places %= 20
+		places %= greatestPower + 1
 		want, _ := strconv.ParseFloat(fmt.Sprintf("%de-%d", digits, places), 64)
 		if got := longQuotient(digits, uint(places), 0); got != want {
 			t.Errorf("got %v, want %v", got, want)
+		}
+		want, _ = strconv.ParseFloat(fmt.Sprintf("%de%d", digits, places), 64)
+		if got := longProduct(digits, uint(places), 0); got != want {
+			t.Errorf("the product is %v, want %v", got, want)
 		}
 	})
 }
@@ -65,7 +71,10 @@ func TestQuickReadersAgreeWithTheLenientOne(t *testing.T) {
 				oneOf("", "Z", " UTC", " CST", "+01", "-0430", "+04:30", "+0460", "+04:3", "+2400", " PM")
 			return text[:min(len(text), []int{10, 16, 19, 99, 99, 99, random.IntN(40)}[random.IntN(7)])]
 		},
-		aFloat:                  number,
+		aFloat: number,
+		{Kind: column.Float}: func() string {
+			return number() + oneOf("e", "E", "e-", "e+", "-", "e--", "ee") + oneOf("", "0", "5", "17", "28", "100", "1x")
+		},
 		column.DecimalOf(18, 4): number,
 		column.Of(column.Bool): func() string {
 			return oneOf("True", "FALSE", "false", "tRUE", "1", "0", "2", "01", "\x14rue", "t", "N", "x", "fals")
