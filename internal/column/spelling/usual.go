@@ -113,23 +113,6 @@ func toFloats(dst []float64, numbers []scan.Number, rest []uint32) (count int) {
 	return count
 }
 
-func toDecimals(dst []int64, numbers []scan.Number, rest []uint32, precision, scale uint) (count int) {
-	dst = dst[:len(numbers)]
-	for i, n := range numbers {
-		digits, fits := rescale(n.Digits, scale-uint(n.Places), precision)
-		if dst[i] = signed(digits, uint(n.Negative)); n.Other || !fits {
-			rest[count] = uint32(i)
-			count++
-		}
-	}
-	return count
-}
-
-// rescale adds the missing decimal places, and reports whether the result fits.
-func rescale(digits uint64, missing, precision uint) (uint64, bool) {
-	return digits * powersOfTen[missing&31], missing <= precision && digits < powersOfTen[(precision-missing)&31]
-}
-
 // A window shows each value with the bytes after it, so that whole words can be loaded.
 type window struct {
 	data   []byte
@@ -276,28 +259,6 @@ func (w *window) floats(dst []float64, points decimalMarks, rows []uint32) []uin
 			dst[i] = longQuotient(value, uint(-exponent), sign)
 		default:
 			dst[i] = quotient(value, uint(-exponent), sign)
-		}
-	}
-	return unusual
-}
-
-func (w *window) decimals(dst *column.Vector, points decimalMarks, rows []uint32) []uint32 {
-	scale, precision := uint(dst.Type.Scale), uint(min(dst.Type.Precision, column.NarrowDigits))
-	values, unusual := dst.Ints, rows[:0]
-	for _, row := range rows {
-		i := int(row)
-		text, n := w.at(i)
-		sign := minus(text)
-		value, places, ok := fixedPoint(text, sign, n-sign, points)
-		if digits, fits := rescale(value, scale-places, precision); ok && fits {
-			values[i] = signed(digits, sign)
-		} else {
-			unusual = append(unusual, uint32(i))
-		}
-	}
-	if dst.Type.HasHigh() {
-		for i, value := range values {
-			dst.High[i] = value >> 63
 		}
 	}
 	return unusual

@@ -57,6 +57,9 @@ func TestQuickReadersAgreeWithTheLenientOne(t *testing.T) {
 	oneOf := func(texts ...string) string { return texts[random.IntN(len(texts))] }
 	digits := func() string { return strconv.Itoa(1e9 + random.IntN(1e9))[1:][:random.IntN(10)] }
 	number := func() string { return oneOf("", "-") + digits() + oneOf(",", ",", ".", "") + digits() }
+	longNumber := func() string {
+		return oneOf("", "-") + oneOf("", "9"+digits()+digits()) + digits() + oneOf(".", ".", ",", "") + digits() + oneOf("", digits(), "0000000000") + oneOf("", "00", "x")
+	}
 	for as, spell := range map[*column.Type]func() string{
 		column.Of(column.Int): func() string {
 			return oneOf("", "-") + digits() + oneOf("", digits()) + oneOf(".0", ",0", ".00", ".5", ".", "")
@@ -67,7 +70,7 @@ func TestQuickReadersAgreeWithTheLenientOne(t *testing.T) {
 		column.Of(column.Timestamp): func() string {
 			day, month := 1+random.IntN(31), 1+random.IntN(13)
 			text := fmt.Sprintf(oneOf("2026-%02d-%02d", "2026/%02d/%02d", "%02d.%02d.2026", "%02d/%02d/2026", "%d.%d.2026 ", " %d/%d/2026"), month, day) + oneOf(" ", " ", "T", "_") +
-				fmt.Sprintf("%02d:%02d:%02d", random.IntN(25), random.IntN(61), random.IntN(61)) + oneOf("", ".", "."+digits(), "."+digits()+digits()) +
+				fmt.Sprintf("%02d:%02d:%02d", random.IntN(25), random.IntN(61), random.IntN(61)) + oneOf("", ".", ",", "."+digits(), ","+digits(), "."+digits()+digits()) +
 				oneOf("", "Z", " UTC", " CST", "+01", "-0430", "+04:30", "+0460", "+04:3", "+2400", " PM")
 			return text[:min(len(text), []int{10, 16, 19, 99, 99, 99, random.IntN(40)}[random.IntN(7)])]
 		},
@@ -75,7 +78,10 @@ func TestQuickReadersAgreeWithTheLenientOne(t *testing.T) {
 		{Kind: column.Float}: func() string {
 			return number() + oneOf("e", "E", "e-", "e+", "-", "e--", "ee") + oneOf("", "0", "5", "17", "28", "100", "1x")
 		},
-		column.DecimalOf(18, 4): number,
+		column.DecimalOf(18, 4):  number,
+		column.DecimalOf(9, 2):   longNumber,
+		column.DecimalOf(38, 18): longNumber,
+		column.DecimalOf(38, 30): longNumber,
 		column.Of(column.Bool): func() string {
 			return oneOf("True", "FALSE", "false", "tRUE", "1", "0", "2", "01", "\x14rue", "t", "N", "x", "fals")
 		},

@@ -91,7 +91,7 @@ func isoClock(w uint64) (seconds int64, ok bool) {
 // fraction, and Z, UTC after a space, +hh, +hhmm, +hh:mm or no offset.
 func afterClock(text *[reach]byte, n uint, micros int64, zone *Zone) (_ int64, ok bool) {
 	at := uint(toSecond)
-	if n > 20 && text[19] == '.' {
+	if n > 20 && text[19]|2 == '.' { // or a comma, as in Python's and Log4j's logs
 		digits := word(text, 20) ^ zeros
 		count := min(uint(bits.TrailingZeros64(overNine(digits)))>>3, n-20)
 		micros += int64(valueOf(digits&(1<<(8*count)-1)) / 100)
