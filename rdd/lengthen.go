@@ -82,9 +82,12 @@ func (n *node) neighbours() (groups [][]int) {
 	return groups
 }
 
-// partitionBytes guesses how much a partition of a planned node reads. The
-// partitions of a union differ, and those of a source or a shuffle are alike.
+// partitionBytes guesses how much a partition of a planned node reads. Those of
+// a shuffle, or of a source other than files, are taken to be alike.
 func (n *node) partitionBytes(partition int) (bytes float64) {
+	if partition < len(n.vertex.Sizes) {
+		return float64(n.vertex.Sizes[partition])
+	}
 	if len(n.vertex.Deps) == 0 || n.exchange != nil {
 		return float64(n.bytes) / float64(n.vertex.Partitions)
 	}

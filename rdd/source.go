@@ -158,13 +158,13 @@ func describe[P Partition](n *node, partitions []P, deps []Dependency) error {
 	if n.layout != nil && n.layout.partitions != len(partitions) {
 		return fmt.Errorf("it has %d partitions, but its partitioner has %d", len(partitions), n.layout.partitions)
 	}
-	n.vertex.Partitions, n.vertex.Deps, n.vertex.InputBytes, n.bytes = len(partitions), nil, 0, 0
+	n.vertex.Partitions, n.vertex.Deps, n.vertex.InputBytes, n.vertex.Sizes, n.bytes = len(partitions), nil, 0, nil, 0
 	for i, p := range partitions {
 		if p.Index() != i {
 			return fmt.Errorf("the partition in place %d has the index %d", i, p.Index())
 		}
 		if files, ok := any(p).(HadoopPartition); ok {
-			n.bytes += files.plainBytes()
+			n.bytes, n.vertex.Sizes = n.bytes+files.plainBytes(), append(n.vertex.Sizes, files.plainBytes())
 			for _, piece := range files.Pieces {
 				n.vertex.InputBytes += piece.Length
 			}

@@ -11,6 +11,7 @@ type Output struct {
 	runs    []*run
 	records int64
 	bytes   int64
+	sizes   []int64
 	disk    *Disk
 
 	partitions, perLane int // the latter is 0 unless it can be freed in parts
@@ -28,6 +29,12 @@ func (o *Output) Records() int64 { return o.records }
 // Bytes returns the size of those records, before any compression. It is 0 for
 // an imported output.
 func (o *Output) Bytes() int64 { return o.bytes }
+
+// Sizes returns the bytes in each partition. It is nil if they are over a thousand, and for an imported output.
+func (o *Output) Sizes() []int64 { return o.sizes }
+
+// mostSized bounds what the sizes of all map outputs take together.
+const mostSized = 1024
 
 // Free discards the output. A reader that is still at work gets a [LostError].
 func (o *Output) Free() {

@@ -151,6 +151,7 @@ func TestRecordsComeInOrderWhateverTheMemory(t *testing.T) {
 			var outputs []*Output
 			for some := range slices.Chunk(records, 1+len(records)/(1+random.IntN(9))) {
 				output := f.write(spec, some)
+				f.checkSizes(spec, output)
 				if random.IntN(4) == 0 {
 					var file bytes.Buffer
 					manifest, err := output.Export(&file)
@@ -171,6 +172,19 @@ func TestRecordsComeInOrderWhateverTheMemory(t *testing.T) {
 	}
 	if spilled == 0 {
 		t.Error("nothing spilled")
+	}
+}
+
+// checkSizes counts two bytes for a record's lengths, which take more only if it is long.
+func (f *fixture) checkSizes(spec *Spec, output *Output) {
+	for partition, size := range output.Sizes()[:spec.Partitions] {
+		r, least := NewReader(f.ctx, f.disk, spec, partition, []*Output{output}), int64(0)
+		for r.Next() {
+			least += int64(2 + len(r.Key()) + len(r.Value()))
+		}
+		if r.Close(); size < least || size > least+least/32 {
+			f.Errorf("partition %d has the size %d, and records of %d bytes", partition, size, least)
+		}
 	}
 }
 

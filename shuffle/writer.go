@@ -48,6 +48,9 @@ type Writer struct {
 func NewWriter(ctx context.Context, disk *Disk, spec *Spec) *Writer {
 	w := &Writer{ctx: ctx, account: memory.From(ctx), disk: disk, spec: spec}
 	w.output = &Output{disk: disk, partitions: spec.Partitions}
+	if spec.Partitions <= mostSized {
+		w.output.sizes = make([]int64, spec.Partitions)
+	}
 	w.limit = int(w.account.Share() / 4)
 	if spec.sortsEarly() {
 		w.limit = min(w.limit/2, earlySortBytes)
@@ -174,7 +177,9 @@ func (w *Writer) seal() (err error) {
 				return retry.Permanent(fmt.Errorf("partition %d holds a key that its partitioner puts in partition %d", w.home[0], partition))
 			}
 			w.output.records += c.records
-			w.output.bytes += c.bytes
+			if w.output.bytes += c.bytes; w.output.sizes != nil {
+				w.output.sizes[bucket/w.spec.Buckets] += c.bytes
+			}
 		}
 		w.output.runs = append(w.output.runs, retain(w.account, w.disk, w.buckets, w.output.drop))
 		w.buckets = new(buckets)

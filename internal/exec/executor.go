@@ -74,7 +74,9 @@ func (e *Executor) Launch(ctx context.Context, spec scheduler.Task, done func(sc
 		}
 		t.outcome.Output.Handle, t.outcome.Err = spec.Shuffle.Action.(Action).Run(t)
 		if t.outcome.Err == nil {
-			e.keep(t.outcome.Output.Handle.(*shuffle.Output))
+			output := t.outcome.Output.Handle.(*shuffle.Output)
+			t.outcome.Output.Sizes = output.Sizes()
+			e.keep(output)
 		}
 	}()
 }

@@ -27,7 +27,8 @@ type Node struct {
 
 	Deps       []Dependency
 	Partitions int
-	InputBytes int64 // of the files that it reads itself
+	InputBytes int64   // of the files that it reads itself
+	Sizes      []int64 // if set, the rough bytes of each partition
 
 	// Locate returns where a partition's input lives. If it is nil or returns
 	// nothing, the preference is inherited through narrow dependencies.

@@ -9,7 +9,7 @@ import (
 // place that they would like. A task stands in several lines, and when it
 // leaves one the others drop it as they come to it.
 type queue struct {
-	lines  map[line][]int // indexes of parts, ascending
+	lines  map[line][]int // indexes of parts: the heaviest first, and otherwise ascending
 	length int
 
 	// refused is when the stage first turned down a slot. Each later slot does
@@ -28,9 +28,10 @@ type line struct {
 
 func newQueue() *queue { return &queue{lines: map[line][]int{}} }
 
-func (q *queue) join(l line, index int) {
-	if i, found := slices.BinarySearch(q.lines[l], index); !found {
-		q.lines[l] = slices.Insert(q.lines[l], i, index)
+func (st *stage) join(l line, index int) {
+	lines := st.queue.lines
+	if i, found := slices.BinarySearchFunc(lines[l], index, st.compareParts); !found {
+		lines[l] = slices.Insert(lines[l], i, index)
 	}
 }
 
@@ -54,9 +55,9 @@ func (m *machine) file(st *stage, index int) {
 	placement := st.parts[index].placement
 	best := m.bestLevel(placement)
 	for _, at := range placement {
-		st.queue.join(line{at, at.level > best}, index)
+		st.join(line{at, at.level > best}, index)
 	}
-	st.queue.join(line{everywhere, best != Any}, index)
+	st.join(line{everywhere, best != Any}, index)
 }
 
 // refile ends the wait of the tasks that were waiting for a place that has no worker left.

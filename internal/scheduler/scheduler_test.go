@@ -247,3 +247,31 @@ func TestConcurrentLoopsKeepNothing(t *testing.T) {
 		t.Errorf("%d tasks, %d shuffles, node %v", tasks.Load(), len(m.shuffles), parent.Value())
 	}
 }
+
+func TestTheHeaviestTasksStartFirst(t *testing.T) {
+	for _, c := range []struct {
+		seconds []int64
+		want    string
+		took    time.Duration
+	}{
+		{[]int64{1, 2, 1, 3, 7}, "[4 3 0 1 2]", 7 * time.Second},
+		{[]int64{9, 10, 11, 10}, "[0 1 2 3]", 20 * time.Second}, // alike, and so in order
+	} {
+		files, reducers := node(len(c.seconds)), node(len(c.seconds), wide(node(2)))
+		files.Sizes = c.seconds
+		for _, last := range []*graph.Node{node(len(c.seconds), narrow(files)), reducers} {
+			s, started := newSim(t, Config{}), []int{}
+			s.addWorker(0, 2)
+			s.work = func(_ *simWorker, task Task) (time.Duration, Outcome) {
+				if task.Shuffle != nil {
+					return 0, Outcome{Output: MapOutput{Sizes: c.seconds}}
+				}
+				started = append(started, task.Partition)
+				return time.Duration(c.seconds[task.Partition]) * time.Second, Outcome{}
+			}
+			if _, took := s.run(Job{Node: last}); fmt.Sprint(started) != c.want || took != c.took {
+				t.Errorf("sizes %v: started %v, and took %v", c.seconds, started, took)
+			}
+		}
+	}
+}

@@ -77,6 +77,7 @@ type part struct {
 	queued    bool
 	live      []*attempt // running, and not stopped
 	placement placement
+	weight    int64 // set while nothing is queued
 
 	launches, failures, crashes, losses int
 
@@ -175,7 +176,7 @@ func (m *machine) open(st *stage) {
 	}
 	st.queue, st.started, st.durations = newQueue(), m.now, nil
 	l := m.newLocator(st)
-	for i := range st.parts {
+	for _, i := range st.heaviestFirst() {
 		st.parts[i].queued = false
 		m.enqueue(st, i, l)
 	}

@@ -59,6 +59,9 @@ type MapOutput struct {
 	// from every digest, also from zero.
 	Digest uint64
 
+	// Sizes, if set, are its bytes in each partition.
+	Sizes []int64
+
 	// Durable outputs survive their worker.
 	Durable bool
 }
