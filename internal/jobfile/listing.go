@@ -33,6 +33,9 @@ type listing struct {
 	Files   []listedFile
 	Columns column.Schema // of the surveyed files themselves, or else from a glance
 
+	// Presumed, if set, are the keys of Columns, which tasks must check to be all.
+	Presumed []string
+
 	// Cuts, if set, holds the places in each file at which a split's rows start.
 	Cuts map[string][]int64
 
@@ -66,6 +69,9 @@ type lister struct {
 
 	// hasty says that the plan will not be run, and need not know every column.
 	hasty bool
+
+	// presumes says that the plan will be run, and can check what it presumes.
+	presumes bool
 
 	// eager says that the plan will be run in this process.
 	eager bool

@@ -98,7 +98,7 @@ func (p *planner) plan() {
 	}
 	p.optimize()
 	if p.lister != nil && !p.lister.hasty {
-		p.askForSurvey(p.toSurvey)
+		p.settleColumns()
 	}
 }
 

@@ -92,7 +92,7 @@ func execute(ctx context.Context, s *rdd.Session, j *job, streams Streams) (summ
 		defer rejects.Abort()
 	}
 
-	l := &lister{ctx: tasks, session: s, stdin: streams.In, eager: s.Config().Workers == 0}
+	l := &lister{ctx: tasks, session: s, stdin: streams.In, presumes: true, eager: s.Config().Workers == 0}
 	defer l.close()
 	r.planner = newPlan(tasks, s, j, newBlueprint(s, j.Script), l)
 	if r.commit != nil {
@@ -143,8 +143,8 @@ func (r *run) identity() []byte {
 }
 
 // computeExactly computes the job, and again if a split of a CSV file may have
-// started in the wrong place, there were too many folders to scatter rows to, or a
-// join counted on too much memory. It returns what was read, and how the checks went.
+// started in the wrong place, there were too many folders to scatter rows to, a join counted
+// on too much memory, or JSON had more keys than presumed. It returns what was read, and how the checks went.
 func (r *run) computeExactly(ctx context.Context) (pieces []pieceNote, verdict, err error) {
 	for firstCuts := true; ; r.Round++ {
 		verdict, err := r.compute(ctx)
@@ -156,6 +156,9 @@ func (r *run) computeExactly(ctx context.Context) (pieces []pieceNote, verdict, 
 			continue
 		}
 		pieces := piecesRead(notesOf[pieceNote](r.session, r.Round))
+		if r.doubtPresumed(pieces, err) {
+			continue
+		}
 		doubtful, guessed := err == nil && !seamsHold(pieces) || mayComeFromRows(err), false
 		if doubtful && firstCuts {
 			for _, s := range r.scans {

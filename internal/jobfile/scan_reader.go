@@ -21,7 +21,7 @@ type scanReader struct {
 }
 
 func newScanReader(s *scan) *scanReader {
-	r := &scanReader{scan: s, numbers: map[string]int{}, request: tabular.Request{OnlyExtremes: s.onlyExtremes}}
+	r := &scanReader{scan: s, numbers: map[string]int{}, request: tabular.Request{OnlyExtremes: s.onlyExtremes, AllColumns: s.listing.Presumed}}
 	for _, number := range s.files {
 		r.numbers[s.listing.Files[number].URL] = number
 		r.request.CoreShare += s.listing.Files[number].Size

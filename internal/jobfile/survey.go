@@ -43,6 +43,7 @@ func (p *planner) survey(scans []*scan) (learned bool) {
 			for _, number := range s.files {
 				s.listing.Files[number].Surveyed = true
 			}
+			s.listing.Presumed = nil
 			p.lister.survey(s.input, s.listing)
 			learned = true
 		}

@@ -91,8 +91,16 @@ func (f *Format) Splittable(file source.File) bool {
 
 // Columns implements tabular.Format, with the keys of the first rows.
 func (f *Format) Columns(ctx context.Context, store source.Store, file source.File) (column.Schema, error) {
-	const firstRows = 1000
-	return f.keys(ctx, tabular.Request{Store: store, File: file, Length: min(file.Size, 1<<20)}, firstRows)
+	return f.ColumnsFrom(ctx, store, file, 0)
+}
+
+// ColumnsFrom returns the keys of some rows from an offset on, or from the start of a file that cannot be split.
+func (f *Format) ColumnsFrom(ctx context.Context, store source.Store, file source.File, offset int64) (column.Schema, error) {
+	const rows = 1000
+	if !f.Splittable(file) {
+		offset = 0
+	}
+	return f.keys(ctx, tabular.Request{Store: store, File: file, Offset: offset, Length: min(file.Size-offset, 1<<20)}, rows)
 }
 
 // AllColumns returns every top-level key of the rows that a range owns, in the

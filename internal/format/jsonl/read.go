@@ -11,6 +11,7 @@ import (
 	"github.com/rddbatch/rddbatch/internal/format/tabular"
 	"github.com/rddbatch/rddbatch/internal/format/text"
 	"github.com/rddbatch/rddbatch/internal/format/textual"
+	"github.com/rddbatch/rddbatch/internal/retry"
 )
 
 var errNotObject = errors.New("the row is not a JSON object")
@@ -25,7 +26,11 @@ type reader struct {
 }
 
 func (f *Format) newReader(r tabular.Request, yield func(*column.Batch) bool) *reader {
-	return &reader{format: f, request: r, decoder: jsonvalue.NewDecoder(column.StructOf(r.Columns), f.options.Spelling), delivery: textual.NewDelivery(r, yield)}
+	own := &reader{format: f, request: r, decoder: jsonvalue.NewDecoder(column.StructOf(r.Columns), f.options.Spelling), delivery: textual.NewDelivery(r, yield)}
+	if r.AllColumns != nil {
+		own.decoder.CollectKeys(r.AllColumns...)
+	}
+	return own
 }
 
 func (r *reader) read(ctx context.Context) error {
@@ -89,6 +94,9 @@ func (r *reader) readLines(block *text.Block, base int64) (more bool, err error)
 }
 
 func (r *reader) send(rows *column.Vector, position func(row int) int64) (more bool, err error) {
+	if all := r.request.AllColumns; all != nil && len(r.decoder.Keys()) > len(all) {
+		return false, retry.Permanent(tabular.ErrOtherColumn)
+	}
 	for row, isNull := range rows.Nulls {
 		if isNull {
 			r.delivery.Failures = append(r.delivery.Failures, spelling.Failure{Row: row, Err: errNotObject})

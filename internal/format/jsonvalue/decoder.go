@@ -139,13 +139,16 @@ func (d *Decoder) Met(field int) bool {
 	return slices.ContainsFunc(d.root.children[field].tokens, func(t token) bool { return t.end > 0 })
 }
 
-// CollectKeys makes a new decoder remember the keys of the objects it reads.
-func (d *Decoder) CollectKeys() {
+// CollectKeys makes a new decoder remember the keys of the objects it reads, after some that are known.
+func (d *Decoder) CollectKeys(known ...string) {
 	d.seen = map[string]bool{}
 	d.root.shape.met = func(key []byte) {
 		if !d.seen[string(key)] {
 			d.keys, d.seen[string(key)] = append(d.keys, string(key)), true
 		}
+	}
+	for _, key := range known {
+		d.root.shape.met([]byte(key))
 	}
 }
 

@@ -4,6 +4,7 @@ package tabular
 
 import (
 	"context"
+	"errors"
 	"io"
 	"iter"
 
@@ -59,6 +60,10 @@ type Request struct {
 	// format with a header line, to which that is an error.
 	Present []bool
 
+	// AllColumns, if set, names all that the file is taken to have. For a format whose
+	// rows each name their columns, any other is then [ErrOtherColumn].
+	AllColumns []string
+
 	// Positions adds a last Int column, whose values Locate turns into lines.
 	Positions bool
 
@@ -85,6 +90,9 @@ type Request struct {
 	// that nothing needs to be guessed.
 	Exact bool
 }
+
+// ErrOtherColumn reports a column that is not among a request's AllColumns.
+var ErrOtherColumn = errors.New("a row has a column that the first rows lack")
 
 // A Bound says that in every wanted row a column is not null, and lies between
 // two values, both included.
