@@ -6,6 +6,8 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/cpu"
+
+	"github.com/rddbatch/rddbatch/internal/simd"
 )
 
 var hasVectors = cpu.X86.HasAVX2 && cpu.X86.HasBMI1 && cpu.X86.HasPOPCNT
@@ -15,20 +17,11 @@ var hasWide = hasVectors && cpu.X86.HasAVX512F && cpu.X86.HasAVX512BW && cpu.X86
 // counting holds the numbers from 0 to 63.
 var counting [64]uint8
 
-// setBits lists, for each byte, the positions of its set bits.
-var setBits [256][8]uint8
+var setBits = &simd.SetBits
 
 func init() {
 	for i := range counting {
 		counting[i] = uint8(i)
-	}
-	for mask := range setBits {
-		positions := setBits[mask][:0]
-		for bit := range uint8(8) {
-			if mask>>bit&1 != 0 {
-				positions = append(positions, bit)
-			}
-		}
 	}
 }
 

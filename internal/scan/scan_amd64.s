@@ -58,7 +58,7 @@ TEXT ·scanVectors(SB), NOSPLIT, $0-72
 	MOVBQZX        edges+60(FP), R9
 	NEGQ           R9                    // all ones when looking for edges
 	MOVBQZX        before+61(FP), R10
-	LEAQ           ·setBits(SB), R11
+	MOVQ           ·setBits(SB), R11
 
 next:
 	MEMBERS(0, AX)
@@ -113,7 +113,7 @@ TEXT ·indexVectors(SB), NOSPLIT, $0-64
 	MOVQ mask_base+24(FP), SI
 	MOVQ mask_len+32(FP), CX
 	MOVL base+48(FP), R8
-	LEAQ ·setBits(SB), R11
+	MOVQ ·setBits(SB), R11
 
 next:
 	MOVQ (SI), AX
@@ -157,7 +157,7 @@ TEXT ·separateVectors(SB), NOSPLIT, $0-73
 	MOVQ         data_base+24(FP), SI
 	MOVQ         data_len+32(FP), CX
 	MOVL         base+48(FP), R8
-	LEAQ         ·setBits(SB), R11
+	MOVQ         ·setBits(SB), R11
 
 next:
 	SEPARATORS(0, AX)

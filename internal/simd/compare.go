@@ -12,7 +12,7 @@ const (
 
 // Select writes to dst those of the first few of some rising rows whose values compare as
 // wanted. It returns how many it has looked at, and kept. The rest, which is all without
-// AVX-512, are for the caller's own loop.
+// AVX2, are for the caller's own loop.
 func Select[T int64 | float64](dst, rows []uint32, values []T, limit T, wanted Outcomes) (done, kept int) {
 	if !Available {
 		return 0, 0

@@ -56,17 +56,13 @@ func Below(flags []bool, levels []int32, limit int32) (n int) {
 
 // Spread moves the first n values to the n places that are no gaps, and zeroes the gaps.
 func Spread[T int64 | float64 | [2]uint32](values []T, n int, gaps []bool) {
-	left := len(gaps)
-	if values = values[:left]; Available {
-		left, n = spread(View[int64](values), n, gaps)
+	left, words := len(gaps), View[int64](values[:len(gaps)])
+	if hasWide {
+		left, n = spreadWide(words, n, gaps)
 	}
-	var zero T
 	for i := left - 1; i >= n; i-- {
-		if gaps[i] {
-			values[i] = zero
-		} else {
-			n--
-			values[i] = values[n]
-		}
+		present := int(1 - bit(gaps[i]))
+		n -= present
+		words[i] = words[n] & int64(-present)
 	}
 }

@@ -8,9 +8,11 @@
 #define FROM R11
 #define NOW_READ R12
 #define NOW_WRITTEN R13
-#define UNPACK16(i) \
-	VPERMB (FROM), Z1, Z0; VPSRLVD Z2, Z0, Z0; VPANDD Z3, Z0, Z0; \
-	VMOVDQU32 Z0, (4*i)(DI)(AX*4); ADDQ runForm_stride(FORM), FROM
+#define HALF R14
+#define STRIDE R15
+#define UNPACK8(i) \
+	VMOVDQU (FROM), X0; VINSERTI128 $1, (FROM)(HALF*1), Y0, Y0; VPSHUFB Y1, Y0, Y0; \
+	VPSRLVD Y2, Y0, Y0; VPAND Y3, Y0, Y0; VMOVDQU Y0, (4*i)(DI)(AX*4); ADDQ STRIDE, FROM
 
 // func decodeRuns(dst []int32, data []byte, forms *[2]runForm) (written, read int)
 TEXT ·decodeRuns(SB), NOSPLIT, $0-72
@@ -38,7 +40,7 @@ run:
 	TESTL   $1, R8
 	CMOVQEQ R9, FORM
 	CMOVQEQ NOW_READ, NOW_WRITTEN
-	IMULQ   runForm_each(FORM), NOW_READ
+	IMULQ   runForm_stride(FORM), NOW_READ
 	ADDQ    runForm_fixed(FORM), NOW_READ
 	LEAQ    1(BX)(NOW_READ*1), NOW_READ
 	ADDQ    AX, NOW_WRITTEN
@@ -47,13 +49,17 @@ run:
 	CMPQ    NOW_WRITTEN, CX
 	JGT     done
 
-	VMOVDQU32 runForm_bytes(FORM), Z1
-	VMOVDQU32 runForm_shifts(FORM), Z2
-	VMOVDQU32 runForm_masks(FORM), Z3
+	VMOVDQU runForm_bytes(FORM), Y1
+	VMOVDQU runForm_shifts(FORM), Y2
+	VMOVDQU runForm_masks(FORM), Y3
+	MOVQ    runForm_half(FORM), HALF
+	MOVQ    runForm_stride(FORM), STRIDE
 
 next:
-	UNPACK16(0)
-	UNPACK16(16)
+	UNPACK8(0)
+	UNPACK8(8)
+	UNPACK8(16)
+	UNPACK8(24)
 	ADDQ $32, AX
 	CMPQ AX, NOW_WRITTEN
 	JB   next

@@ -1,6 +1,6 @@
 // Package simd has the loops over arrays of numbers that queries spend their time in.
 //
-// With AVX-512, assembly does as many steps of sixteen as it can, and returns how far it
+// With AVX2 or AVX-512, assembly does as many steps of sixteen as it can, and returns how far it
 // got. The loop in Go that follows it does the rest, which on other processors is all.
 package simd
 
@@ -31,6 +31,8 @@ func Gather[T Word, I Index](dst, src []T, places []I) bool {
 	case !Available || len(src) >= 1<<31:
 	case unsafe.Sizeof(dst[0]) == 4:
 		done = gather32(View[uint32](dst), View[uint32](src), at)
+	case hasWide && len(src) <= 16: // which fit in two registers
+		done = lookUpWide(View[int64](dst), View[int64](src), at)
 	default:
 		done = gather64(View[int64](dst), View[int64](src), at)
 	}
@@ -46,9 +48,15 @@ func Gather[T Word, I Index](dst, src []T, places []I) bool {
 
 // Pick sets dst[i] to src[rows[i]]. It is quicker than [Gather] if rows rise in small steps.
 func Pick[T Index](dst, src []T, rows []uint32) {
-	done := 0
-	if dst = dst[:len(rows)]; Available && len(src) < 1<<31 {
-		done = pick32(View[uint32](dst), View[uint32](src), rows)
+	dst, done := dst[:len(rows)], 0
+	switch to, from := View[uint32](dst), View[uint32](src); {
+	case !Available || len(src) >= 1<<31 || len(rows) == 0:
+	case hasWide:
+		done = pickWide(to, from, rows)
+	case 2*int(rows[len(rows)-1]-rows[0]) < 3*len(rows): // so eight rows nearly always lie within sixteen
+		done = pick32(to, from, rows)
+	default:
+		done = gather32(to, from, rows)
 	}
 	for i := done; i < len(rows); i++ {
 		dst[i] = src[rows[i]]

@@ -5,14 +5,21 @@ package simd
 import "golang.org/x/sys/cpu"
 
 // Available says whether the assembly is used.
-var Available = cpu.X86.HasAVX2 && cpu.X86.HasBMI2 && cpu.X86.HasPOPCNT &&
-	cpu.X86.HasAVX512F && cpu.X86.HasAVX512BW && cpu.X86.HasAVX512VL && cpu.X86.HasAVX512VBMI
+var Available = cpu.X86.HasAVX2 && cpu.X86.HasPOPCNT
+
+var hasWide = Available && cpu.X86.HasBMI2 && cpu.X86.HasAVX512F && cpu.X86.HasAVX512BW && cpu.X86.HasAVX512VL && cpu.X86.HasAVX512VBMI
 
 //go:noescape
 func gather32(dst, src, at []uint32) int
 
 //go:noescape
+func lookUpWide(dst, src []int64, at []uint32) int
+
+//go:noescape
 func gather64(dst, src []int64, at []uint32) int
+
+//go:noescape
+func pickWide(dst, src, at []uint32) int
 
 //go:noescape
 func pick32(dst, src, at []uint32) int
@@ -33,13 +40,19 @@ func totalLength(bounds []uint32) (done, total int)
 func count(keys []uint32, wanted uint64) (done, n int)
 
 //go:noescape
+func sumByKeyWide(sums *[4]Sum, wanted *[4]uint32, keys []uint32, values []int64) int
+
+//go:noescape
 func sumByKey(sums *[4]Sum, wanted *[4]uint32, keys []uint32, values []int64) int
+
+//go:noescape
+func keep(dst, rows, at, set []uint32, size int) (done, kept int)
 
 //go:noescape
 func keepByRegisters(dst, rows, at []uint32, set *uint32, size int) (done, kept int)
 
 //go:noescape
-func keepByMemory(dst, rows, at []uint32, set *uint32, size int) (done, kept int)
+func keepWide(dst, rows, at []uint32, set *uint32, size int) (done, kept int)
 
 //go:noescape
 func decodeRuns(dst []int32, data []byte, forms *[2]runForm) (written, read int)
@@ -57,7 +70,7 @@ func zeroWhere(dst, src []uint32, flags []bool) int
 func below(flags []bool, levels []int32, limit int) (done, n int)
 
 //go:noescape
-func spread(values []int64, n int, gaps []bool) (left, unmoved int)
+func spreadWide(values []int64, n int, gaps []bool) (left, unmoved int)
 
 //go:noescape
 func selectInts(dst, rows []uint32, values []int64, limit int64, wanted int) int

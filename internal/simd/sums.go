@@ -25,7 +25,9 @@ func (s Sum) Plus(x int64) Sum { return Sum{s.Upper + x>>32, s.Lower + int64(uin
 // SumByKey returns, for each of four keys, the sum of the values that have it.
 func SumByKey(wanted [4]uint32, keys []uint32, values []int64) (sums [4]Sum) {
 	done := 0
-	if values = values[:len(keys)]; Available {
+	if values = values[:len(keys)]; hasWide {
+		done = sumByKeyWide(&sums, &wanted, keys, values)
+	} else if Available {
 		done = sumByKey(&sums, &wanted, keys, values)
 	}
 	for k, key := range wanted {
