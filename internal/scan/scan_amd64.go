@@ -17,7 +17,7 @@ var hasWide = hasVectors && cpu.X86.HasAVX512F && cpu.X86.HasAVX512BW && cpu.X86
 // counting holds the numbers from 0 to 63.
 var counting [64]uint8
 
-var setBits = &simd.SetBits
+var setBits = &simd.SetBits //nolint:unused // the assembly reads it
 
 func init() {
 	for i := range counting {
