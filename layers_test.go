@@ -23,8 +23,8 @@ var layers = []string{
 	"sortpartition internal/format internal/stores",
 	"source/local source/hdfs source/s3 source/storetest internal/readahead",
 	"source internal/column internal/codec internal/process internal/running",
-	"internal/memory internal/report/meter internal/scan internal/simd internal/regex internal/hadoop",
-	"internal/retry internal/secret internal/scratch internal/dirsync internal/hive internal/units internal/suggest internal/swar internal/reuse internal/duckdbtest",
+	"internal/memory internal/report/meter internal/scan internal/regex internal/hadoop",
+	"internal/retry internal/secret internal/scratch internal/dirsync internal/hive internal/units internal/suggest internal/simd internal/swar internal/reuse internal/duckdbtest",
 }
 
 // layerOf returns the entry that covers a package, and its row.
