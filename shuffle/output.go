@@ -30,10 +30,10 @@ func (o *Output) Records() int64 { return o.records }
 // an imported output.
 func (o *Output) Bytes() int64 { return o.bytes }
 
-// Sizes returns the bytes in each partition. It is nil if they are over a thousand, and for an imported output.
+// Sizes returns the bytes in each partition. It is nil for over 1,024 partitions, and for an imported output.
 func (o *Output) Sizes() []int64 { return o.sizes }
 
-// mostSized bounds what the sizes of all map outputs take together.
+// mostSized keeps an output's sizes to 8 KB, as they are outside the budget.
 const mostSized = 1024
 
 // Free discards the output. A reader that is still at work gets a [LostError].

@@ -46,6 +46,10 @@ type planner struct {
 
 	planned  map[*input]*relation // nil while its steps are being planned
 	toSurvey []*scan
+
+	// mayRuleIn says that a filter has ruled out a file by a column that its folders
+	// do not give. It is to be read after all if a survey finds that column in other files.
+	mayRuleIn bool
 }
 
 // newPlan plans a job. With a lister it also completes the blueprint.

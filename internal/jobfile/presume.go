@@ -25,7 +25,8 @@ func (p *planner) settleColumns() {
 	learned := false
 	for _, s := range p.toSurvey {
 		if s.listing.Presumed == nil {
-			learned = p.lister.presume(s) || p.survey([]*scan{s}) || learned
+			// A run's identity is taken from its first plan, so the files to read must be certain.
+			learned = !p.mayRuleIn && p.lister.presume(s) || p.survey([]*scan{s}) || learned
 		}
 	}
 	if learned {

@@ -75,3 +75,21 @@ func TestOnlyAnUnseenKeyCostsASurvey(t *testing.T) {
 		}
 	}
 }
+
+func TestAppendSeesAChangeToAFileThatALateKeyRulesIn(t *testing.T) {
+	defer func(usual int64) { leastPresumed = usual }(leastPresumed)
+	leastPresumed = 100
+	for key, test := range map[string]string{"dt": "dt = 'today'", "_file": "_file like '%today%'"} {
+		t.Run(key, func(t *testing.T) {
+			t.Chdir(t.TempDir())
+			writeFile(t, "in/dt=today/a.jsonl", rowsWith(`{"id":0,"`+key+`":"today"}`))
+			for _, id := range []string{"-1", "-2"} {
+				writeFile(t, "in/z.jsonl", `{"id":`+id+`,"`+key+`":"today"}`)
+				mustRun(t, "from: {path: in, columns: {id: int}}\nsteps: [where: \""+test+"\", where: id < 0]\nto: {path: out, mode: append}")
+				if all := contentsOf(t, "out/part*"); !strings.Contains(all, `"id":`+id) {
+					t.Errorf("the output lacks %s:\n%s", id, all)
+				}
+			}
+		})
+	}
+}

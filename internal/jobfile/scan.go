@@ -162,17 +162,22 @@ func (s *scan) applyFilter(condition *expr.Expr) {
 	}
 	evaluator, row := condition.NewEvaluator(), column.Batch{Len: 1, Columns: make([]*column.Vector, len(s.columns))}
 	s.files = slices.DeleteFunc(s.files, func(file int) bool {
+		byFolders := true
 		for _, i := range columns {
-			if _, inFolder := s.folderOf(s.listing.Files[file], i); i < s.stored && !inFolder {
+			_, inFolder := s.folderOf(s.listing.Files[file], i)
+			if i < s.stored && !inFolder {
 				return false // the file's own column decides
 			}
+			byFolders = byFolders && inFolder
 			var err error
 			if row.Columns[i], err = s.constant(file, i); err != nil {
 				return false // reading the file will report it
 			}
 		}
 		kept, failures := evaluator.Select(&row)
-		return len(kept)+len(failures) == 0
+		ruledOut := len(kept)+len(failures) == 0
+		s.planner.mayRuleIn = s.planner.mayRuleIn || ruledOut && !byFolders
+		return ruledOut
 	})
 }
 
