@@ -191,8 +191,9 @@ func (e *Encoder) putTexts(v *column.Vector) {
 			data[at] = nullLast
 			bounds[i]++
 		case n <= slack && start+slack <= uint(len(source)):
-			room, text := (*[1 + slack]byte)(data[at:at+1+slack]), [slack]byte(source[start:start+slack])
-			room[0], *(*[slack]byte)(room[1:]) = byte(n), text
+			room := (*[1 + slack]byte)(data[at : at+1+slack])
+			*(*[slack]byte)(room[1:]) = [slack]byte(source[start : start+slack])
+			room[0] = byte(n)
 			bounds[i] += 1 + n
 		default:
 			bounds[i] = putText(data, uint32(at), source[start:texts[i]])
