@@ -4,11 +4,9 @@ import (
 	"slices"
 
 	"github.com/rddbatch/rddbatch/internal/column"
-	"github.com/rddbatch/rddbatch/internal/reuse"
 	"github.com/rddbatch/rddbatch/internal/table/aggregate"
 	"github.com/rddbatch/rddbatch/internal/table/rowcode"
 	"github.com/rddbatch/rddbatch/shuffle"
-	"github.com/rddbatch/rddbatch/sortpartition"
 )
 
 // A laneWriter writes the values of a grouping's lanes.
@@ -29,7 +27,7 @@ func (g *grouping) newLaneWriter(w *shuffle.Writer) *laneWriter {
 		l.keys, l.values = append(l.keys, g.keyEncoder(i+1, lane.Order)), append(l.values, rowcode.NewEncoder(lane.Value))
 	}
 	if slices.ContainsFunc(l.lanes, (*aggregate.Lane).Pooled) {
-		l.buncher = &buncher{hasKeys: len(g.keys) > 0, encoder: rowcode.NewEncoder(rowcode.Layout{Keys: g.keys})}
+		l.buncher = newBuncher(g.schema, g.keys)
 	}
 	return l
 }
@@ -67,67 +65,4 @@ func (l *laneWriter) writePooled(lane int, b *column.Batch) error {
 		start = end
 	}
 	return l.writer.Write(l.keys[lane].Encode(l.selection.Of(b, firsts)), &l.packed)
-}
-
-// A buncher finds the rows of a batch that have the same key, as far as that is easy.
-// A bunch has one key, but a key may have several bunches.
-type buncher struct {
-	hasKeys bool
-	encoder *rowcode.Encoder
-	resting int // batches for which each row is a bunch, since keys hardly repeat
-
-	bunches        []uint32 // of each row
-	count          int
-	hashes         []uint64
-	latest         [1 << 13]uint32 // by hash: a row, counted from 1
-	arranged, ends []uint32
-}
-
-func (u *buncher) number(b *column.Batch) {
-	u.bunches = reuse.Slice(u.bunches, b.Len)
-	switch {
-	case !u.hasKeys:
-		u.count = 1 // and all are still 0
-	case u.resting > 0:
-		u.bunches, u.count, u.resting = span(u.bunches[:0], 0, b.Len), b.Len, u.resting-1
-	default:
-		if u.numberKeys(u.encoder.Encode(b)); 5*u.count > 4*b.Len {
-			u.resting = 15
-		}
-	}
-}
-
-func (u *buncher) numberKeys(keys *shuffle.Batch) {
-	clear(u.latest[:])
-	u.hashes, u.count = sortpartition.HashAll(reuse.Slice(u.hashes, keys.Len()), keys), 0
-	for row, hash := range u.hashes {
-		if earlier := &u.latest[hash%uint64(len(u.latest))]; *earlier > 0 && sortpartition.Equal(keys.At(row), keys.At(int(*earlier-1))) {
-			u.bunches[row] = u.bunches[*earlier-1]
-		} else {
-			*earlier, u.bunches[row], u.count = uint32(row+1), uint32(u.count), u.count+1
-		}
-	}
-}
-
-// arrange returns some rows bunch by bunch, and where each bunch ends among them.
-func (u *buncher) arrange(rows []uint32) (arranged, ends []uint32) {
-	if u.count == 1 {
-		return rows, append(u.ends[:0], uint32(len(rows)))
-	}
-	u.arranged, u.ends = reuse.Slice(u.arranged, len(rows)), reuse.Slice(u.ends, u.count)
-	arranged, ends, bunches := u.arranged, u.ends, u.bunches
-	clear(ends)
-	for _, row := range rows {
-		ends[bunches[row]]++
-	}
-	var start uint32
-	for i, count := range ends {
-		ends[i], start = start, start+count
-	}
-	for _, row := range rows {
-		end := &ends[bunches[row]]
-		arranged[*end] = row
-		*end++
-	}
-	return arranged, ends
 }
