@@ -24,7 +24,7 @@ var layers = []string{
 	"source/local source/hdfs source/s3 source/storetest internal/readahead",
 	"source internal/column internal/codec internal/process internal/running",
 	"internal/memory internal/report/meter internal/scan internal/regex internal/hadoop",
-	"internal/retry internal/secret internal/scratch internal/dirsync internal/hive internal/units internal/suggest internal/simd internal/swar internal/reuse internal/duckdbtest",
+	"internal/retry internal/secret internal/scratch internal/dirsync internal/hive internal/units internal/suggest internal/simd internal/swar internal/stride internal/reuse internal/duckdbtest",
 }
 
 // layerOf returns the entry that covers a package, and its row.

@@ -84,7 +84,7 @@ func eachCached[T any](d *Dataset[T], t *Task, partition int, level StorageLevel
 	})
 }
 
-func readCache(t *Task, key scheduler.CachedPartition, use func(block []byte, count int) bool) (found bool, err error) {
+func readCache(t *Task, key scheduler.CachedPartition, use func(block []byte) bool) (found bool, err error) {
 	output, release, found := t.attempt.Cached(key)
 	if !found {
 		return false, nil

@@ -49,13 +49,21 @@ func combineAs[K, V, C any](op string, d *Dataset[Pair[K, V]], create func(V) C,
 	}}}
 	out := newWide(op, x, func(t *Task, r *shuffle.Reader, yield func(Pair[K, C]) bool) error {
 		decode := codecs.decoder(t)
+		mergeAll := func(key K, parts []C) bool {
+			t.operator = x.node
+			sum := parts[0]
+			for i := 1; i < len(parts); i++ {
+				sum = merge(sum, parts[i])
+			}
+			return yield(Pair[K, C]{key, sum}) && t.alive()
+		}
 		for groups := r.Groups(); t.alive() && groups.NextKey() && groups.NextValue(); {
 			t.operator = x.node
 			sum := decode.value(groups.Value())
 			for groups.NextValue() {
 				sum = merge(sum, decode.value(groups.Value()))
 			}
-			if r.Err() != nil || !yield(Pair[K, C]{decode.key(groups.Key()), sum}) {
+			if r.Err() != nil || !yield(Pair[K, C]{decode.key(groups.Key()), sum}) || !decode.eachWhole(groups, mergeAll) {
 				break
 			}
 		}

@@ -2,6 +2,7 @@ package rdd
 
 import (
 	"reflect"
+	"slices"
 
 	"github.com/rddbatch/rddbatch/internal/codec"
 	"github.com/rddbatch/rddbatch/internal/memory"
@@ -31,10 +32,11 @@ type combiner[K, V, C any] struct {
 	measure    *codec.ValueCodec[V] // if values have memory of their own
 	batchHeap  int
 
-	inline bool // whether a state is the C itself, rather than an index in held
-	held   pile[C]
-	folded []C  // inline states on their way out
-	found  []*C // the held states of a batch
+	inline  bool // whether a state is the C itself, rather than an index in held
+	held    pile[C]
+	folded  []C     // inline states on their way out
+	found   []*C    // the held states of a batch
+	targets []*byte // and what those point to
 
 	heap         heapEstimate // of what the held states refer to
 	sharedBefore int64
@@ -77,10 +79,14 @@ func (c *combiner[K, V, C]) receiver() func(Pair[K, V]) bool {
 	}
 	batch := &c.keyBatch
 	if text, ok := any(func(pair Pair[string, V]) bool {
-		start := len(batch.Data)
-		batch.Data = append(batch.Data, pair.Key...) // which is its encoding
-		batch.Bounds = append(batch.Bounds, uint32(start), uint32(len(batch.Data)))
+		start, end := len(batch.Data), len(batch.Data)+len(pair.Key)
+		if end > cap(batch.Data) {
+			batch.Data = slices.Grow(batch.Data, len(pair.Key))
+		}
+		batch.Data = batch.Data[:end] // unlike an append, this stores no pointer
+		batch.Bounds = append(batch.Bounds, uint32(start), uint32(end))
 		c.pending = append(c.pending, pair.Value)
+		copy(batch.Data[start:], pair.Key) // which is its encoding
 		return len(c.pending) < batchRecords && len(batch.Data) < batchBytes || c.flush()
 	}).(func(Pair[K, V]) bool); ok {
 		return text
@@ -165,15 +171,33 @@ func (c *combiner[K, V, C]) StateWords() int {
 func (c *combiner[K, V, C]) Bypassed() int { return 0 }
 
 func (c *combiner[K, V, C]) AppendAll(values *shuffle.Batch, states shuffle.States) {
+	if !c.inline {
+		c.appendHeld(values, &states)
+		return
+	}
 	c.folded = c.folded[:0]
 	for i := range states.Len() {
-		if word, _ := states.At(i); c.inline {
-			c.folded = append(c.folded, *memory.InWord[C](word))
-		} else {
-			values.Extend(c.Append(values.Data, *word))
-		}
+		word, _ := states.At(i)
+		c.folded = append(c.folded, *memory.InWord[C](word))
 	}
 	values.Data, values.Bounds = c.values.AppendAll(values.Data, values.Bounds, nil, c.folded)
+}
+
+// appendHeld encodes states that are held. They leave in another order than they came
+// in, so they and what they point to are asked for first.
+func (c *combiner[K, V, C]) appendHeld(values *shuffle.Batch, states *shuffle.States) {
+	c.found = reuse.Slice(c.found, states.Len())
+	for i := range c.found {
+		word, _ := states.At(i)
+		c.found[i] = c.held.at(int(*word))
+	}
+	memory.PrefetchEach(c.found)
+	c.targets = c.values.Targets(c.targets[:0], c.found)
+	memory.PrefetchEach(c.targets)
+	clear(c.targets)
+	for _, state := range c.found {
+		values.Extend(c.values.Append(values.Data, state))
+	}
 }
 
 // Append encodes a state that is held.

@@ -31,28 +31,6 @@ func codecsFor[K, V any]() codecs[K, V] {
 	return codecs[K, V]{keys, values, cmp.Or(keyErr, valueErr)}
 }
 
-// A decoder decodes for one task. Its fields spare an allocation for each value.
-type decoder[K, V any] struct {
-	codecs[K, V]
-	arena *codec.Arena
-	k     K
-	v     V
-}
-
-func (c codecs[K, V]) decoder(t *Task) *decoder[K, V] {
-	return &decoder[K, V]{codecs: c, arena: &t.arena}
-}
-
-func (d *decoder[K, V]) key(encoded []byte) K {
-	d.keys.Decode(encoded, &d.k, d.arena)
-	return d.k
-}
-
-func (d *decoder[K, V]) value(encoded []byte) V {
-	d.values.Decode(encoded, &d.v, d.arena)
-	return d.v
-}
-
 // An encoding says how pairs become the records of a shuffle.
 type encoding[K, V any] struct {
 	codecs[K, V]

@@ -134,13 +134,16 @@ func TestMistakesThatShowOnlyInATask(t *testing.T) {
 	pairs := byRemainder(generate(s, 10, 1), 5)
 	wantErrorWith(t, countError(t, rdd.PartitionBy(pairs, rdd.CustomPartitioner(4, func(key int) int { return key }))), "key 4 in partition 4")
 
-	var earlier iter.Seq[int]
-	wantErrorWith(t, countError(t, rdd.MapGroups(pairs, func(_ int, group iter.Seq[int]) []int {
-		if earlier == nil {
-			earlier = group
-		}
-		return slices.Collect(earlier)
-	})), "MapGroups at", "read after the call")
+	for kept := range 4 { // the first group of a batch is lent in another way than the next
+		var earlier iter.Seq[int]
+		calls := 0
+		wantErrorWith(t, countError(t, rdd.MapGroups(pairs, func(_ int, group iter.Seq[int]) []int {
+			if calls++; calls <= kept+1 {
+				earlier = group
+			}
+			return slices.Collect(earlier)
+		}, rdd.Partitions(1))), "MapGroups at", "read after the call")
+	}
 
 	if err := countError(t, rdd.TextFile(s, t.TempDir()+"/absent")); !errors.Is(err, fs.ErrNotExist) {
 		t.Errorf("a missing input gave %v", err)

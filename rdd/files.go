@@ -134,36 +134,28 @@ func (f *files[T]) sample(t *Task, p HadoopPartition, yield func(T) bool) error 
 	// Records that lie in large blocks, as Parquet's do, start in no window. A filter
 	// may pass so few of them that waiting for enough keys would take the whole split.
 	rest, _ := s.windowsOf(p.Split, false)
-	more := true
-	for seen := s.sample.Seen; len(rest) > 0 && s.sample.Seen == seen && more && err == nil; {
+	for seen := s.sample.Seen; len(rest) > 0 && s.sample.Seen == seen && *t.wantsMore && err == nil; {
 		var heads []inputsplit.Piece
 		heads, rest = cutHeads(rest)
-		err = f.readPieces(t, p.Number, heads, func(record T) bool {
-			more = yield(record)
-			return more
-		})
+		err = f.readPieces(t, p.Number, heads, yield)
 	}
 	return err
 }
 
 func (f *files[T]) readPieces(t *Task, split int, pieces []inputsplit.Piece, yield func(T) bool) error {
-	sampling, more := t.sampling, true
-	forward := func(record T) bool {
-		more = yield(record)
-		return more
-	}
+	sampling := t.sampling
 	return f.input.Read(t, split, pieces, func(store source.Store, piece inputsplit.Piece) (_ bool, err error) {
 		t.input = piece.URL
 		finished := meter.From(t).Reading(piece.Length)
 		if sampling == nil {
-			err = f.Read(t, store, piece, forward)
+			err = f.Read(t, store, piece, yield)
 		} else {
-			err = f.Read(t, store, piece, limit(sampling, forward))
+			err = f.Read(t, store, piece, limit(sampling, yield))
 		}
-		if err == nil && more {
+		if err == nil && *t.wantsMore {
 			finished()
 		}
-		return more, err
+		return *t.wantsMore, err
 	})
 }
 

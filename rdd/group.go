@@ -38,6 +38,10 @@ func groupAs[K, V any](op string, d *Dataset[Pair[K, V]], opts []Option) *Datase
 		decode, spool := e.decoder(t), r.NewSpool()
 		defer spool.Reset()
 		var l lender
+		lendWhole := func(key K, values []V) bool {
+			l.takeBack()
+			return t.alive() && yield(Pair[K, iter.Seq[V]]{key, lendSlice(&l, values)})
+		}
 		return l.lendEach(func() {
 			for groups := r.Groups(); t.alive() && groups.NextKey(); l.takeBack() {
 				spool.Reset()
@@ -45,6 +49,10 @@ func groupAs[K, V any](op string, d *Dataset[Pair[K, V]], opts []Option) *Datase
 					l.err = spool.Add(groups.Value())
 				}
 				if l.err != nil || r.Err() != nil || !yield(Pair[K, iter.Seq[V]]{decode.key(groups.Key()), lend(&l, spool, decode)}) {
+					return
+				}
+				// Each pass over a group must give values of its own, unless none can be changed.
+				if e.values.Immutable() && !decode.eachWhole(groups, lendWhole) {
 					return
 				}
 			}
@@ -110,6 +118,21 @@ func lend[K, V any](l *lender, spool *shuffle.Spool, d *decoder[K, V]) iter.Seq[
 		if err != nil {
 			l.err = err
 			panic(interruption{})
+		}
+	}
+}
+
+// lendSlice returns values as a group.
+func lendSlice[V any](l *lender, values []V) iter.Seq[V] {
+	turn := l.turn
+	return func(yield func(V) bool) {
+		if l.turn != turn {
+			panic(errStaleGroup)
+		}
+		for i := range values {
+			if !yield(values[i]) {
+				return
+			}
 		}
 	}
 }

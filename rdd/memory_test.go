@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/rddbatch/rddbatch/rdd"
+	"github.com/rddbatch/rddbatch/rdd/records"
 )
 
 // A gauge finds the most that is live on the Go heap while records pass.
@@ -111,6 +112,23 @@ func TestCombinersStayWithinTheBudget(t *testing.T) {
 		lines := gauged(g, rdd.TextFile(s, folderOf(t, map[string]string{"in": text.String()})), 2300)
 		pieces := rdd.MapToPair(lines, func(line string) (string, string) { return line[:8], line[:1] })
 		wantCount(t, rdd.ReduceByKey(pieces, func(a, _ string) string { return a }), 30_000)
+	})
+}
+
+func TestAReduceOfStructsCountsTheTextsThatItsStatesHoldOnTo(t *testing.T) {
+	type row struct {
+		Key     int
+		A, B, C string
+	}
+	withinBudget(t, "one row in five", func(t *testing.T, s *rdd.Session, g *gauge) {
+		const rows = 40_000
+		text := []byte("key,a,b,c\n")
+		for i := range rows {
+			text = fmt.Appendf(text, "%d,%0200d,%0200[2]d,%0200[2]d\n", i/5, i)
+		}
+		in := records.CSVFile[row](s, records.CSVOptions{}, folderOf(t, map[string]string{"in.csv": string(text)}))
+		pieces := rdd.MapToPair(gauged(g, rdd.Coalesce(in, 1), rows/13), func(r row) (int, row) { return r.Key, row{0, r.A[:1], r.B[:1], r.C[:1]} })
+		wantCount(t, rdd.ReduceByKey(pieces, func(a, _ row) row { return a }), rows/5)
 	})
 }
 

@@ -95,22 +95,16 @@ func MapValues[K, V, W any](d *Dataset[Pair[K, V]], f func(V) W) *Dataset[Pair[K
 func FlatMap[T, U any](d *Dataset[T], f func(T) iter.Seq[U]) *Dataset[U] {
 	out := newDataset[U](d.session, "FlatMap", d.node)
 	out.compute = func(t *Task, partition int, yield func(U) bool) error {
-		state, n, more := t.taskState, out.node, true
-		forward := func(record U) bool {
-			if !more || !yield(record) || !state.alive() {
-				more = false // and only then, since a store for each record stalls the next load
-			}
-			state.operator = n
-			return more
-		}
-		err := d.each(t, partition, func(record T) bool {
-			state.operator = n
-			if records := f(record); records != nil {
-				records(forward)
-			}
-			return more
+		state, n := t.taskState, out.node
+		return produce(t, n, yield, func(yield func(U) bool, more *bool) error {
+			return d.each(t, partition, func(record T) bool {
+				state.operator = n
+				if records := f(record); records != nil {
+					records(yield)
+				}
+				return *more
+			})
 		})
-		return cmp.Or(err, context.Cause(t))
 	}
 	return out
 }
@@ -158,7 +152,7 @@ func MapPartitions[T, U any](d *Dataset[T], f func(t *Task, records iter.Seq[T],
 		if !out.builtIn {
 			defer t.readWhole()()
 		}
-		return produce(t, out.node, yield, func(yield func(U) bool) error {
+		return produce(t, out.node, yield, func(yield func(U) bool, _ *bool) error {
 			return consume(t, out.node, d, partition, func(t *Task, records iter.Seq[T]) error { return f(t, records, yield) })
 		})
 	}

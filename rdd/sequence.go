@@ -12,36 +12,26 @@ import (
 // encoded values, which makes reading them back little more than decoding.
 type packer struct {
 	writer *shuffle.Writer
-	value  codec.Variable
-	block  []byte
-	count  byte // in the block, which also serves values that encode to nothing
+	block  codec.Block
 	err    error
 }
 
-const (
-	packedBytes  = 16 << 10
-	packedValues = 255
-)
-
 func newPacker(t *Task, value codec.Variable) *packer {
-	return &packer{writer: shuffle.NewWriter(t, t.attempt.Disk(), shuffle.Sequence), value: value}
+	return &packer{writer: shuffle.NewWriter(t, t.attempt.Disk(), shuffle.Sequence), block: codec.Block{Of: value}}
 }
 
 // add adds what the variable holds now.
 func (p *packer) add() bool {
-	p.block = p.value.Append(p.block)
-	if p.count++; p.count == packedValues || len(p.block) >= packedBytes {
+	if full := p.block.Add(); full {
 		p.flush()
 	}
 	return p.err == nil
 }
 
 func (p *packer) flush() {
-	if p.count > 0 && p.err == nil {
-		p.block = append(p.block, p.count)
-		p.err = p.writer.Write(&shuffle.Batch{Data: p.block, Bounds: []uint32{0, uint32(len(p.block))}}, nil)
+	if block := p.block.Take(); block != nil && p.err == nil {
+		p.err = p.writer.Write(&shuffle.Batch{Data: block, Bounds: []uint32{0, uint32(len(block))}}, nil)
 	}
-	p.block, p.count = p.block[:0], 0
 }
 
 func (p *packer) close() (*shuffle.Output, error) {
@@ -67,11 +57,11 @@ func pack(t *Task, d *node) (*shuffle.Output, error) {
 }
 
 // unpack hands use the blocks that a packer wrote, until it returns false.
-func unpack(ctx context.Context, output *shuffle.Output, use func(block []byte, count int) bool) error {
+func unpack(ctx context.Context, output *shuffle.Output, use func(block []byte) bool) error {
 	r := shuffle.NewReader(ctx, nil, shuffle.Sequence, 0, []*shuffle.Output{output})
 	defer r.Close()
 	for r.Next() && ctx.Err() == nil {
-		if block := r.Key(); !use(block, int(block[len(block)-1])) {
+		if !use(r.Key()) {
 			return nil
 		}
 	}
@@ -79,14 +69,10 @@ func unpack(ctx context.Context, output *shuffle.Output, use func(block []byte, 
 }
 
 // decodeBlocks returns the function that yields the values of a packer's block.
-func decodeBlocks[T any](arena *codec.Arena, yield func(T) bool) func(block []byte, count int) bool {
-	var decoded []T
-	return func(block []byte, count int) bool {
-		if len(decoded) < count {
-			decoded = make([]T, count)
-		}
-		values := decoded[:count]
-		codec.DecodeAll(block, values, arena)
+func decodeBlocks[T any](arena *codec.Arena, yield func(T) bool) func(block []byte) bool {
+	var values []T
+	return func(block []byte) bool {
+		values = codec.DecodeBlock(values, block, arena)
 		for i := range values {
 			if !yield(values[i]) {
 				return false

@@ -89,7 +89,7 @@ func Shuffle[T, U any](spec ShuffleSpec[T, U], first *Dataset[T], rest ...*Datas
 		}})
 	}
 	out := newWide(spec.Name, x, func(t *Task, r *shuffle.Reader, yield func(U) bool) error {
-		return produce(t, x.node, yield, func(yield func(U) bool) error {
+		return produce(t, x.node, yield, func(yield func(U) bool, _ *bool) error {
 			if err := spec.Read(t, r, yield); err != nil {
 				return t.blameOwn(x.node, err)
 			}

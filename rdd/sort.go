@@ -59,17 +59,22 @@ func movePairs[K, V any](op string, x *exchange, d *Dataset[Pair[K, V]], descend
 	}
 	x.inputs = []input{pairsOf(x, d, e)}
 	out := newWide(op, x, func(t *Task, r *shuffle.Reader, yield func(Pair[K, V]) bool) error {
-		pair := new(Pair[K, V])
+		decode := e.decoder(t)
 		var rising []byte
-		for more := true; more && t.alive() && r.Next(); more = yield(*pair) {
-			if descending {
-				rising = append(rising[:0], r.Key()...)
-				sortpartition.Invert(rising)
-				e.keys.DecodeDelimited(rising, &pair.Key, &t.arena)
-			} else {
-				e.keys.Decode(r.Key(), &pair.Key, &t.arena)
+		for keys, encoded := range r.Batches(batchRecords) {
+			values := decode.all(*encoded, 0)
+			for i := range values {
+				if descending {
+					rising = append(rising[:0], keys.At(i)...)
+					sortpartition.Invert(rising)
+					e.keys.DecodeDelimited(rising, &decode.k, &t.arena)
+				} else {
+					e.keys.Decode(keys.At(i), &decode.k, &t.arena)
+				}
+				if !t.alive() || !yield(Pair[K, V]{decode.k, values[i]}) {
+					return nil
+				}
 			}
-			e.values.Decode(r.Value(), &pair.Value, &t.arena)
 		}
 		return nil
 	})

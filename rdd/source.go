@@ -109,11 +109,13 @@ func FromSource[P Partition, T any](s *Session, src Source[P, T]) *Dataset[T] {
 		if len(deps) > 0 && !out.builtIn {
 			defer t.readWhole()()
 		}
-		return produce(t, out.node, yield, func(yield func(T) bool) error {
+		return produce(t, out.node, yield, func(yield func(T) bool, more *bool) error {
 			if t.operator = out.node; out.layout != nil {
 				yield = confine(out.layout.Partitioner, partition, yield)
 			}
-			if err := src.Compute(t.at(partition), partitions[partition], yield); err != nil {
+			view := t.at(partition)
+			view.wantsMore = more
+			if err := src.Compute(view, partitions[partition], yield); err != nil {
 				return t.blameOwn(out.node, err)
 			}
 			return nil

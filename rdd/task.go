@@ -12,6 +12,7 @@ import (
 	"github.com/rddbatch/rddbatch/internal/exec"
 	"github.com/rddbatch/rddbatch/internal/report/meter"
 	"github.com/rddbatch/rddbatch/internal/scheduler"
+	"github.com/rddbatch/rddbatch/internal/stride"
 )
 
 // A Task is one attempt at one partition. It is a context, which ends when the
@@ -23,6 +24,8 @@ type Task struct {
 	session   *Session
 	partition int  // of the operator that has the task
 	rehearsal bool // whether the work will be done again, and counts only then
+
+	wantsMore *bool // of the [Source] that has the task: whether its records are still wanted
 
 	// While it fills a cache, what is counted goes with the cached partition, since
 	// later attempts and jobs will not do that work.
@@ -80,6 +83,7 @@ func (t *taskState) alive() bool { return !t.unwanted.Load() }
 func runTask[R any](s *Session, attempt *exec.Task, work func(*Task) (R, error)) (result R, err error) {
 	t := &Task{attempt: attempt, session: s, partition: attempt.Partition, taskState: new(taskState)}
 	t.Context = meter.WithSampling(context.WithValue(attempt.Context, taskKey{}, true), func() bool { return t.sampling != nil })
+	t.Context = stride.WithTexts(t.Context, &t.arena.Texts)
 	defer context.AfterFunc(t, func() { t.unwanted.Store(true) })()
 	err = catch(func() (err error) {
 		result, err = work(t)
@@ -153,16 +157,17 @@ func consume[T any](t *Task, n *node, d *Dataset[T], partition int, f func(*Task
 	return t.blameOwn(n, own)
 }
 
-// produce runs a function of operator n that yields records of its own.
-func produce[U any](t *Task, n *node, yield func(U) bool, f func(yield func(U) bool) error) error {
-	more := true
+// produce runs a function of operator n that yields records of its own. It can see
+// at more whether they are still wanted.
+func produce[U any](t *Task, n *node, yield func(U) bool, f func(yield func(U) bool, more *bool) error) error {
+	state, more := t.taskState, true
 	err := f(func(record U) bool {
-		if !more || !yield(record) || !t.alive() {
-			more = false
+		if !more || !yield(record) || !state.alive() {
+			more = false // and only then, since a store for each record stalls the next load
 		}
-		t.operator = n
+		state.operator = n
 		return more
-	})
+	}, &more)
 	if err == nil && t.Err() != nil {
 		return context.Cause(t)
 	}

@@ -58,6 +58,18 @@ func (g *Groups) goOn() bool {
 // Value returns the current value, which is valid until the next move.
 func (g *Groups) Value() []byte { return g.values.At(g.at - 1) }
 
+// Whole returns the keys and values of the current batch, and where groups start in it
+// after the current one. All but the last of those end within it.
+func (g *Groups) Whole() (keys, values *Batch, starts []uint32) {
+	if g.reader.spec.Group != nil {
+		return &g.grouped, &g.values, g.starts
+	}
+	return &g.keys, &g.values, g.starts
+}
+
+// SkipWhole has NextKey go to the last of those groups. The current one must be done with.
+func (g *Groups) SkipWhole() { g.starts = g.starts[len(g.starts)-1:] }
+
 // nextBatch moves to the next batch, which may start with more of the current group.
 func (g *Groups) nextBatch() bool {
 	if g.at, g.end = 0, 0; !g.next(groupedRecords) {

@@ -54,20 +54,27 @@ func (c *CoGroups) NextLeft() (value []byte, ok bool) {
 	return c.groups.Value()[1:], true
 }
 
+// NextLefts is NextLeft for as many values as are at hand. Each starts with its side.
+func (c *CoGroups) NextLefts() (values Batch, ok bool) {
+	if _, ok := c.NextLeft(); !ok {
+		return Batch{}, false
+	}
+	g := c.groups
+	values, g.at = g.values.Slice(g.at-1, g.end), g.end
+	return values, true
+}
+
 // NewSpool is [Reader.NewSpool].
 func (c *CoGroups) NewSpool() *Spool { return c.groups.reader.NewSpool() }
 
 // Right returns the key's right values.
 func (c *CoGroups) Right() *Spool { return c.right }
 
-// Whole returns the current batch, and where keys start in it after the current one.
-// All but the last of those end within it.
-func (c *CoGroups) Whole() (keys, values *Batch, starts []uint32) {
-	return &c.groups.keys, &c.groups.values, c.groups.starts
-}
+// Whole is [Groups.Whole].
+func (c *CoGroups) Whole() (keys, values *Batch, starts []uint32) { return c.groups.Whole() }
 
-// SkipWhole has NextKey go to the last of those keys. The current one must be done with.
-func (c *CoGroups) SkipWhole() { c.groups.starts = c.groups.starts[len(c.groups.starts)-1:] }
+// SkipWhole is [Groups.SkipWhole].
+func (c *CoGroups) SkipWhole() { c.groups.SkipWhole() }
 
 // Err returns the error that ended the reading, if any.
 func (c *CoGroups) Err() error {
@@ -96,7 +103,12 @@ func (c *CoGroups) Pairs(kind JoinKind, yield func(key, left, right []byte) bool
 	if partners == 0 && !kind.KeepLeft {
 		return true
 	}
-	only, single := c.right.only()
+	var only []byte
+	held, atHand := c.right.AtHand()
+	single := atHand && partners == 1
+	if single {
+		only = notNil(held.At(0))
+	}
 	for more := c.onLeft; more; more = c.groups.NextValue() {
 		if left := c.groups.Value()[1:]; single || partners == 0 {
 			more = yield(key, left, only)

@@ -30,7 +30,7 @@
 //   - [Writer.Write], [Writer.WriteTo] and [Writer.Combine]
 //   - [Combiner], [States.Len] and [States.At]
 //   - [Reader.Next], [Reader.Key], [Reader.Value], [Reader.Err] and [Reader.Batches]
-//   - [Reader.Groups] and [Groups]
+//   - [Reader.Groups], [Groups.NextKey], [Groups.Key], [Groups.NextValue] and [Groups.Value]
 //
 // The rest is the engine's machinery, and may change from one release to the next.
 package shuffle

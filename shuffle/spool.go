@@ -47,13 +47,8 @@ func (s *Spool) Each(yield func(value []byte) bool) (finished bool, err error) {
 	return true, nil
 }
 
-// only returns the value, if there is just one and it is at hand.
-func (s *Spool) only() (value []byte, ok bool) {
-	if s.count != 1 || s.recent.Len() != 1 {
-		return nil, false
-	}
-	return notNil(s.recent.At(0)), true
-}
+// AtHand returns the values, if the spool holds them all by itself.
+func (s *Spool) AtHand() (values *Batch, all bool) { return &s.recent, s.count == s.recent.Len() }
 
 func (s *Spool) eachOlder(yield func(value []byte) bool) (finished bool, err error) {
 	if s.writer != nil {

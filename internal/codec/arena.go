@@ -5,6 +5,8 @@ import (
 	"math/bits"
 	"reflect"
 	"unsafe"
+
+	"github.com/rddbatch/rddbatch/internal/stride"
 )
 
 // Chunks are small because one value that is kept holds its whole chunk.
@@ -13,22 +15,23 @@ const (
 	largestCarve = chunkSize / 8
 )
 
-// shortBytes is the length of the longest text that fits two words.
-const shortBytes = 16
-
 // An Arena is where decoding gets memory. Strings and other pointer-free data
 // are carved from shared chunks on the Go heap, which are never reused, so
 // decoded values may be kept for ever. The zero value is ready, and is for one
 // goroutine at a time.
 type Arena struct {
+	stride.Texts
+
 	chunk     *[chunkSize / 8]uint64
 	used      uintptr
 	allocated int64
 	zones     zones
+
+	places, bounds []uint32 // kept from batch to batch
 }
 
 // Allocated returns how many bytes decoding has put on the heap so far.
-func (a *Arena) Allocated() int64 { return a.allocated }
+func (a *Arena) Allocated() int64 { return a.allocated + a.Texts.Allocated() }
 
 // nothing is what empty slices that are not nil point to.
 var nothing uint64
@@ -51,21 +54,6 @@ func (a *Arena) carve(size, align uintptr) unsafe.Pointer {
 }
 
 func (a *Arena) bytes(n int) []byte { return memory(a.carve(uintptr(n), 1), n) }
-
-// Clone returns a copy of b, which is not nil.
-func (a *Arena) Clone(b []byte) []byte {
-	if n := uintptr(len(b)); n-1 < shortBytes && cap(b) >= shortBytes && a.chunk != nil && a.used+2*shortBytes <= chunkSize {
-		// One move that runs past the end is cheaper than a call, even with one to clear it.
-		to := unsafe.Add(unsafe.Pointer(a.chunk), a.used)
-		*(*[shortBytes]byte)(to) = [shortBytes]byte(b[:shortBytes])
-		*(*[shortBytes]byte)(unsafe.Add(to, n)) = [shortBytes]byte{}
-		a.used, a.allocated = a.used+n, a.allocated+int64(n)
-		return unsafe.Slice((*byte)(to), n)
-	}
-	clone := a.bytes(len(b))
-	copy(clone, b)
-	return clone
-}
 
 // newValue returns a zero value of the program's type.
 func (a *Arena) newValue(p *program) unsafe.Pointer {

@@ -82,6 +82,7 @@ func TestVarintsAreThoseOfTheStandardLibrary(t *testing.T) {
 
 func TestEscapingFindsAZeroAnywhere(t *testing.T) {
 	random := rand.New(rand.NewPCG(2, 2))
+	keys, values := must(Key[string]()), must(Value[string]())
 	var arena Arena
 	for range 10_000 {
 		text := make([]byte, random.IntN(20))
@@ -89,17 +90,18 @@ func TestEscapingFindsAZeroAnywhere(t *testing.T) {
 			text[i] = "\x00\x01\x7f\x80\x81\xffabcdefghij"[random.IntN(16)]
 		}
 		want := "key" + strings.ReplaceAll(string(text), "\x00", "\x00\xff") + "\x00\x01"
-		if got := appendEscaped([]byte("key"), string(text)); string(got) != want {
+		s, room := string(text), func() []byte { return append(make([]byte, 0, 3+random.IntN(25)), "key"...) }
+		if got := keys.AppendDelimited(room(), &s); string(got) != want {
 			t.Fatalf("%q is %q, want %q", text, got, want)
+		}
+		if last, value := keys.Append(room(), &s), values.Append(room(), &s); string(last) != "key"+s || string(value) != "key"+string(rune(len(s)))+s {
+			t.Fatalf("%q is %q at the end of a key, and %q as a value", text, last, value)
 		}
 		after := strings.Repeat("\x01", random.IntN(20))
 		src := append([]byte(want[len("key"):]+after), "\x00\x01 lies beyond the end"...)
 		src = src[: len(want)-len("key")+len(after) : len(want)-len("key")+len(after)+random.IntN(20)]
 		if got, rest := decodeText(src, &arena, false); !bytes.Equal(got, text) || string(rest) != after {
 			t.Fatalf("%q is decoded as %q and %q", src, got, rest)
-		}
-		if fresh := arena.bytes(random.IntN(20)); bytes.Count(fresh, []byte{0}) != len(fresh) {
-			t.Fatalf("after %q, fresh memory holds %q", text, fresh)
 		}
 	}
 }

@@ -19,6 +19,8 @@ package codec
 import (
 	"reflect"
 	"unsafe"
+
+	"github.com/rddbatch/rddbatch/internal/stride"
 )
 
 // A ValueCodec encodes values of type T. It is safe for concurrent use.
@@ -57,6 +59,12 @@ func (c *ValueCodec[T]) Decode(src []byte, v *T, a *Arena) (rest []byte) {
 	return c.program.decodeValue(src, unsafe.Pointer(v), a, 0)
 }
 
+// DecodeAll is Decode for each of values in turn. Their encodings lie in data, skip
+// bytes after the starts in bounds, which has a start and an end for each.
+func (c *ValueCodec[T]) DecodeAll(data []byte, bounds []uint32, skip int, values []T, a *Arena) {
+	c.program.decodeColumns(data, a.placesAfter(bounds[:2*len(values)], skip), stride.Of(values), a)
+}
+
 // AppendAll is as for a [KeyCodec], and starts each encoding with prefix.
 func (c *ValueCodec[T]) AppendAll(dst []byte, bounds []uint32, prefix []byte, values []T) ([]byte, []uint32) {
 	return c.program.appendEach(dst, bounds, prefix, unsafe.Pointer(unsafe.SliceData(values)), len(values))
@@ -73,6 +81,19 @@ func (c *ValueCodec[T]) Immutable() bool { return c.program.immutable }
 
 // HeapSize estimates the bytes that *v refers to, without those of T itself.
 func (c *ValueCodec[T]) HeapSize(v *T) int { return c.program.heapSize(unsafe.Pointer(v), 0) }
+
+// Targets appends where the strings, slices and pointers among the fields of values
+// lead, for the caller to prefetch. Some may be nil.
+func (c *ValueCodec[T]) Targets(dst []*byte, values []*T) []*byte {
+	for i := range c.program.referring {
+		if o := &c.program.referring[i]; o.kind == opString || o.kind == opSlice || o.kind == opPointer {
+			for _, v := range values {
+				dst = append(dst, *(**byte)(unsafe.Add(unsafe.Pointer(v), o.offset)))
+			}
+		}
+	}
+	return dst
+}
 
 // A KeyCodec encodes keys of type T. It is safe for concurrent use.
 type KeyCodec[T any] struct{ program *program }

@@ -240,7 +240,7 @@ func TestRecordsAllocateNothing(t *testing.T) {
 		values.Decode(values.Append(buffer, v), v, arena)
 		keys.Decode(keys.Append(buffer, v), v, arena)
 	})
-	if allocations != 0 || arena.Allocated() != 8000 || values.HeapSize(v) != 4 || values.Flat() {
+	if allocations != 0 || arena.Allocated() < 8000 || arena.Allocated() > 10_000 || values.HeapSize(v) != 4 || values.Flat() {
 		t.Errorf("%v allocations, %d bytes, heap size %d", allocations, arena.Allocated(), values.HeapSize(v))
 	}
 }

@@ -42,10 +42,22 @@ func (p *program) appendKey(dst []byte, base unsafe.Pointer, last bool, depth in
 		case opFloat:
 			dst = appendBigEndian(dst, orderFloat(v, o.n), o.n)
 		case opString, opBytes: // A slice begins as a string does.
-			if last {
-				return append(dst, *(*string)(v)...)
+			s, at := *(*string)(v), len(dst)
+			if isShort(s) && at+shortBytes+2 <= cap(dst) {
+				text := loadShort(s)
+				dst = dst[:at+len(s)]
+				if text.store(&dst[at], len(s)); last {
+					return dst
+				}
+				if !text.hasZero() {
+					dst = append(dst, 0, endOfString)
+					continue
+				}
 			}
-			dst = appendEscaped(dst, *(*string)(v))
+			if last {
+				return append(dst[:at], s...)
+			}
+			dst = appendEscaped(dst[:at], s)
 		case opTime:
 			dst = appendTimeKey(dst, (*time.Time)(v))
 		case opArray:
@@ -97,15 +109,6 @@ func (p *program) appendKeys(dst []byte, bounds []uint32, first unsafe.Pointer, 
 }
 
 func appendEscaped(dst []byte, s string) []byte {
-	// A short string is not worth two calls. Its two words may overlap.
-	if n, at := len(s), len(dst); n >= 8 && n <= 16 {
-		text := memory(unsafe.Pointer(unsafe.StringData(s)), n)
-		first, last := binary.LittleEndian.Uint64(text), binary.LittleEndian.Uint64(text[n-8:])
-		if swar.Zeros(first)|swar.Zeros(last) == 0 {
-			dst = binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint64(dst, first)[:at+n-8], last)
-			return append(dst, 0, endOfString)
-		}
-	}
 	for {
 		zero := strings.IndexByte(s, 0)
 		if zero < 0 {

@@ -73,6 +73,18 @@ func shortUvarint(x uint64) (word uint64, length int) {
 
 func zigzag(x int64) uint64 { return uint64(x<<1 ^ x>>63) }
 
+func unzigzag(x uint64) int64 { return int64(x>>1) ^ -int64(x&1) }
+
+// leadingUvarint undoes shortUvarint, without a branch on the length. That is more than
+// 8 if the number does not end within the word.
+func leadingUvarint(word uint64) (x uint64, length int) {
+	ends := ^word & 0x8080808080808080
+	x = word & (ends ^ (ends - 1))
+	x = x&0x007f007f007f007f | x&0x7f007f007f007f00>>1
+	x = x&0x00003fff00003fff | x&0x3fff00003fff0000>>2
+	return x&0xfffffff | x>>32<<28, bits.TrailingZeros64(ends)>>3 + 1
+}
+
 func uvarint(src []byte) (uint64, []byte) {
 	var x uint64
 	for i, b := range src {
@@ -85,7 +97,7 @@ func uvarint(src []byte) (uint64, []byte) {
 
 func varint(src []byte) (int64, []byte) {
 	x, rest := uvarint(src)
-	return int64(x>>1) ^ -int64(x&1), rest
+	return unzigzag(x), rest
 }
 
 // varints fills dst, without a call for each number.
@@ -100,7 +112,7 @@ func varints(src []byte, dst []int64) (rest []byte) {
 				break
 			}
 		}
-		dst[i] = int64(x>>1) ^ -int64(x&1)
+		dst[i] = unzigzag(x)
 	}
 	return src[at:]
 }

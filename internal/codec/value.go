@@ -33,8 +33,13 @@ func (p *program) appendValue(dst []byte, base unsafe.Pointer, depth int) []byte
 		case opWords:
 			dst = appendVarints(dst, unsafe.Slice((*int64)(v), o.n/8))
 		case opString:
-			s := *(*string)(v)
-			dst = append(binary.AppendUvarint(dst, uint64(len(s))), s...)
+			if s, at := *(*string)(v), len(dst); isShort(s) && at+shortBytes < cap(dst) {
+				dst = dst[:at+1+len(s)]
+				dst[at] = byte(len(s))
+				loadShort(s).store(&dst[at+1], len(s))
+			} else {
+				dst = append(binary.AppendUvarint(dst, uint64(len(s))), s...)
+			}
 		case opTime:
 			dst = appendTime(dst, (*time.Time)(v))
 		case opArray:
@@ -143,7 +148,7 @@ func (p *program) decodeValue(src []byte, base unsafe.Pointer, a *Arena, depth i
 		case opString:
 			var text []byte
 			text, src = takeCounted(src)
-			*(*string)(v) = asString(a.Clone(text))
+			*(*string)(v) = a.String(text)
 		case opTime:
 			src = decodeTime(src, (*time.Time)(v), a)
 		case opArray:

@@ -38,20 +38,6 @@ func AsSlice(values []byte, n int) []byte {
 	return slices.Concat(binary.AppendUvarint(nil, uint64(n)+1), values)
 }
 
-// DecodeAll is [ValueCodec.Decode] for each of values in turn. It panics if the
-// type has no codec.
-func DecodeAll[T any](src []byte, values []T, a *Arena) (rest []byte) {
-	return decodeAll(reflect.TypeFor[T](), src, unsafe.Pointer(unsafe.SliceData(values)), len(values), a)
-}
-
-func decodeAll(t reflect.Type, src []byte, first unsafe.Pointer, n int, a *Arena) []byte {
-	p, err := compile(t, false)
-	if err != nil {
-		panic(err)
-	}
-	return p.decodeValues(src, first, n, a, 0)
-}
-
 // KeyAt returns [KeyCodec.Append] for the variable that pointer points to.
 func KeyAt(pointer any) (appendKey func(dst []byte) []byte, _ error) {
 	v := reflect.ValueOf(pointer)

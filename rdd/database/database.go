@@ -34,6 +34,7 @@ import (
 	"github.com/rddbatch/rddbatch/internal/column/structs"
 	"github.com/rddbatch/rddbatch/internal/database"
 	"github.com/rddbatch/rddbatch/internal/format/tabular"
+	"github.com/rddbatch/rddbatch/internal/stride"
 	"github.com/rddbatch/rddbatch/rdd"
 )
 
@@ -107,7 +108,7 @@ func (s *source[T]) Compute(t *rdd.Task, p database.Part, yield func(T) bool) er
 	var rows []T
 	var misfit error
 	err := s.reader.Read(t, p, request, func(batch *column.Batch) bool {
-		decoded, failures := s.mapping.Decode(rows, batch)
+		decoded, failures := s.mapping.Decode(rows, batch, stride.TextsOf(t))
 		if rows = decoded; len(failures) > 0 {
 			misfit = p.Refuse(batch.Columns[len(request.Columns)].Ints[failures[0].Row], failures[0].Err)
 			return false

@@ -3,6 +3,7 @@ package records
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"golang.org/x/sync/errgroup"
 
@@ -13,6 +14,7 @@ import (
 	"github.com/rddbatch/rddbatch/internal/format/registry"
 	"github.com/rddbatch/rddbatch/internal/format/tabular"
 	"github.com/rddbatch/rddbatch/internal/format/textual"
+	"github.com/rddbatch/rddbatch/internal/stride"
 	"github.com/rddbatch/rddbatch/rdd"
 	"github.com/rddbatch/rddbatch/source"
 )
@@ -68,17 +70,17 @@ func alignToRows(ctx context.Context, s *rdd.Session, format *csv.Format, splits
 			files[len(files)-1] = append(files[len(files)-1], &split.Pieces[i])
 		}
 	}
+	files = slices.DeleteFunc(files, func(pieces []*inputsplit.Piece) bool { return len(pieces) == 1 })
+	cores := s.Config().Cores
 	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(s.Config().Cores)
+	group.SetLimit(cores)
 	for _, pieces := range files {
-		if len(pieces) > 1 {
-			group.Go(func() error { return alignFile(ctx, s.Stores(), format, pieces) })
-		}
+		group.Go(func() error { return alignFile(ctx, s.Stores(), format, pieces, (cores+len(files)-1)/len(files)) })
 	}
 	return group.Wait()
 }
 
-func alignFile(ctx context.Context, stores source.Resolver, format *csv.Format, pieces []*inputsplit.Piece) error {
+func alignFile(ctx context.Context, stores source.Resolver, format *csv.Format, pieces []*inputsplit.Piece, cores int) error {
 	file, offsets := pieces[0].File, make([]int64, len(pieces))
 	for i, piece := range pieces {
 		offsets[i] = piece.Offset
@@ -87,7 +89,7 @@ func alignFile(ctx context.Context, stores source.Resolver, format *csv.Format, 
 	if err != nil {
 		return err
 	}
-	starts, err := format.Boundaries(ctx, store, file.File, offsets)
+	starts, err := format.Boundaries(ctx, store, file.File, offsets, cores)
 	if err != nil {
 		return err
 	}
@@ -113,9 +115,10 @@ func (b binding[T]) read(t *rdd.Task, store source.Store, piece inputsplit.Piece
 	r.Columns, r.Positions = b.mapping.Wanted(stored), true
 
 	var rows []T
+	texts := stride.TextsOf(t)
 	var misfit *textual.RowError
 	_, err = b.format.Read(t, r, func(batch *column.Batch) bool {
-		decoded, failures := b.mapping.Decode(rows, batch)
+		decoded, failures := b.mapping.Decode(rows, batch, texts)
 		if rows = decoded; len(failures) > 0 {
 			misfit = &textual.RowError{Position: batch.Columns[len(r.Columns)].Ints[failures[0].Row], Reason: failures[0].Err}
 			return false

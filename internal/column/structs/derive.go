@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/rddbatch/rddbatch/internal/column"
+	"github.com/rddbatch/rddbatch/internal/stride"
 )
 
 // A part is a Go type that can be a column.
@@ -31,8 +32,8 @@ type field struct {
 
 // A scalar moves runs of values, none of them null, between Go and a vector.
 type scalar struct {
-	decode func(d *decoder, v *column.Vector, from, to int, at place) error
-	encode func(v *column.Vector, n int, at place) error
+	decode func(d *decoder, v *column.Vector, from, to int, at stride.Run) error
+	encode func(v *column.Vector, n int, at stride.Run) error
 }
 
 // derive examines t, which lies within the types outer.

@@ -11,10 +11,11 @@ import (
 	"unsafe"
 
 	"github.com/rddbatch/rddbatch/internal/column"
+	"github.com/rddbatch/rddbatch/internal/stride"
 )
 
 // encode appends to v the n Go values at a place.
-func encode(p *part, v *column.Vector, n int, at place) (err error) {
+func encode(p *part, v *column.Vector, n int, at stride.Run) (err error) {
 	switch {
 	case p.encode != nil:
 		if err = p.encode(v, n, at); len(v.Data) > math.MaxInt32 {
@@ -29,23 +30,23 @@ func encode(p *part, v *column.Vector, n int, at place) (err error) {
 	}
 	for i := 0; i < n && err == nil; i++ {
 		// A pointer, a slice and a map all start with a word that is nil if they are.
-		switch first := *value[unsafe.Pointer](at, i); {
+		switch first := *stride.At[unsafe.Pointer](at, i); {
 		case first == nil:
 			v.AppendNull()
 		case p.target != nil:
-			err = encode(p.target, v, 1, place{first: first})
+			err = encode(p.target, v, 1, stride.Run{First: first})
 		case p.typ.Kind == column.List:
-			err = encodeItems(p, v, at.reflected(p.goType, i))
+			err = encodeItems(p, v, at.Value(p.goType, i))
 		default:
-			err = encodeMap(p, v, at.reflected(p.goType, i))
+			err = encodeMap(p, v, at.Value(p.goType, i))
 		}
 	}
 	return err
 }
 
-func encodeFields(p *part, vectors []*column.Vector, n int, at place) error {
+func encodeFields(p *part, vectors []*column.Vector, n int, at stride.Run) error {
 	for c, f := range p.children {
-		if err := encode(f.part, vectors[c], n, at.plus(f.offset)); err != nil {
+		if err := encode(f.part, vectors[c], n, at.Field(f.offset)); err != nil {
 			return fmt.Errorf("field %s: %w", f.goName, err)
 		}
 	}
@@ -59,7 +60,7 @@ func encodeItems(p *part, v *column.Vector, items ...reflect.Value) error {
 		if slice.Len() == 0 {
 			break
 		}
-		if err := encode(p.children[c].part, v.Children[c], slice.Len(), placeOfSlice(slice)); err != nil {
+		if err := encode(p.children[c].part, v.Children[c], slice.Len(), stride.OfValue(slice)); err != nil {
 			return err
 		}
 	}
@@ -88,24 +89,24 @@ func encodeMap(p *part, v *column.Vector, m reflect.Value) error {
 	return encodeItems(p, v, keys, elements)
 }
 
-func encodeInts[T integer](v *column.Vector, n int, at place) error {
+func encodeInts[T integer](v *column.Vector, n int, at stride.Run) error {
 	for i := range n {
-		v.AppendInt(int64(*value[T](at, i)))
+		v.AppendInt(int64(*stride.At[T](at, i)))
 	}
 	return nil
 }
 
-func encodeFloats[T float32 | float64](v *column.Vector, n int, at place) error {
+func encodeFloats[T float32 | float64](v *column.Vector, n int, at stride.Run) error {
 	for i := range n {
-		v.AppendFloat(float64(*value[T](at, i)))
+		v.AppendFloat(float64(*stride.At[T](at, i)))
 	}
 	return nil
 }
 
-func encodeTimes(v *column.Vector, n int, at place) error {
+func encodeTimes(v *column.Vector, n int, at stride.Run) error {
 	const maxSeconds = math.MaxInt64/1_000_000 - 1
 	for i := range n {
-		t := value[time.Time](at, i)
+		t := stride.At[time.Time](at, i)
 		if seconds := t.Unix(); seconds < -maxSeconds || seconds > maxSeconds {
 			return fmt.Errorf("the year %d is too far off for a timestamp", t.Year())
 		}
@@ -114,16 +115,16 @@ func encodeTimes(v *column.Vector, n int, at place) error {
 	return nil
 }
 
-func encodeStrings(v *column.Vector, n int, at place) error {
+func encodeStrings(v *column.Vector, n int, at stride.Run) error {
 	for i := range n {
-		v.Extend(append(v.Data, *value[string](at, i)...))
+		v.Extend(append(v.Data, *stride.At[string](at, i)...))
 	}
 	return nil
 }
 
-func encodeBytes(v *column.Vector, n int, at place) error {
+func encodeBytes(v *column.Vector, n int, at stride.Run) error {
 	for i := range n {
-		if b := *value[[]byte](at, i); b == nil {
+		if b := *stride.At[[]byte](at, i); b == nil {
 			v.AppendNull()
 		} else {
 			v.AppendBytes(b)
@@ -132,9 +133,9 @@ func encodeBytes(v *column.Vector, n int, at place) error {
 	return nil
 }
 
-func encodeJSON(v *column.Vector, n int, at place) error {
+func encodeJSON(v *column.Vector, n int, at stride.Run) error {
 	for i := range n {
-		if b := *value[[]byte](at, i); b != nil && !json.Valid(b) {
+		if b := *stride.At[[]byte](at, i); b != nil && !json.Valid(b) {
 			return fmt.Errorf("%.50q is not JSON", b)
 		}
 	}

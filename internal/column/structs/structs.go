@@ -17,11 +17,11 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"unsafe"
 
 	"github.com/rddbatch/rddbatch/internal/column"
 	"github.com/rddbatch/rddbatch/internal/column/spelling"
 	"github.com/rddbatch/rddbatch/internal/reuse"
+	"github.com/rddbatch/rddbatch/internal/stride"
 )
 
 // A Mapping says how the fields of T are columns. It is safe for concurrent use.
@@ -100,17 +100,17 @@ func folded(name string) string { return strings.ToLower(strings.ReplaceAll(name
 // gave them, in dst's memory if that is enough. All that the rows point to is new,
 // and on the Go heap. A row with a value that does not fit its field has a
 // failure, in the order of the rows, and is incomplete.
-func (m Mapping[T]) Decode(dst []T, batch *column.Batch) (rows []T, failures []spelling.Failure) {
+func (m Mapping[T]) Decode(dst []T, batch *column.Batch, texts *stride.Texts) (rows []T, failures []spelling.Failure) {
 	rows = reuse.Slice(dst, batch.Len)
 	clear(rows)
-	var d decoder
+	d := decoder{texts: texts}
 	for c, f := range m.root.children {
-		at := placeOf(rows).plus(f.offset)
+		at := stride.Of(rows).Field(f.offset)
 		if d.decode(f.part, batch.Columns[c], 0, batch.Len, at) == nil {
 			continue
 		}
 		for row := range rows {
-			if err := d.decode(f.part, batch.Columns[c], row, row+1, at.from(row)); err != nil {
+			if err := d.decode(f.part, batch.Columns[c], row, row+1, at.From(row)); err != nil {
 				failures = append(failures, spelling.Failure{Row: row, Err: fmt.Errorf("field %s: %w", f.goName, err)})
 			}
 		}
@@ -123,32 +123,5 @@ func (m Mapping[T]) Decode(dst []T, batch *column.Batch) (rows []T, failures []s
 func (m Mapping[T]) Encode(batch *column.Batch, rows []T) error {
 	batch.Reset()
 	batch.Len = len(rows)
-	return encodeFields(m.root, batch.Columns, len(rows), placeOf(rows))
-}
-
-// A place is where a run of Go values lies: the first, and the step to the next.
-type place struct {
-	first  unsafe.Pointer
-	stride uintptr
-}
-
-func placeOf[T any](values []T) place {
-	if len(values) == 0 {
-		values = make([]T, 1) // so that offsets stay inside an allocation
-	}
-	return place{unsafe.Pointer(&values[0]), unsafe.Sizeof(values[0])}
-}
-
-func placeOfSlice(slice reflect.Value) place {
-	return place{slice.UnsafePointer(), slice.Type().Elem().Size()}
-}
-
-func (p place) plus(offset uintptr) place { return place{unsafe.Add(p.first, offset), p.stride} }
-
-func (p place) from(i int) place { return p.plus(uintptr(i) * p.stride) }
-
-func value[T any](p place, i int) *T { return (*T)(p.from(i).first) }
-
-func (p place) reflected(t reflect.Type, i int) reflect.Value {
-	return reflect.NewAt(t, p.from(i).first).Elem()
+	return encodeFields(m.root, batch.Columns, len(rows), stride.Of(rows))
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/rddbatch/rddbatch/internal/column"
 	"github.com/rddbatch/rddbatch/internal/column/structs"
+	"github.com/rddbatch/rddbatch/internal/stride"
 )
 
 type Point struct {
@@ -58,7 +59,7 @@ func roundTrip[T any](t *testing.T, rows []T) {
 	if err := m.Encode(batch, rows); err != nil {
 		t.Fatal(err)
 	}
-	got, failures := m.Decode(make([]T, 1), batch)
+	got, failures := m.Decode(make([]T, 1), batch, new(stride.Texts))
 	for _, v := range batch.Columns {
 		clear(v.Data) // what was handed out must be the user's own
 	}
@@ -137,7 +138,7 @@ func TestValuesThatDoNotFit(t *testing.T) {
 	batch.Columns[2].AppendNull()
 	batch.Columns[3].AppendNull()
 	batch.Len++
-	rows, failures := m.Decode(nil, batch)
+	rows, failures := m.Decode(nil, batch, new(stride.Texts))
 	got := fmt.Sprint(rows[0], rows[4], failures)
 	want := "{-128 18446744073709551615 +Inf -0.05} {0 0 0 } [{1 field Small: 128 does not fit in int8} " +
 		"{2 field Big: -1 does not fit in uint64} {3 field Short: 1e+39 does not fit in float32}]"

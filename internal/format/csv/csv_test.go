@@ -42,11 +42,15 @@ func readChecked(t testing.TB, f *Format, s *formattest.Store, columns column.Sc
 	for offset := int64(0); offset < s.File.Size; offset += size {
 		offsets = append(offsets, offset)
 	}
-	offsets, err := f.Boundaries(t.Context(), s, s.File, append(offsets, s.File.Size))
+	offsets = append(offsets, s.File.Size)
+	starts, err := f.Boundaries(t.Context(), s, s.File, offsets, 1)
+	if fromGuesses, itsErr := f.Boundaries(t.Context(), s, s.File, offsets, 3); !slices.Equal(fromGuesses, starts) || fmt.Sprint(itsErr) != fmt.Sprint(err) {
+		t.Errorf("rows start at %v (%v) by one core, and at %v (%v) by three", starts, err, fromGuesses, itsErr)
+	}
 	if err != nil {
 		return textualtest.Result{Err: err}
 	}
-	return textualtest.ReadRanges(t, f, s, columns, offsets, true)
+	return textualtest.ReadRanges(t, f, s, columns, starts, true)
 }
 
 func checkEverySplit(t *testing.T, o Options, text string, columns column.Schema, want string) {

@@ -11,7 +11,6 @@ import (
 	"github.com/rddbatch/rddbatch/internal/column"
 	"github.com/rddbatch/rddbatch/internal/format/tabular"
 	"github.com/rddbatch/rddbatch/internal/format/textual"
-	"github.com/rddbatch/rddbatch/source"
 )
 
 // A guess looks at this much text at first, and at more while it is in doubt.
@@ -45,7 +44,7 @@ func (f *Format) Read(ctx context.Context, r tabular.Request, yield func(*column
 	seam.End = in.Position
 
 	if _, isRow := errors.AsType[*textual.RowError](err); isRow && guessed {
-		exact, err := f.Boundaries(ctx, r.Store, r.File, []int64{r.Offset})
+		exact, err := f.Boundaries(ctx, r.Store, r.File, []int64{r.Offset}, 1)
 		if err != nil || exact[0] != seam.Start {
 			return seam, err
 		}
@@ -145,32 +144,6 @@ func (l *layout) judge(data []byte, at int, final bool) (sound, faults int) {
 		at = r.next
 	}
 	return sound, faults
-}
-
-// Boundaries returns, for each of the rising offsets, where the first row at or
-// after it starts, or the file's size. It reads the file up to the last of them.
-// Ranges between the results may be read with [tabular.Request.Exact].
-func (f *Format) Boundaries(ctx context.Context, store source.Store, file source.File, offsets []int64) ([]int64, error) {
-	r := textual.Whole(store, file)
-	in, l, err := f.heads.Open(ctx, r)
-	if err != nil {
-		return nil, err
-	}
-	defer in.Close()
-	x, starts := newIndex(l.dialect, len(l.columns)), make([]int64, len(offsets))
-	for i, offset := range offsets {
-		switch {
-		case offset <= 0:
-		case !in.Seekable:
-			starts[i] = file.Size
-		default:
-			if err := x.eachBlock(in, offset, func() (bool, error) { return true, nil }); err != nil {
-				return nil, textual.NameLine(ctx, f, r, err)
-			}
-			starts[i] = in.Position
-		}
-	}
-	return starts, nil
 }
 
 // eachBlock indexes the rows that start before end, calls visit for each block
