@@ -26,6 +26,7 @@ type List struct {
 	least   int64
 	words   []uint32 // for each number from least on, and then a 0 for all others
 	longest int      // the most numbers that words may be for
+	rows    int      // that have been looked up
 
 	// A close number's nulls have no place among the words.
 	nulls   []bool
@@ -37,6 +38,9 @@ type List struct {
 
 // mostTextPlaces bounds what is cleared each time that a dictionary changes.
 const mostTextPlaces = 1 << 16
+
+// Each word costs fresh memory, so beyond the first ones they must be earned by rows.
+const firstWords, wordsPerRow = 1 << 16, 8
 
 // New returns a list of at most so many words, or nil if the key columns are of
 // no such kind.
@@ -56,6 +60,7 @@ func New(schema column.Schema, keys []int, longest int) *List {
 // reports whether the list is worth going on with.
 func (l *List) Find(b *column.Batch) (words, missing []uint32, useful bool) {
 	l.number(b)
+	l.rows += b.Len
 	l.found, l.missing = reuse.Slice(l.found, b.Len), l.missing[:0]
 	if l.lookUp(); simd.Count(l.found, 0) == 0 {
 		return l.found, l.missing, true
@@ -100,6 +105,7 @@ func (l *List) isNull(row uint32) bool { return len(l.nulls) > 0 && l.nulls[row]
 
 // Add lists words[i] for the missing row first+i of the last Find, if it can.
 func (l *List) Add(first int, words []uint32) {
+	reach := uint64(min(l.longest, max(firstWords, wordsPerRow*l.rows)))
 	for i, word := range words {
 		row := l.missing[first+i]
 		if l.isNull(row) {
@@ -107,7 +113,7 @@ func (l *List) Add(first int, words []uint32) {
 			continue
 		}
 		place := uint64(l.numbers[row] - l.least)
-		if place >= uint64(l.longest) {
+		if place >= reach {
 			continue
 		}
 		if place+1 >= uint64(len(l.words)) {

@@ -35,6 +35,25 @@ func TestGridsGrow(t *testing.T) {
 	}
 }
 
+func TestFewRowsGetFewWords(t *testing.T) {
+	const keys = 1 << 20
+	schema := column.Schema{{Type: column.Of(column.Int)}}
+	list, words := New(schema, []int{0}, keys), map[string]uint32{}
+	b := column.NewBatch(schema)
+	for ; b.Len < 1000; b.Len++ {
+		b.Columns[0].AppendInt(int64(b.Len) * 1000)
+	}
+	if checkWords(t, list, words, b, []int{0}); len(list.words) > firstWords+1 {
+		t.Errorf("%d rows took %d words", b.Len, len(list.words))
+	}
+	for range keys / wordsPerRow / b.Len {
+		checkWords(t, list, words, b, []int{0})
+	}
+	if listed := checkWords(t, list, words, b, []int{0}); listed != b.Len {
+		t.Errorf("in the end %d of %d rows are listed", listed, b.Len)
+	}
+}
+
 // checkWords expects each listed word to be that of the row's key, lists the others, and returns how many were listed.
 func checkWords(t *testing.T, list *List, words map[string]uint32, b *column.Batch, keys []int) int {
 	t.Helper()
