@@ -100,7 +100,7 @@ func Collect[T any](ctx context.Context, d *Dataset[T]) ([]T, error) {
 	if err != nil {
 		return nil, err
 	}
-	return slices.Concat(parts...), nil
+	return slices.Concat(slices.Concat(parts...)...), nil
 }
 
 // Take returns the first n records, and computes no more than it must.
@@ -121,8 +121,8 @@ func Take[T any](ctx context.Context, d *Dataset[T], n int) ([]T, error) {
 				taken, start = nil, 0
 				continue
 			}
-			for _, part := range parts {
-				taken = append(taken, part[:min(len(part), n-len(taken))]...)
+			for _, page := range slices.Concat(parts...) {
+				taken = append(taken, page[:min(len(page), n-len(taken))]...)
 			}
 			start, width = start+width, 4*width
 		}
@@ -141,15 +141,16 @@ func First[T any](ctx context.Context, d *Dataset[T]) (first T, err error) {
 	return taken[0], nil
 }
 
-// collectJob gives at most limit records of each partition, or all if it is negative.
-func collectJob[T any](op string, d *Dataset[T], limit int) job[[]T] {
-	return job[[]T]{node: sending(op, d), request: request{Kind: toCollect, Number: limit}, work: func(t *Task) (records []T, err error) {
-		detach := detacher[T](t)
-		err = d.each(t, t.partition, func(record T) bool {
-			records = append(records, detach(record))
-			return len(records) != limit
+// collectJob gives at most limit records of each partition, or all if it is negative. They
+// come in pages, since one slice would be copied five times over as it grew.
+func collectJob[T any](op string, d *Dataset[T], limit int) job[[][]T] {
+	return job[[][]T]{node: sending(op, d), request: request{Kind: toCollect, Number: limit}, work: func(t *Task) ([][]T, error) {
+		detach, records := detacher[T](t), newPile[T]()
+		err := d.each(t, t.partition, func(record T) bool {
+			*records.at(records.add()) = detach(record)
+			return records.len != limit
 		})
-		return records, err
+		return records.filledPages(), err
 	}}
 }
 
@@ -168,7 +169,7 @@ func collectEncoded(d *node, r request) job[[]byte] {
 			count++
 			return count != r.Number
 		})
-		return codec.AsSlice(encoded, count), err
+		return codec.AsSlice(codec.AsSlice(encoded, count), 1), err // one page
 	}}
 }
 

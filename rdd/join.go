@@ -53,7 +53,7 @@ func joinAs[K, L, R, U any](op string, left *Dataset[Pair[K, L]], right *Dataset
 	emit func(*K, *L, *R, func(Pair[K, U]) bool) bool,
 ) *Dataset[Pair[K, U]] {
 	return twoSided(op, left, right, opts, func(t *Task, c *shuffle.CoGroups, lefts *decoder[K, L], rights *decoder[K, R], yield func(Pair[K, U]) bool) error {
-		j := &joiner[K, L, R, U]{task: t, groups: c, kind: kind, lefts: lefts, rights: rights, emit: emit, yield: yield}
+		j := &joiner[K, L, R, U]{matcher[K, L, R]{groups: c, kind: kind, lefts: lefts, rights: rights}, t, emit, yield}
 		j.run()
 		return nil
 	})
@@ -67,6 +67,11 @@ func CoGroup[K, L, R any](left *Dataset[Pair[K, L]], right *Dataset[Pair[K, R]],
 		spool := c.NewSpool()
 		defer spool.Reset()
 		var l lender
+		m := matcher[K, L, R]{groups: c, kind: shuffle.JoinKind{KeepLeft: true, KeepRight: true}, lefts: lefts, rights: rights}
+		lendWhole := func(left []L, right []R) bool {
+			l.takeBack()
+			return t.alive() && yield(Pair[K, groups]{lefts.k, groups{lendSlice(&l, left), lendSlice(&l, right)}})
+		}
 		return l.lendEach(func() {
 			for ; t.alive() && c.NextKey(); l.takeBack() {
 				spool.Reset()
@@ -75,6 +80,9 @@ func CoGroup[K, L, R any](left *Dataset[Pair[K, L]], right *Dataset[Pair[K, R]],
 				}
 				both := groups{lend(&l, spool, lefts), lend(&l, c.Right(), rights)}
 				if l.err != nil || c.Err() != nil || !yield(Pair[K, groups]{lefts.key(c.Key()), both}) {
+					return
+				}
+				if m.immutable() && !m.eachWhole(lendWhole) {
 					return
 				}
 			}

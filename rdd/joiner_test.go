@@ -3,6 +3,7 @@ package rdd_test
 import (
 	"cmp"
 	"fmt"
+	"iter"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -10,10 +11,28 @@ import (
 	"github.com/rddbatch/rddbatch/rdd"
 )
 
+type full = rdd.Pair[int, rdd.Sides[rdd.Optional[string], rdd.Optional[string]]]
+
+func some(text string) rdd.Optional[string] { return rdd.Optional[string]{Value: text, OK: true} }
+
+// product returns the rows of a full join for one key.
+func product(key int, sides [2][]rdd.Optional[string]) (rows []full) {
+	for side := range sides {
+		if len(sides[side]) == 0 {
+			sides[side] = make([]rdd.Optional[string], 1)
+		}
+	}
+	for _, left := range sides[0] {
+		for _, right := range sides[1] {
+			rows = append(rows, full{key, rdd.Sides[rdd.Optional[string], rdd.Optional[string]]{Left: left, Right: right}})
+		}
+	}
+	return rows
+}
+
 // Some keys go on for several batches, on either side, and some are on one side only.
 func TestJoinsOfKeysOfEverySizeEqualNestedLoops(t *testing.T) {
 	type texts = rdd.Pair[int, string]
-	type full = rdd.Pair[int, rdd.Sides[rdd.Optional[string], rdd.Optional[string]]]
 	s, random := sessionFor(t, rdd.Config{}), rand.New(rand.NewPCG(1, 1))
 	var lefts, rights []texts
 	var want []full
@@ -26,16 +45,11 @@ func TestJoinsOfKeysOfEverySizeEqualNestedLoops(t *testing.T) {
 		for side, into := range []*[]texts{&lefts, &rights} {
 			for i := range sizes[side] {
 				text := fmt.Sprintf("%0*d", 1+key%97, 2*i+side)
-				*into, sides[side] = append(*into, texts{key, text}), append(sides[side], rdd.Optional[string]{Value: text, OK: true})
-			}
-			if sizes[side] == 0 && sizes[1-side] > 0 {
-				sides[side] = make([]rdd.Optional[string], 1)
+				*into, sides[side] = append(*into, texts{key, text}), append(sides[side], some(text))
 			}
 		}
-		for _, left := range sides[0] {
-			for _, right := range sides[1] {
-				want = append(want, full{key, rdd.Sides[rdd.Optional[string], rdd.Optional[string]]{Left: left, Right: right}})
-			}
+		if sizes != [2]int{} {
+			want = append(want, product(key, sides)...)
 		}
 	}
 	check := func(kind string, d *rdd.Dataset[full]) {
@@ -44,9 +58,17 @@ func TestJoinsOfKeysOfEverySizeEqualNestedLoops(t *testing.T) {
 			t.Errorf("%s gives other rows than the loops: %d for %d", kind, len(got), len(want))
 		}
 	}
-	some := func(text string) rdd.Optional[string] { return rdd.Optional[string]{Value: text, OK: true} }
 	left, right := rdd.Parallelize(s, lefts), rdd.Parallelize(s, rights)
 	check("FullJoin", rdd.FullJoin(left, right))
+	check("CoGroup", rdd.FlatMap(rdd.CoGroup(left, right), func(p rdd.Pair[int, rdd.Sides[iter.Seq[string], iter.Seq[string]]]) iter.Seq[full] {
+		var sides [2][]rdd.Optional[string]
+		for side, group := range []iter.Seq[string]{p.Value.Left, p.Value.Right} {
+			for text := range group {
+				sides[side] = append(sides[side], some(text))
+			}
+		}
+		return slices.Values(product(p.Key, sides))
+	}))
 	want = slices.DeleteFunc(want, func(f full) bool { return !f.Value.Left.OK })
 	check("LeftJoin", rdd.Map(rdd.LeftJoin(left, right), func(p rdd.Pair[int, rdd.Sides[string, rdd.Optional[string]]]) (f full) {
 		f.Key, f.Value.Left, f.Value.Right = p.Key, some(p.Value.Left), p.Value.Right

@@ -3,6 +3,7 @@ package rdd
 import (
 	"math/bits"
 	"reflect"
+	"slices"
 )
 
 // A pile is a list that grows a page at a time, so that its items never move.
@@ -26,6 +27,15 @@ func (p *pile[T]) add() int {
 	}
 	p.len++
 	return p.len - 1
+}
+
+// filledPages returns the items, in pages that have no unused room.
+func (p *pile[T]) filledPages() [][]T {
+	whole := p.len >> p.shift
+	if rest := p.len - whole<<p.shift; rest > 0 {
+		return append(slices.Clone(p.pages[:whole]), slices.Clone(p.pages[whole][:rest]))
+	}
+	return p.pages[:whole]
 }
 
 // reset empties the pile, and keeps its pages.

@@ -33,7 +33,29 @@ func SortByKey[K, V any](d *Dataset[Pair[K, V]], opts ...Option) *Dataset[Pair[K
 // SortBy sorts records by the key that f gives them, across all partitions. It
 // is stable. To sort by several fields, return a struct of them.
 func SortBy[T, K any](d *Dataset[T], f func(T) K, opts ...Option) *Dataset[T] {
+	if texts, ok := any(d).(*Dataset[string]); ok {
+		if f, ok := any(f).(func(string) string); ok {
+			return any(sortTexts(texts, f, opts)).(*Dataset[T])
+		}
+	}
 	return mapAs("SortBy", sortAs("SortBy", keyAs("SortBy", d, f), opts), func(p Pair[K, T]) T { return p.Value })
+}
+
+// sortTexts is SortBy for strings, which are often their own keys. Such a one is shuffled once.
+func sortTexts(d *Dataset[string], f func(string) string, opts []Option) *Dataset[string] {
+	type keyed = Pair[string, Optional[string]]
+	pairs := mapAs("SortBy", d, func(text string) keyed {
+		if key := f(text); key != text {
+			return keyed{key, Optional[string]{text, true}}
+		}
+		return keyed{Key: text}
+	})
+	return mapAs("SortBy", sortAs("SortBy", pairs, opts), func(p keyed) string {
+		if p.Value.OK {
+			return p.Value.Value
+		}
+		return p.Key
+	})
 }
 
 func sortAs[K, V any](op string, d *Dataset[Pair[K, V]], opts []Option) *Dataset[Pair[K, V]] {
