@@ -3,6 +3,7 @@ package regex
 import (
 	"bytes"
 	"regexp/syntax"
+	"slices"
 	"unicode"
 	"unicode/utf8"
 )
@@ -55,14 +56,33 @@ func newClass(ranges ...rune) *class {
 
 // take returns the end of up to count members that start at a position, and how many were missing.
 func (c *class) take(text []byte, at, count int) (end, missing int) {
-	for ; count > 0 && c.starts[peek(text, at)]; count-- {
-		if text[at] < utf8.RuneSelf {
-			at++
-		} else if r, width := utf8.DecodeRune(text[at:]); c.wide == nil || c.wide.has(r) {
-			at += width
-		} else {
+	return c.span(text, at, count, true)
+}
+
+// nextMember returns where the first member lies, from the start of a character on, or the end of the text.
+func (c *class) nextMember(text []byte, at int) int {
+	at, _ = c.span(text, at, len(text), false)
+	return at
+}
+
+// span is take for characters that are members, or for those that are not.
+func (c *class) span(text []byte, at, count int, members bool) (end, missing int) {
+	for ; count > 0 && uint(at) < uint(len(text)); count-- {
+		first, width := text[at], 1
+		member := c.starts[first]
+		if first >= utf8.RuneSelf && member {
+			var r rune
+			if next := peek(text, at+1); first-0xc2 < 0xe0-0xc2 && next&^0x3f == 0x80 { // not worth a call
+				r, width = rune(first&0x1f)<<6|rune(next&0x3f), 2
+			} else {
+				r, width = utf8.DecodeRune(text[at:])
+			}
+			member = c.wide == nil || c.wide.has(r)
+		}
+		if member != members {
 			break
 		}
+		at += width
 	}
 	return at, count
 }
@@ -82,25 +102,32 @@ func (c *class) takeAll(text []byte, at int) int {
 	return c.starts.skip(text, at)
 }
 
-// A wideClass has a bit for each character of up to two bytes, and searches its ranges for the others.
+// A wideClass has a bit for each character of up to three bytes, as far as its ranges
+// change among those, and searches its ranges for the others.
 type wideClass struct {
-	short  [32]uint64
+	bits   []uint64
 	ranges syntax.Inst
 }
 
 func newWideClass(ranges []rune) *wideClass {
-	w := &wideClass{ranges: syntax.Inst{Op: syntax.InstRune, Rune: ranges}}
+	const twoBytes, threeBytes = 1 << 11, 1 << 16
+	within, _ := slices.BinarySearch(ranges, threeBytes)
+	covered := twoBytes
+	if within > 0 {
+		covered = max(covered, (int(ranges[within-1])|63)+1)
+	}
+	w := &wideClass{make([]uint64, covered/64), syntax.Inst{Op: syntax.InstRune, Rune: ranges}}
 	for i := 0; i < len(ranges); i += 2 {
-		for r := int(ranges[i]); r <= min(int(ranges[i+1]), 64*len(w.short)-1); r++ {
-			w.short[r/64] |= 1 << (r % 64)
+		for r, last := int(ranges[i]), min(int(ranges[i+1]), covered-1); r <= last; r = (r | 63) + 1 {
+			w.bits[r/64] |= ^uint64(0) << (r % 64) & (^uint64(0) >> max((r|63)-last, 0))
 		}
 	}
 	return w
 }
 
 func (w *wideClass) has(r rune) bool {
-	if word := uint(r) / 64; word < uint(len(w.short)) {
-		return w.short[word]>>(r&63)&1 != 0
+	if word := uint(r) / 64; word < uint(len(w.bits)) {
+		return w.bits[word]>>(r&63)&1 != 0
 	}
 	return w.ranges.MatchRune(r)
 }

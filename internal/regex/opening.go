@@ -12,6 +12,7 @@ type opening struct {
 	anchored bool    // at the start of the text
 	prefix   literal // if there is one that is better to look for than the bytes below
 	run      *class  // if a match begins with a run that has no upper bound
+	wide     *class  // if a match begins with a member, and bytes alone do not tell those
 
 	// No match is shorter than length, which is at most 8. Bit i of barred[b] says that none has b at offset i.
 	length int
@@ -35,6 +36,9 @@ func (o *opening) analyze(first *step) {
 	}
 	if first.most == unbounded {
 		o.run = first.class
+	}
+	if first.least > 0 && first.class.wide != nil {
+		o.wide = first.class
 	}
 }
 
@@ -109,6 +113,11 @@ func (o *opening) index(text []byte, from int) int {
 // after returns where to go on from a start that had no match. If that was in a
 // leading run, a start later in the run could only try the same ends again.
 func (o *opening) after(text []byte, start int) int {
+	if o.wide != nil {
+		if member := o.wide.nextMember(text, start); member > start {
+			return member
+		}
+	}
 	if o.run != nil {
 		start = o.run.takeAll(text, start)
 	}
