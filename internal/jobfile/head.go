@@ -11,7 +11,7 @@ import (
 
 // A limit tells the sort before it how many rows are wanted. The sort tells the joins before
 // it, and those that keep each left row then join only the rows that can come first. A scan
-// tells its format, whose files may state where those are.
+// tells its format, whose files may state where those are, and has it skip rows that are beaten.
 
 // A head is the first rows by an order, or with none as they come.
 type head struct {
@@ -58,8 +58,8 @@ func (p *planner) headOf(r *relation, h head, columns []int) table.Table {
 }
 
 func (s *scan) takeHead(h head) {
-	mayDropRows := len(s.tests) > 0 || s.planner.badRows != badRowPolicy{}
-	if h.order == nil || mayDropRows || !s.maySkipRows() {
+	mayDropBadRows := s.planner.badRows != badRowPolicy{}
+	if h.order == nil || mayDropBadRows || !s.maySkipRows() {
 		return
 	}
 	if first := h.order[0]; !first.NullsFirst && s.planner.isColumnInOrder(s.relation, first.Expr) {

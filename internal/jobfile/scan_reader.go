@@ -18,6 +18,7 @@ type scanReader struct {
 	requested []int // the column that each of the request's stands for
 	constants []int // the needed columns that have one value in each file
 	numbers   map[string]int
+	hurdles   hurdles
 }
 
 func newScanReader(s *scan) *scanReader {
@@ -47,7 +48,7 @@ func newScanReader(s *scan) *scanReader {
 			r.request.Bounds = append(r.request.Bounds, bound)
 		}
 	}
-	if s.top.Rows > 0 {
+	if s.top.Rows > 0 && len(s.tests) == 0 { // a file's statistics count the rows that tests drop too
 		r.request.Top = s.top
 		r.request.Top.Column = slices.Index(r.requested, s.top.Column)
 	}
@@ -87,6 +88,7 @@ func (r *scanReader) readWith(t *rdd.Task, number int, request tabular.Request, 
 		return rejects.failure
 	}
 	sieve := r.newSieve(t)
+	defer sieve.addHurdle(number, request.Offset, request.Length)()
 	if len(sieve.Tests) > 0 {
 		request.Sieve = &sieve.Sieve
 	}

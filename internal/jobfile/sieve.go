@@ -5,6 +5,7 @@ import (
 
 	"github.com/rddbatch/rddbatch/internal/column"
 	"github.com/rddbatch/rddbatch/internal/format/tabular"
+	"github.com/rddbatch/rddbatch/internal/table"
 	"github.com/rddbatch/rddbatch/internal/table/expr"
 	"github.com/rddbatch/rddbatch/rdd"
 )
@@ -44,6 +45,7 @@ type sieve struct {
 	reader *scanReader
 	whole  *expr.Evaluator // of all tests, for a format that declines them
 	kept   selector
+	hurdle *table.Hurdle // or nil
 }
 
 func (r *scanReader) newSieve(t *rdd.Task) *sieve {
@@ -85,6 +87,9 @@ func (s *sieve) finish(b *column.Batch) *column.Batch {
 		}
 		rows, _ := s.whole.Select(b)
 		return s.kept.of(b, rows, r.neededAfterTests)
+	}
+	if s.hurdle != nil && s.Taken {
+		s.hurdle.Raise(&column.Batch{Len: b.Len, Columns: b.Columns[r.top.Column:][:1]})
 	}
 	for k, i := range r.requested {
 		if s.Spare[k] {

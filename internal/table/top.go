@@ -69,18 +69,30 @@ func (r *roughTest) passing(b *column.Batch, bar []byte) []uint32 {
 	r.bar.Reset()
 	r.bar.Append(bar)
 	all, v, limit := r.all[:b.Len], b.Columns[r.Column], r.decoder.Decode(&r.bar)[0]
-	wanted, done, kept := simd.Less|simd.Equal, 0, 0
-	if r.Descending {
-		wanted = simd.Greater | simd.Equal
-	}
 	switch {
 	case limit.IsNull(0) || r.NullsFirst && len(v.Nulls) > 0:
 	case v.Type.Kind != column.Float:
-		done, kept = simd.Select(r.rows, all, v.Ints[:b.Len], limit.Ints[0], wanted)
+		return notPast(r.rows, all, v.Ints[:b.Len], limit.Ints[0], r.Descending)
 	case !math.IsNaN(limit.Floats[0]):
-		done, kept = simd.Select(r.rows, all, v.Floats[:b.Len], limit.Floats[0], wanted)
+		return notPast(r.rows, all, v.Floats[:b.Len], limit.Floats[0], r.Descending)
 	}
-	return append(r.rows[:kept], all[done:]...)
+	return all
+}
+
+// notPast returns the rows whose values do not come after limit, and maybe NaNs, in the memory of dst.
+func notPast[T int64 | float64](dst, all []uint32, values []T, limit T, descending bool) []uint32 {
+	wanted := simd.Less | simd.Equal
+	if descending {
+		wanted = simd.Greater | simd.Equal
+	}
+	done, kept := simd.Select(dst, all, values, limit, wanted)
+	dst = dst[:kept]
+	for _, row := range all[done:] {
+		if past := descending && values[row] < limit || !descending && values[row] > limit; !past {
+			dst = append(dst, row)
+		}
+	}
+	return dst
 }
 
 // contenders remembers the least keys of a partition so far.

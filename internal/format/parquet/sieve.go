@@ -46,6 +46,7 @@ type test struct {
 	// Of an optional test.
 	selective bool // whether it paid the last time
 	resting   int  // windows
+	nextRest  int
 
 	// Of the row group.
 	tested   int       // rows
@@ -54,8 +55,8 @@ type test struct {
 
 func (t *test) forgetDictionary() { t.tested, t.verdicts = 0, t.verdicts[:0] }
 
-// restingWindows are how many go untested after an optional test has passed most rows.
-const restingWindows = 30
+// Each time in a row that an optional test passes most rows, more windows go untested, up to so many.
+const longestRest = 30
 
 // filter returns those of a window's rows that pass.
 func (t *test) filter(w window, rows []uint32) (passed []uint32, err error) {
@@ -71,8 +72,10 @@ func (t *test) filter(w window, rows []uint32) (passed []uint32, err error) {
 	} else {
 		passed, err = t.filterValues(w, rows)
 	}
-	if t.selective = 2*len(passed) <= len(rows); t.Optional && !t.selective {
-		t.resting = restingWindows
+	if t.selective = 2*len(passed) <= len(rows); t.selective {
+		t.nextRest = 0
+	} else if t.Optional {
+		t.resting, t.nextRest = t.nextRest, min(2*t.nextRest+1, longestRest)
 	}
 	return passed, err
 }

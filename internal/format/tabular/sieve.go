@@ -32,5 +32,6 @@ type Test struct {
 	Select func(*column.Batch) []uint32
 
 	// Optional says that rows which fail do no harm, so the test is only for where it saves time.
+	// Such a test may grow stricter from call to call.
 	Optional bool
 }
