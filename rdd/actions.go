@@ -201,18 +201,14 @@ func detacher[T any](t *Task) func(T) T {
 	if err != nil || values.Flat() {
 		return func(record T) T { return record }
 	}
-	var (
-		original, copied T
-		encoded          []byte
-		arena            codec.Arena
-	)
+	var copied T
+	var arena codec.Arena
 	return func(record T) T {
 		if t.shared() == 0 {
 			return record
 		}
-		original, copied = record, *new(T)
-		encoded = values.Append(encoded[:0], &original)
-		values.Decode(encoded, &copied, &arena)
+		copied = record
+		values.Detach(&copied, &arena)
 		return copied
 	}
 }

@@ -40,7 +40,7 @@ func (d *decoder[K, V]) valueOrNil(encoded []byte) *V {
 }
 
 // all returns a batch of values, which each follow skip other bytes. The slice is valid
-// until the next call.
+// until the next call. It is for immutable values, as others may be far larger than their encodings.
 func (d *decoder[K, V]) all(encoded shuffle.Batch, skip int) []V {
 	clear(d.batch) // or large values would outlast a shorter batch
 	d.batch = reuse.Slice(d.batch, encoded.Len())
@@ -49,10 +49,10 @@ func (d *decoder[K, V]) all(encoded shuffle.Batch, skip int) []V {
 }
 
 // eachWhole calls use with each of the groups that lie whole in the rest of the current
-// batch, and moves past them. It reports whether use wants more.
+// batch, and moves past them, if the values are immutable. It reports whether use wants more.
 func (d *decoder[K, V]) eachWhole(groups *shuffle.Groups, use func(key K, values []V) bool) bool {
 	keys, encoded, starts := groups.Whole()
-	if len(starts) < 2 {
+	if len(starts) < 2 || !d.values.Immutable() {
 		return true
 	}
 	groups.SkipWhole()

@@ -51,8 +51,7 @@ func groupAs[K, V any](op string, d *Dataset[Pair[K, V]], opts []Option) *Datase
 				if l.err != nil || r.Err() != nil || !yield(Pair[K, iter.Seq[V]]{decode.key(groups.Key()), lend(&l, spool, decode)}) {
 					return
 				}
-				// Each pass over a group must give values of its own, unless none can be changed.
-				if e.values.Immutable() && !decode.eachWhole(groups, lendWhole) {
+				if !decode.eachWhole(groups, lendWhole) {
 					return
 				}
 			}

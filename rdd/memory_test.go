@@ -5,10 +5,12 @@ import (
 	"iter"
 	"maps"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/rddbatch/rddbatch/rdd"
 	"github.com/rddbatch/rddbatch/rdd/records"
@@ -159,5 +161,30 @@ func allocatesLittle[K, V any](pair func(int) (K, V), merge func(V, V) V) func(*
 		if allocations > records/100 {
 			t.Errorf("%v allocations for %d records", allocations, records)
 		}
+	}
+}
+
+func TestCollectingLeavesAllButTheMemoryOfTextsAsItWas(t *testing.T) {
+	type family struct {
+		name   string
+		words  []string
+		at     time.Time
+		parent *family
+	}
+	root, zone := new(family), time.FixedZone("CET", 3600)
+	root.parent = root
+	var text strings.Builder
+	for i := range 3000 {
+		fmt.Fprintf(&text, "%d %3999d\n", i, i)
+	}
+	s, before := sessionFor(t, rdd.Config{}), liveHeap()
+	got := collected(t, rdd.Map(rdd.TextFile(s, folderOf(t, map[string]string{"in": text.String()})), func(line string) family {
+		return family{line[:1], strings.Fields(line), time.Unix(0, 0).In(zone), root}
+	}))
+	if held := liveHeap() - before; held > int64(text.Len()/4) {
+		t.Errorf("%d short texts hold on to %d KB", len(got), held>>10)
+	}
+	if last := got[2999]; last.name != "2" || !slices.Equal(last.words, []string{"2999", "2999"}) || last.at.Location() != zone || last.parent != root {
+		t.Errorf("the last record is %v", last)
 	}
 }

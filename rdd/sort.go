@@ -84,8 +84,17 @@ func movePairs[K, V any](op string, x *exchange, d *Dataset[Pair[K, V]], descend
 		decode := e.decoder(t)
 		var rising []byte
 		for keys, encoded := range r.Batches(batchRecords) {
-			values := decode.all(*encoded, 0)
-			for i := range values {
+			var values []V
+			if e.values.Immutable() {
+				values = decode.all(*encoded, 0)
+			}
+			for i := range keys.Len() {
+				value := &decode.v
+				if t.operator = x.node; values != nil {
+					value = &values[i]
+				} else {
+					e.values.Decode(encoded.At(i), value, &t.arena)
+				}
 				if descending {
 					rising = append(rising[:0], keys.At(i)...)
 					sortpartition.Invert(rising)
@@ -93,7 +102,7 @@ func movePairs[K, V any](op string, x *exchange, d *Dataset[Pair[K, V]], descend
 				} else {
 					e.keys.Decode(keys.At(i), &decode.k, &t.arena)
 				}
-				if !t.alive() || !yield(Pair[K, V]{decode.k, values[i]}) {
+				if !t.alive() || !yield(Pair[K, V]{decode.k, *value}) {
 					return nil
 				}
 			}

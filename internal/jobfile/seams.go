@@ -73,7 +73,7 @@ func (l *lister) findCuts(s *scan) (guessed bool) {
 	l.eachAtOnce(len(files), func(ctx context.Context, i int) error {
 		store, err := l.store(ctx, files[i])
 		if err == nil {
-			cuts[i], err = format.Boundaries(ctx, store, files[i].File, offsets[files[i].URL], l.session.Config().Cores/len(files))
+			cuts[i], err = format.Boundaries(ctx, store, files[i].File, offsets[files[i].URL], (l.session.Config().Cores+len(files)-1)/len(files))
 		}
 		return err
 	})

@@ -25,7 +25,7 @@ type Texts struct {
 // Allocated returns how many bytes have been put on the heap so far.
 func (t *Texts) Allocated() int64 { return t.allocated }
 
-// Clone returns a copy of b, which is not nil and has no room for more.
+// Clone returns a copy of b. The copy is never nil, and has no room for more.
 func (t *Texts) Clone(b []byte) []byte {
 	if len(b) == 0 || len(b) > largestShared {
 		t.allocated += int64(len(b))
@@ -50,7 +50,7 @@ func (t *Texts) String(b []byte) string {
 }
 
 // Fill sets a run of strings to copies of the parts of data that have a start and an
-// end in bounds.
+// end in bounds. It may read past those, up to the capacity of data.
 func (t *Texts) Fill(strings Run, data []byte, bounds []uint32) {
 	data = data[:cap(data)]
 	for i, n := 0, len(bounds)/2; i < n; i++ {
@@ -97,7 +97,8 @@ func WithTexts(ctx context.Context, t *Texts) context.Context {
 	return context.WithValue(ctx, textsKey{}, t)
 }
 
-// TextsOf returns what [WithTexts] has put in ctx, or else new ones.
+// TextsOf returns what [WithTexts] has put in ctx, or else new ones. They are for the
+// goroutine of their owner.
 func TextsOf(ctx context.Context) *Texts {
 	if t, ok := ctx.Value(textsKey{}).(*Texts); ok {
 		return t

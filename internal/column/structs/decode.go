@@ -14,8 +14,8 @@ import (
 	"github.com/rddbatch/rddbatch/internal/stride"
 )
 
-// Small values share allocations, but only small ones, so that a value which the
-// user keeps does not keep many others alive.
+// The targets of pointers share allocations, but only so many, since one that the user
+// keeps holds on to the others.
 const slabPointers = 32
 
 type decoder struct {
@@ -24,7 +24,7 @@ type decoder struct {
 	printed []byte
 }
 
-// decode sets the zeroed Go values at a place from those of v between from and to.
+// decode sets a run of zeroed Go values from those of v between from and to.
 func (d *decoder) decode(p *part, v *column.Vector, from, to int, at stride.Run) error {
 	for start := from; start < to; {
 		end := to

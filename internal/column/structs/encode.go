@@ -14,7 +14,7 @@ import (
 	"github.com/rddbatch/rddbatch/internal/stride"
 )
 
-// encode appends to v the n Go values at a place.
+// encode appends to v a run of n Go values.
 func encode(p *part, v *column.Vector, n int, at stride.Run) (err error) {
 	switch {
 	case p.encode != nil:

@@ -98,8 +98,8 @@ func folded(name string) string { return strings.ToLower(strings.ReplaceAll(name
 
 // Decode returns the rows of a batch whose first columns are as Wanted or Schema
 // gave them, in dst's memory if that is enough. All that the rows point to is new,
-// and on the Go heap. A row with a value that does not fit its field has a
-// failure, in the order of the rows, and is incomplete.
+// and on the Go heap, where texts puts the strings. A row with a value that does not fit
+// its field has a failure, in the order of the rows, and is incomplete.
 func (m Mapping[T]) Decode(dst []T, batch *column.Batch, texts *stride.Texts) (rows []T, failures []spelling.Failure) {
 	rows = reuse.Slice(dst, batch.Len)
 	clear(rows)

@@ -14,7 +14,7 @@ import (
 // after it starts, or the file's size. Ranges between the results may be read with
 // [tabular.Request.Exact].
 //
-// It reads the file up to the last offset, on so many cores. Each range starts at a
+// It reads the file up to the last offset, with up to cores ranges at a time. Each starts at a
 // guess, and is read again if the one before proves to end elsewhere.
 func (f *Format) Boundaries(ctx context.Context, store source.Store, file source.File, offsets []int64, cores int) ([]int64, error) {
 	whole := textual.Whole(store, file)
@@ -60,7 +60,7 @@ func (f *Format) Boundaries(ctx context.Context, store source.Store, file source
 
 // skim finds where the rows of a range of a seekable file start and end.
 func (f *Format) skim(ctx context.Context, r tabular.Request) (seam tabular.Seam, err error) {
-	in, l, _, err := f.openRange(ctx, r)
+	in, l, _, err := f.openRange(ctx, r, r.Offset+r.Length) // or each range of a long row would read all the rest
 	if in == nil {
 		return seam, err
 	}

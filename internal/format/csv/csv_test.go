@@ -283,3 +283,16 @@ func checkText(t *testing.T, text string, size uint8, backslash bool) {
 		t.Fatalf("%q\nwhole: %v\nsplit: %v", text, whole, split)
 	}
 }
+
+func TestARowThatSpansManyRangesIsNotReadForEach(t *testing.T) {
+	const size = 4 << 20
+	s := file("id,name\n1," + strings.Repeat("x", size) + "\n2,b\n")
+	var offsets []int64
+	for offset := int64(0); offset < size; offset += size / 32 {
+		offsets = append(offsets, offset)
+	}
+	starts, err := format(t, Options{}).Boundaries(t.Context(), s, s.File, offsets, 2)
+	if err != nil || starts[1] != s.File.Size-4 || starts[31] != starts[1] || s.Requested > 8*size {
+		t.Errorf("%v, %v, after asking for %d MB", starts, err, s.Requested>>20)
+	}
+}

@@ -18,13 +18,14 @@ const firstLook, longestLook = 32 << 10, 4 << 20
 
 var (
 	errTooManyFields = fmt.Errorf("the row has far more fields than the limit of %d", textual.MaxColumns)
+	errNoLineBreak   = errors.New("no row starts in the range")
 	errRowTooLong    = fmt.Errorf("the row is longer than the limit of %d MiB: look for a quote that is never closed", maxRow>>20)
 )
 
 // Read implements tabular.Format. If a guess was wrong, the rows that came of it
 // mean nothing, and neither do the bad rows. The seam shows that.
 func (f *Format) Read(ctx context.Context, r tabular.Request, yield func(*column.Batch) bool) (seam tabular.Seam, err error) {
-	in, l, guessed, err := f.openRange(ctx, r)
+	in, l, guessed, err := f.openRange(ctx, r, math.MaxInt64)
 	if in == nil {
 		return seam, err
 	}
@@ -53,8 +54,8 @@ func (f *Format) Read(ctx context.Context, r tabular.Request, yield func(*column
 }
 
 // openRange returns an input at the range's first row, or nil if another range
-// reads the whole file.
-func (f *Format) openRange(ctx context.Context, r tabular.Request) (in *textual.Input, l *layout, guessed bool, err error) {
+// reads the whole file. A guess fails if it has found no line break by the position giveUp.
+func (f *Format) openRange(ctx context.Context, r tabular.Request, giveUp int64) (in *textual.Input, l *layout, guessed bool, err error) {
 	if r.Offset == 0 {
 		in, l, err = f.heads.Open(ctx, r)
 		return in, l, false, err
@@ -71,7 +72,7 @@ func (f *Format) openRange(ctx context.Context, r tabular.Request) (in *textual.
 	if in, err = f.heads.Encoding.Open(ctx, r); err != nil || !guessed {
 		return in, l, false, err
 	}
-	if err := l.skipToGuess(in); err != nil {
+	if err := l.skipToGuess(in, giveUp); err != nil {
 		in.Close()
 		return nil, nil, false, err
 	}
@@ -80,7 +81,7 @@ func (f *Format) openRange(ctx context.Context, r tabular.Request) (in *textual.
 
 // skipToGuess moves past the first line break, or if that seems to be inside
 // quotes, past the end of its row.
-func (l *layout) skipToGuess(in *textual.Input) error {
+func (l *layout) skipToGuess(in *textual.Input, giveUp int64) error {
 	for {
 		if err := in.FillTo(firstLook); err != nil {
 			return err
@@ -91,6 +92,8 @@ func (l *layout) skipToGuess(in *textual.Input) error {
 		}
 		if in.Advance(len(in.Data)); in.Final {
 			return nil
+		} else if in.Position > giveUp {
+			return errNoLineBreak
 		}
 	}
 	for look := firstLook; ; look *= 4 {

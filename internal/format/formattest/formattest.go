@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"testing/iotest"
 
@@ -41,7 +42,7 @@ func (s *Store) URL(path string) string { return "memory:" + path }
 
 // Open implements source.Store.
 func (s *Store) Open(_ context.Context, _ source.File, offset, length int64) (io.ReadCloser, error) {
-	s.Requested += length
+	atomic.AddInt64(&s.Requested, length)
 	var r io.Reader = io.NewSectionReader(bytes.NewReader(s.Data), offset, length)
 	if s.Wrap != nil {
 		r = s.Wrap(r)

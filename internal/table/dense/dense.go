@@ -24,7 +24,8 @@ type List struct {
 	grid         grid
 
 	least   int64
-	words   []uint32 // for each number from least on, and then a 0 for all others
+	skipped int      // numbers from least on that words is not yet for
+	words   []uint32 // for each number after those, and then a 0 for all others
 	longest int      // the most numbers that words may be for
 	rows    int      // that have been looked up
 
@@ -75,7 +76,7 @@ func (l *List) Find(b *column.Batch) (words, missing []uint32, useful bool) {
 		}
 	}
 	if 2*far > b.Len && l.close {
-		l.close, l.least, l.words = false, 0, nil
+		l.close, l.least, l.skipped, l.words = false, 0, 0, nil
 		return l.Find(b)
 	}
 	return l.found, l.missing, 2*far <= b.Len && !l.grid.crowded()
@@ -85,7 +86,7 @@ func (l *List) lookUp() {
 	if len(l.words) == 0 {
 		clear(l.found)
 	} else {
-		simd.Places(l.found, l.numbers, l.least, uint32(len(l.words)-1))
+		simd.Places(l.found, l.numbers, l.least+int64(l.skipped), uint32(len(l.words)-1))
 		simd.Gather(l.found, l.words, l.found)
 	}
 	found, forNull := l.found[:len(l.nulls)], l.forNull
@@ -105,7 +106,6 @@ func (l *List) isNull(row uint32) bool { return len(l.nulls) > 0 && l.nulls[row]
 
 // Add lists words[i] for the missing row first+i of the last Find, if it can.
 func (l *List) Add(first int, words []uint32) {
-	reach := uint64(min(l.longest, max(firstWords, wordsPerRow*l.rows)))
 	for i, word := range words {
 		row := l.missing[first+i]
 		if l.isNull(row) {
@@ -113,14 +113,26 @@ func (l *List) Add(first int, words []uint32) {
 			continue
 		}
 		place := uint64(l.numbers[row] - l.least)
-		if place >= reach {
-			continue
+		if place < uint64(l.longest) && (uint(int(place)-l.skipped) < uint(max(len(l.words)-1, 0)) || l.stretch(int(place))) {
+			l.words[int(place)-l.skipped] = word
 		}
-		if place+1 >= uint64(len(l.words)) {
-			l.words = append(l.words, make([]uint32, min(1<<bits.Len64(place), l.longest)+1-len(l.words))...)
-		}
-		l.words[place] = word
 	}
+}
+
+// stretch doubles the words towards a place until they cover it, if the rows so far have earned that.
+func (l *List) stretch(place int) bool {
+	end := l.skipped + max(len(l.words)-1, 0)
+	needed := max(end, place+1) - min(l.skipped, place)
+	if needed > max(firstWords, wordsPerRow*l.rows) {
+		return false
+	}
+	if size := 1 << bits.Len(uint(needed-1)); place >= l.skipped {
+		l.words = append(l.words, make([]uint32, min(size, l.longest-l.skipped)+1-len(l.words))...)
+	} else {
+		added := l.skipped - max(end-size, 0)
+		l.words, l.skipped = slices.Concat(make([]uint32, added+max(1-len(l.words), 0)), l.words), l.skipped-added
+	}
+	return true
 }
 
 // number numbers the keys. One that cannot be listed gets a number out of range.
@@ -132,7 +144,7 @@ func (l *List) number(b *column.Batch) {
 		l.nulls = v.Nulls
 		// Numbers that do not start near zero may go either way from the first.
 		if first := l.numbers[max(slices.Index(l.nulls, false), 0)]; len(l.words) == 0 && uint64(first) >= uint64(l.longest) {
-			l.least = first - int64(l.longest/2)
+			l.least, l.skipped = first-int64(l.longest/2), l.longest/2
 		}
 	case l.hasSmallDictionaries(b):
 		l.numberByPlace(b)

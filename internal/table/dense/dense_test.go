@@ -54,6 +54,24 @@ func TestFewRowsGetFewWords(t *testing.T) {
 	}
 }
 
+func TestKeysFarFromZeroAreListedAtOnceInEitherDirection(t *testing.T) {
+	schema := column.Schema{{Type: column.Of(column.Int)}}
+	for seed := range uint64(100) {
+		random, list, words := rand.New(rand.NewPCG(seed, 4)), New(schema, []int{0}, 1<<(12+seed%11)), map[string]uint32{}
+		origin := []int64{20240101, -7, math.MaxInt64 - 500, math.MinInt64 + 500}[seed%4]
+		for round := range 10 {
+			b := column.NewBatch(schema)
+			for ; b.Len < 20; b.Len++ {
+				b.Columns[0].AppendInt(origin + random.Int64N(1<<round) - 1<<round/2)
+			}
+			checkWords(t, list, words, b, []int{0})
+			if listed := checkWords(t, list, words, b, []int{0}); listed != b.Len || len(list.words) > 1<<(round+3) {
+				t.Fatalf("seed %d, round %d: %d rows are listed, in %d words", seed, round, listed, len(list.words))
+			}
+		}
+	}
+}
+
 // checkWords expects each listed word to be that of the row's key, lists the others, and returns how many were listed.
 func checkWords(t *testing.T, list *List, words map[string]uint32, b *column.Batch, keys []int) int {
 	t.Helper()
