@@ -8,8 +8,8 @@ import (
 
 func TestTextsStayAsTheyWereCopied(t *testing.T) {
 	type row struct {
-		before int
-		text   string
+		_    int
+		text string
 	}
 	var texts Texts
 	var got, want []string
