@@ -194,8 +194,8 @@ func sending[T any](op string, d *Dataset[T]) *node {
 	return keeping(op, d.node)
 }
 
-// detacher returns a function that copies a record out of the chunks that it
-// shares with others, so that keeping a few records does not keep them all.
+// detacher returns a function that copies a record's strings and slices out of the chunks
+// that they share with others, so that keeping a few records does not keep them all.
 func detacher[T any](t *Task) func(T) T {
 	values, err := codec.Value[T]()
 	if err != nil || values.Flat() {

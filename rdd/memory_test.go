@@ -168,6 +168,7 @@ func TestCollectingLeavesAllButTheMemoryOfTextsAsItWas(t *testing.T) {
 	type family struct {
 		name   string
 		words  []string
+		none   []string
 		at     time.Time
 		parent *family
 	}
@@ -179,7 +180,7 @@ func TestCollectingLeavesAllButTheMemoryOfTextsAsItWas(t *testing.T) {
 	}
 	s, before := sessionFor(t, rdd.Config{}), liveHeap()
 	got := collected(t, rdd.Map(rdd.TextFile(s, folderOf(t, map[string]string{"in": text.String()})), func(line string) family {
-		return family{line[:1], strings.Fields(line), time.Unix(0, 0).In(zone), root}
+		return family{line[:1], strings.Fields(line), strings.Fields(line)[:0], time.Unix(0, 0).In(zone), root}
 	}))
 	if held := liveHeap() - before; held > int64(text.Len()/4) {
 		t.Errorf("%d short texts hold on to %d KB", len(got), held>>10)

@@ -24,7 +24,7 @@ func (p *program) detach(base unsafe.Pointer, a *Arena, depth int) {
 		case opArray:
 			o.elem.detachEach(v, o.n, a, depth)
 		case opSlice:
-			if s := (*slice)(v); s.len > 0 && depth < detachedDepth {
+			if s := (*slice)(v); s.cap > 0 && depth < detachedDepth {
 				o.cloneSlice(s, a)
 				o.elem.detachEach(s.data, s.len, a, depth+1)
 			}

@@ -102,8 +102,8 @@ func (c *class) takeAll(text []byte, at int) int {
 	return c.starts.skip(text, at)
 }
 
-// A wideClass has a bit for each character of up to three bytes, as far as its ranges
-// change among those, and searches its ranges for the others.
+// A wideClass has a bit for each character of two bytes, and of three up to the last at
+// which a range starts or ends. It searches its ranges for the others.
 type wideClass struct {
 	bits   []uint64
 	ranges syntax.Inst

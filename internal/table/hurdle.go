@@ -17,7 +17,8 @@ type Hurdle struct {
 	all   []uint32
 }
 
-// NewHurdle returns a hurdle for batches of just that column, or nil if it would be slow.
+// NewHurdle returns a hurdle for batches of just that column, whose nulls come last. It returns
+// nil if n is large, or if the type has no quick test.
 func NewHurdle(first *column.Type, descending bool, n int64) *Hurdle {
 	schema, order := column.Schema{{Type: first}}, Order{Descending: descending}
 	key := rowcode.Layout{Order: []Order{order}}
@@ -36,8 +37,8 @@ func (h *Hurdle) Select(b *column.Batch) []uint32 {
 	return h.rough.passing(b, h.best.bar)
 }
 
-// Raise learns of rows that the source has given. Some will do, which bounds the work
-// where each row beats those before it.
+// Raise learns of rows that the source has given. Once it has a bar it looks at only the
+// first of a batch, which bounds the work where each row beats those before it.
 func (h *Hurdle) Raise(b *column.Batch) {
 	count := b.Len
 	if h.best.bar != nil {

@@ -23,7 +23,7 @@ type Sieve struct {
 	Dropped int64
 }
 
-// A Test is a condition that cannot fail, and depends on nothing but a row's values.
+// A Test is a condition that cannot fail, and judges a row by its values alone.
 type Test struct {
 	Columns []int // in Request.Columns
 
@@ -32,6 +32,6 @@ type Test struct {
 	Select func(*column.Batch) []uint32
 
 	// Optional says that rows which fail do no harm, so the test is only for where it saves time.
-	// Such a test may grow stricter from call to call.
+	// Such a test may grow stricter from call to call, and its earlier verdicts still serve.
 	Optional bool
 }
