@@ -78,14 +78,14 @@ func TestRowsThatAreBeatenAreSkippedInAnyOrderOfValues(t *testing.T) {
 	o, _ := newKeyedFiles(t)
 	file := filepath.Join(t.TempDir(), "mixed.parquet")
 	o.lines(fmt.Sprintf(`copy (select id, h %% 7 as few, (h %% 50)::smallint as ties, h::ubigint as large, (h %% 9973 / 100)::decimal(7, 2) as price,
-		case when h %% 5000 = 0 then h %% 1000 end as rare, timestamp '2026-01-01' + to_seconds(h %% 99991) as at,
+		case when h %% 5000 = 0 then h %% 1000 end as rare, timestamp '2026-01-01' + to_seconds(h %% 99991) as seen,
 		case h %% 9001 when 0 then 'nan'::float when 1 then -0.0 when 2 then null else (h %% 30011 / 7)::float end as weight
 		from (select range as id, hash(range) as h from range(60000))) to '%s' (row_group_size 16384)`, file))
-	for i, first := range []string{"id", "ties", "large", "price", "rare", `"at"`, "weight"} {
+	for i, first := range []string{"id", "ties", "large", "price", "rare", "seen", "weight"} {
 		for j, direction := range []string{"", "desc"} {
 			for k, n := range []int{1, 20, 1024} {
 				where := []string{"few >= 0", "few = 3"}[(i+j+k)%2]
-				job := fmt.Sprintf("from: %s\nsteps: [{where: %s}, {sort: ['%s %s', id desc]}, {limit: %d}, {select: [id, few]}]\nto: {path: '-', format: csv, header: false}", file, where, first, direction, n)
+				job := fmt.Sprintf("from: %s\nsteps: [{where: %s}, {sort: [%s %s, id desc]}, {limit: %d}, {select: [id, few]}]\nto: {path: '-', format: csv, header: false}", file, where, first, direction, n)
 				want := o.lines(fmt.Sprintf("select id, few from '%s' where %s order by %s %s, id desc limit %d", file, where, first, direction, n))
 				if got, err := tryJob(t, rdd.Config{Cores: 1 + k, SplitSize: 200 << 10}, false, job); err != nil || got != want {
 					t.Fatalf("%v\n%s\ngot %.100q\nwant %.100q", err, job, got, want)
