@@ -3,9 +3,9 @@ package codec
 import (
 	"encoding/binary"
 	"time"
-	"unsafe"
 
 	"github.com/rddbatch/rddbatch/internal/reuse"
+	"github.com/rddbatch/rddbatch/internal/simd"
 	"github.com/rddbatch/rddbatch/internal/stride"
 )
 
@@ -76,8 +76,7 @@ func (c *columns) decodeWords(words stride.Run) {
 
 func (c *columns) decodeStrings(strings stride.Run) {
 	c.arena.bounds = reuse.Slice(c.arena.bounds, 2*len(c.places))
-	data, places := c.data, c.places
-	bounds := unsafe.Slice((*[2]uint32)(unsafe.Pointer(unsafe.SliceData(c.arena.bounds))), len(places))
+	data, places, bounds := c.data, c.places, simd.Pairs(c.arena.bounds)
 	for i, at := range places {
 		start, length := at+1, uint32(data[at])
 		if length >= 0x80 {

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 	"unsafe"
+
+	"github.com/rddbatch/rddbatch/internal/simd"
 )
 
 // A value is its fields one after another. Integers wider than a byte are
@@ -123,7 +125,7 @@ func appendShortWords(dst []byte, bounds [][2]uint32, prefix []byte, numbers []i
 // moreBounds lengthens bounds by n starts and ends, which it also returns.
 func moreBounds(bounds []uint32, n int) (all []uint32, added [][2]uint32) {
 	all = slices.Grow(bounds, 2*n)[:len(bounds)+2*n]
-	return all, unsafe.Slice((*[2]uint32)(unsafe.Pointer(unsafe.SliceData(all[len(bounds):]))), n)
+	return all, simd.Pairs(all[len(bounds):])
 }
 
 func (p *program) decodeValue(src []byte, base unsafe.Pointer, a *Arena, depth int) []byte {

@@ -20,13 +20,13 @@ type Hurdle struct {
 // NewHurdle returns a hurdle for batches of just that column, whose nulls come last. It returns
 // nil if n is large, or if the type has no quick test.
 func NewHurdle(first *column.Type, descending bool, n int64) *Hurdle {
-	schema, order := column.Schema{{Type: first}}, Order{Descending: descending}
-	key := rowcode.Layout{Order: []Order{order}}
-	h := &Hurdle{rough: roughTest{Order: order, decoder: rowcode.NewDecoder(schema, key)}, keys: rowcode.NewEncoder(key)}
-	if h.best.n, h.best.room = int(n), math.MaxInt; n <= 0 || n > column.BatchRows/2 || !h.rough.canTell(schema) {
+	schema, rough := column.Schema{{Type: first}}, roughTest{Order: Order{Descending: descending}}
+	if n <= 0 || n > column.BatchRows/2 || !rough.canTell(schema) {
 		return nil
 	}
-	return h
+	key := rowcode.Layout{Order: []Order{rough.Order}}
+	rough.decoder = rowcode.NewDecoder(schema, key)
+	return &Hurdle{rough: rough, best: contenders{n: int(n), room: math.MaxInt}, keys: rowcode.NewEncoder(key)}
 }
 
 // Select returns the rows that may still be among the first. They are valid until the next call.

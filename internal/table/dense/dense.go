@@ -113,15 +113,18 @@ func (l *List) Add(first int, words []uint32) {
 			continue
 		}
 		place := uint64(l.numbers[row] - l.least)
-		if place < uint64(l.longest) && (uint(int(place)-l.skipped) < uint(max(len(l.words)-1, 0)) || l.stretch(int(place))) {
+		if place < uint64(l.longest) && (uint(int(place)-l.skipped) < uint(l.covered()) || l.stretch(int(place))) {
 			l.words[int(place)-l.skipped] = word
 		}
 	}
 }
 
+// covered returns how many numbers have a word of their own.
+func (l *List) covered() int { return max(len(l.words)-1, 0) }
+
 // stretch doubles the words towards a place until they cover it, if the rows so far have earned that.
 func (l *List) stretch(place int) bool {
-	end := l.skipped + max(len(l.words)-1, 0)
+	end := l.skipped + l.covered()
 	needed := max(end, place+1) - min(l.skipped, place)
 	if needed > max(firstWords, wordsPerRow*l.rows) {
 		return false
